@@ -1,0 +1,6 @@
+"""Bias and variance under 0-1 loss, and reports on saved sessions."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi and load on first use, which keeps start-up fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

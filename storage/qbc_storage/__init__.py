@@ -1,0 +1,1 @@
+"""All that touches disk: the session database, and the readers and writers of files."""

@@ -1,0 +1,6 @@
+"""The labeling screen and the qbc command."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi and load on first use, which keeps start-up fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
