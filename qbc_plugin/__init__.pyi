@@ -1,1 +1,3 @@
+from .committees import members_of as members_of
 from .errors import QbcError as QbcError
+from .members import Members as Members

@@ -1,0 +1,86 @@
+"""Members that are fitted estimators, asked through their public methods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qbc_plugin.errors import QbcError
+from qbc_plugin.members import Members, Output
+
+METHODS: dict[Output, str] = {
+    "proba": "predict_proba",
+    "score": "decision_function",
+    "label": "predict",
+}
+
+
+@dataclass(frozen=True)
+class Member:
+    estimator: Any
+    positions: NDArray[np.intp]  # of its classes among the committee's
+    inputs: NDArray[np.intp] | None = None  # the feature columns that it reads; None for all
+
+
+class EstimatorMembers(Members):
+    """The plain path, which works for any classifier."""
+
+    def __init__(
+        self,
+        members: Sequence[Member],
+        classes: ArrayLike,
+        weights: ArrayLike,
+    ) -> None:
+        offers = [
+            output
+            for output, method in METHODS.items()
+            if all(hasattr(member.estimator, method) for member in members)
+        ]
+        super().__init__(classes, weights, offers)
+        self.members = members
+
+    def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
+        for member in self.members:
+            seen = features if member.inputs is None else features[:, member.inputs]
+            values = np.asarray(getattr(member.estimator, METHODS[output])(seen))
+            if output == "label":
+                yield member.positions[locate(values.ravel(), member.estimator.classes_)]
+            else:
+                yield self.align(values, member, output)
+
+    def align(self, values: NDArray[Any], member: Member, output: Output) -> NDArray[Any]:
+        """Spread a member's probabilities or scores over the committee's classes."""
+        values = values.astype(float, copy=False).reshape(len(values), -1)
+        if output == "score" and values.shape[1] == 1 and len(member.positions) == 2:
+            values = values * [-0.5, 0.5]
+        if values.shape[1] != len(member.positions):
+            raise QbcError(
+                f"{type(member.estimator).__name__}.{METHODS[output]} gave {values.shape[1]} "
+                f"columns for {len(member.positions)} classes. Use output='label'."
+            )
+        if np.array_equal(member.positions, np.arange(len(self.classes))):
+            return values
+        aligned = np.zeros((len(values), len(self.classes)))
+        if output == "score":
+            # A class that the member never saw ranks last, by a finite step.
+            aligned += values.min(axis=1, keepdims=True) - 1
+        aligned[:, member.positions] = values
+        return aligned
+
+
+def locate(labels: ArrayLike, classes: ArrayLike) -> NDArray[np.intp]:
+    """The position of each label in ``classes``, which need not be sorted."""
+    labels, classes = np.asarray(labels), np.asarray(classes)
+    order = np.argsort(classes)
+    positions = order[np.searchsorted(classes[order], labels).clip(max=len(classes) - 1)]
+    strangers = labels[classes[positions] != labels]
+    if len(strangers):
+        raise QbcError(
+            f"A member predicted {strangers.tolist()[0]!r}, which is not among its classes "
+            f"{classes.tolist()}. Members must be classifiers with one label for each item."
+        )
+    return positions

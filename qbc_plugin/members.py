@@ -1,0 +1,127 @@
+"""The members-and-weights protocol, through which everything reads a committee."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats, normalised_weights
+from qbc_plugin.rows import count_rows, sliceable, take_rows
+
+Output: TypeAlias = Literal["label", "proba", "score"]
+
+_CHUNK_ROWS = 16_384
+_CHUNK_CELLS = 500_000
+
+
+class Members(ABC):
+    """A fitted committee's members, with their columns aligned on ``classes``.
+
+    A class that computes its members' outputs together subclasses this, and returns an instance
+    from a method named ``qbc_members``.
+
+    Attributes:
+        classes: every class that some member knows, shape (n_classes,).
+        weights: shape (n_members,), summing to 1.
+        offers: the outputs that every member has. ``output="auto"`` means the first.
+    """
+
+    threads = 1  # above 1 only where the work is thread-safe and releases the GIL
+
+    def __init__(self, classes: ArrayLike, weights: ArrayLike, offers: Sequence[Output]) -> None:
+        self.classes: NDArray[Any] = np.asarray(classes)
+        self.weights = normalised_weights(weights, np.size(weights))
+        self.offers = tuple(offers)
+        self._transforms: tuple[Callable[[Any], Any], ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def copy(
+        self, transforms: Sequence[Callable[[Any], Any]] = (), weights: ArrayLike | None = None
+    ) -> Self:
+        """The same members behind a pipeline's transforms, or with other weights."""
+        other = copy.copy(self)
+        other._transforms = (*transforms, *self._transforms)
+        if weights is not None:
+            other.weights = normalised_weights(weights, len(self))
+        return other
+
+    def features(self, X: Any) -> Any:
+        """The work on some rows that all members share, such as checks or a kernel."""
+        return X
+
+    @abstractmethod
+    def each(self, features: Any, output: Output) -> Iterable[NDArray[Any]]:
+        """Each member's output in turn, for what ``features`` returned.
+
+        Labels are positions in ``classes``, shape (n_samples,). Probabilities and scores have
+        shape (n_samples, n_classes); the score f of a two-class member is (−f/2, f/2).
+        """
+
+    def combine(self, features: Any, output: Output) -> Floats:
+        """The weighted mean of ``each``. Override it where there is a shorter way."""
+        weights = self.weights / self.weights.max()  # equal weights add up without rounding
+        pairs = zip(weights, self.each(features, output), strict=True)
+        total = sum(weight * self.columns(values) for weight, values in pairs)
+        return np.asarray(total / weights.sum())
+
+    def columns(self, values: NDArray[Any]) -> Floats:
+        """One member's output with a column for each class: a label becomes a one-hot row."""
+        if values.ndim == 2:
+            return values
+        one_hot = np.zeros((len(values), len(self.classes)))
+        one_hot[np.arange(len(values)), values] = 1
+        return one_hot
+
+    def resolve(self, output: str) -> Output:
+        """The output that ``"auto"`` stands for, or the named one if every member has it."""
+        for offered in self.offers:
+            if output in ("auto", offered):
+                return offered
+        choices = ", ".join(map(repr, ("auto", *self.offers)))
+        raise QbcError(f"Not every member gives output={output!r}. Use one of {choices}.")
+
+    def votes(self, X: Any) -> NDArray[np.intp]:
+        """Each member's vote as a position in ``classes``, shape (n_samples, n_members)."""
+        if not count_rows(X):
+            return np.empty((0, len(self)), np.intp)
+        return self.map(X, lambda part: np.array([*self.each(part, "label")], np.intp).T)
+
+    def outputs(self, X: Any, output: str = "auto") -> Floats:
+        """Each member's output, shape (n_samples, n_members, n_classes)."""
+        kind = self.resolve(output)
+        if not count_rows(X):
+            return np.empty((0, len(self), len(self.classes)))
+        return self.map(X, lambda part: np.stack([*map(self.columns, self.each(part, kind))], 1))
+
+    def mean(self, X: Any, output: str = "auto") -> Floats:
+        """The weighted mean output, shape (n_samples, n_classes). Of labels, the vote shares."""
+        kind = self.resolve(output)
+        if not count_rows(X):
+            return np.empty((0, len(self.classes)))
+        return self.map(X, lambda part: self.combine(part, kind))
+
+    def map(self, X: Any, function: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
+        """Join ``function(features)`` over chunks of rows, which bounds the working memory."""
+        X, total = sliceable(X), count_rows(X)
+        step = max(256, min(_CHUNK_ROWS, _CHUNK_CELLS // len(self.classes)))
+
+        def run(start: int) -> NDArray[Any]:
+            part = X if total <= step else take_rows(X, slice(start, start + step))
+            for transform in self._transforms:
+                part = transform(part)
+            return function(self.features(part))
+
+        starts = range(0, total, step)
+        if self.threads == 1 or total <= step:
+            return np.concatenate([run(start) for start in starts])
+        with ThreadPoolExecutor(self.threads) as pool:
+            return np.concatenate([*pool.map(run, starts)])
