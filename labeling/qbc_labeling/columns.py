@@ -5,6 +5,11 @@ from typing import Literal
 
 Role = Literal["feature", "label", "id", "show", "ignore"]
 Kind = Literal["number", "category", "date", "text"]
+LeftOut = Literal["id", "constant", "empty", "export", "nested", "spill"]
+
+# The columns that an export adds. They are never features, and the next export replaces them.
+LABEL, SOURCE, CONFIDENCE = "qbc_label", "qbc_source", "qbc_confidence"
+ADDED_PREFIX = "qbc_"
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,17 @@ class Column:
     name: str
     role: Role = "feature"
     kind: Kind = "text"
+    decimal: str = "."  # the decimal mark of a number column
+    gaps: tuple[str, ...] = ()  # cells that mean "unknown", beside blank ones
+    date_format: str | None = None  # for strptime; None is ISO 8601
+    source_type: str | None = None  # what a typed source called it, so that exports can too
+    path: tuple[str, ...] = ()  # its keys in a JSON record, if it was nested
+    left_out: LeftOut | None = None  # why it is no feature, unless the user said so
+
+    def __post_init__(self) -> None:
+        # JSON gives lists back.
+        object.__setattr__(self, "gaps", tuple(self.gaps))
+        object.__setattr__(self, "path", tuple(self.path))
 
     @property
     def shown(self) -> bool:

@@ -1,0 +1,131 @@
+"""Classes as users declare them, and as label columns spell them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from qbc_labeling.import_options import ImportOptions, Names
+from qbc_labeling.model.cells import as_text
+from qbc_plugin.errors import QbcError
+from qbc_storage.files.source import counted
+from qbc_storage.files.streams import TextFile
+
+MOST_CLASSES = 1000
+_NO_LABEL = {"", "?", "#n/a"}
+
+
+def class_key(name: str) -> str:
+    """Equal for spellings that differ only in case or spaces, and for 1 and 1.0."""
+    key = "".join(unicodedata.normalize("NFC", name).casefold().split())
+    return key.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", key) else key
+
+
+def declared_classes(options: ImportOptions) -> dict[str, str]:
+    """Name → description, from ``classes`` and then ``classes_file``."""
+    pairs = _pairs(options.classes) if options.classes is not None else []
+    if options.classes_file is not None:
+        pairs += _read_classes(Path(options.classes_file))
+    names: dict[str, str] = {}
+    for name, _ in pairs:
+        if not name:
+            raise QbcError("A class has no name; list the classes as in --classes ham,spam.")
+        if class_key(name) in names:
+            raise QbcError(f"{names[class_key(name)]!r} and {name!r} are one class; list it once.")
+        names[class_key(name)] = name
+    if len(pairs) > MOST_CLASSES:
+        raise QbcError(f"{len(pairs):,} classes are over the limit of {MOST_CLASSES:,}; use fewer.")
+    return dict(pairs)
+
+
+def _pairs(classes: Names | Mapping[str, str]) -> list[tuple[str, str]]:
+    if isinstance(classes, Mapping):
+        return [(as_text(name).strip(), text) for name, text in classes.items()]
+    names = classes.strip(", ").split(",") if isinstance(classes, str) else classes
+    return [(as_text(name).strip(), "") for name in names]
+
+
+def _read_classes(path: Path) -> list[tuple[str, str]]:
+    """One class a line, with any description after a tab, ": " or " - "."""
+    lines = filter(None, map(str.strip, TextFile(path, None).whole().splitlines()))
+    parts = [[*re.split(r"\t|:\s|:$|\s[-–—]\s", line, maxsplit=1), ""] for line in lines]
+    if not parts:
+        raise QbcError(f"{path} lists no class; put one on each line.")
+    return [(part[0].strip(), part[1].strip()) for part in parts]
+
+
+class ClassFinder:
+    """Maps the cells of a label column to class names, adding classes as they turn up."""
+
+    def __init__(self, known: Iterable[str], gaps: Iterable[str] = ()) -> None:
+        self._names = {class_key(name): name for name in known}
+        self._known = len(self._names)
+        self._gaps = _NO_LABEL | set(map(class_key, gaps))
+        self._seen: dict[str, str | None] = {}
+        self._respelled: dict[str, str] = {}
+
+    @property
+    def found(self) -> list[str]:
+        """The classes that were not known, in natural order."""
+        return sorted(list(self._names.values())[self._known :], key=_natural)
+
+    def name_of(self, cell: Any) -> str | None:
+        text = ";".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)
+        if text not in self._seen:
+            self._seen[text] = self._resolve(text)
+        return self._seen[text]
+
+    def _resolve(self, text: str) -> str | None:
+        key = class_key(text)
+        if key in self._gaps and key not in self._names:
+            return None
+        tidy = key if re.fullmatch(r"-?\d+", key) else " ".join(text.split())
+        name = self._names.setdefault(key, tidy)
+        if len(self._names) > MOST_CLASSES:
+            raise QbcError(
+                f"The label column has over {MOST_CLASSES:,} different values, the limit on "
+                "classes; check that --label-column names the right column."
+            )
+        if name != text:
+            self._respelled[text] = name
+        return name
+
+    def notices(self) -> list[str]:
+        notices = []
+        if self._respelled:
+            pairs = [f"{text!r} as {name!r}" for text, name in self._respelled.items()]
+            notices.append(f"Spellings of one class were joined: read {some(pairs)}.")
+        if unlabelled := [repr(t) for t, name in self._seen.items() if t.strip() and not name]:
+            notices.append(f"Rows labelled {some(unlabelled)} count as unlabelled.")
+        return notices
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        if tags := [repr(name) for name in self.found if self._looks_like_tags(name)]:
+            warnings.append(
+                f"Labels such as {some(tags)} look like several tags, but an item has one class, "
+                "so each combination became a class of its own."
+            )
+        if self._known and self.found:
+            warnings.append(
+                f"The labels add {counted(len(self.found), 'class')} to those declared: "
+                f"{some(map(repr, self.found))}."
+            )
+        return warnings
+
+    def _looks_like_tags(self, name: str) -> bool:
+        parts = [class_key(part) for part in re.split(r"[,/+&]", name)]
+        known = len(parts) > 1 and any(part in self._names for part in parts)
+        return known or bool(re.search(r"\S\s*[;|]\s*\S|^\[.*,.*\]$", name))
+
+
+def some(words: Iterable[str], most: int = 6) -> str:
+    """A list for a sentence, cut short if it is long."""
+    listed = [word if len(word) <= 80 else word[:79] + "…" for word in words]
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    return [(len(p) if p.isdigit() else 0, p) for p in re.split(r"(\d+)", name.casefold())]

@@ -1,0 +1,34 @@
+"""What a user can say about a file that is to be imported."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from qbc_labeling.columns import Kind
+from qbc_storage.files.options import ReadOptions
+
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions(ReadOptions):
+    """The command line's import options. Where several columns may be named, so may one."""
+
+    classes: Names | Mapping[str, str] | None = None  # names, "a,b", or name → description
+    classes_file: str | os.PathLike[str] | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    text_column: Names = ()
+    show_column: Names = ()
+    ignore: Names = ()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # these columns are features
+    decimal: str | None = None
+    gaps: Names | None = None
+    date_format: str | None = None
+    seed: int = 0
+    embed: bool = False
+    embed_model: str | None = None
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]

@@ -1,0 +1,262 @@
+"""What an import will do, worked out from the start of a file before anything is written."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, get_args
+
+from qbc_labeling.class_names import ClassFinder, class_key, declared_classes, some
+from qbc_labeling.columns import ADDED_PREFIX, LABEL, SOURCE, Column, Kind, LeftOut, Role
+from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
+from qbc_labeling.import_options import ImportOptions, Names, as_list
+from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out
+from qbc_labeling.model.cells import as_text
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import Row, Source, open_source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["ImportOptions", "ImportPlan", "plan_import"]
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 5000, 200_000
+_ANSWER_NAME = re.compile(
+    r"(?i)(?:.*[\W_])?(?:labels?|target|answer|gold|truth)|class|category|sentiment|outcome|y"
+)
+
+
+def plan_import(
+    source: str | os.PathLike[str] | pd.DataFrame, options: ImportOptions | None = None
+) -> ImportPlan:
+    options = options or ImportOptions()
+    if options.decimal not in (None, ".", ","):
+        raise QbcError(f"{options.decimal!r} is not a decimal mark; use . or a comma.")
+    opened = open_source(source, options)
+    rows = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(opened.names))))
+    sample = opened.head(rows)
+    if not sample or not opened.names:
+        hint = ", or pass --no-header" if opened.understood.get("header") else ""
+        raise QbcError(f"There are no rows to label in {opened.title}; check it{hint}.")
+    return ImportPlan(opened, options, sample)
+
+
+@dataclass
+class _Guess:
+    column: Column
+    notices: list[str]
+
+
+class ImportPlan:
+    """A source with its columns and classes. ``set_column`` and ``set_classes`` change it."""
+
+    def __init__(self, source: Source, options: ImportOptions, sample: list[Row]) -> None:
+        self.source, self.options, self.sample = source, options, sample
+        self.declared = declared_classes(options)
+        self._guesses = {name: self._guess(name) for name in source.names}
+        self._apply_options()
+
+    @property
+    def columns(self) -> list[Column]:
+        return [guess.column for guess in self._guesses.values()]
+
+    @property
+    def preview(self) -> list[Row]:
+        return self.sample[:5]
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """Name → description: those declared, then those found in the sample's labels."""
+        return self.declared | dict.fromkeys(self._sample_labels().found, "")
+
+    @property
+    def notices(self) -> list[str]:
+        return [*self.source.notices, *self.column_notices(), *self._sample_labels().notices()]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.column_warnings(), *self._sample_labels().warnings()]
+
+    def describe(self) -> list[str]:
+        """What was understood, a line for the file and one for each sort of column."""
+        return [describe_format(self.source), *describe_columns(self.columns)]
+
+    def set_classes(self, classes: Names | Mapping[str, str]) -> None:
+        self.declared = declared_classes(ImportOptions(classes=classes))
+
+    def set_column(self, name: str, *, role: Role | None = None, kind: Kind | None = None) -> None:
+        """A new label or id column takes over from the old one, which is then ignored."""
+        name = find_column(name, self.source)
+        guess = self._guesses[name]
+        if role == "feature" and name.startswith(ADDED_PREFIX):
+            raise QbcError(f"{name!r} comes from an export and cannot be a feature; leave it out.")
+        if kind is not None:
+            if kind not in get_args(Kind):
+                raise QbcError(f"{kind!r} is not a kind; use {', '.join(get_args(Kind))}.")
+            fresh = self._guess(name, kind)
+            guess.notices = fresh.notices
+            role = role or guess.column.role
+            guess.column = fresh.column
+        if role in ("label", "id") and (old := self.position_of(role)) is not None:
+            self.set_column(self.source.names[old], role="ignore")
+        if role is not None:
+            guess.column = replace(guess.column, role=role, left_out=None)
+
+    def check(self) -> None:
+        """Raise unless a session can be made from this plan."""
+        if self.position_of("feature") is None:
+            raise QbcError(
+                f"No column of {self.source.title} is left to learn from; name one with "
+                "--text-column or --kind, or ignore fewer."
+            )
+
+    def position_of(self, role: Role) -> int | None:
+        return next((n for n, column in enumerate(self.columns) if column.role == role), None)
+
+    def class_finder(self) -> ClassFinder:
+        return ClassFinder(self.declared, as_list(self.options.gaps or ()))
+
+    def label_cells(self, rows: Sequence[Row]) -> list[Any]:
+        """Each row's label cell. What an export predicted or copied is no label."""
+        position = self.position_of("label")
+        if position is None:
+            return [None] * len(rows)
+        names = self.source.names
+        if names[position] != LABEL or SOURCE not in names:
+            return [row[position] for row in rows]
+        origin = names.index(SOURCE)
+        made = ("model", "duplicate")
+        return [None if class_key(as_text(r[origin])) in made else r[position] for r in rows]
+
+    def reconsider(self, name: str, cells: Sequence[Any]) -> None:
+        """Guess again at a column that the sample showed as constant or empty, or not at all."""
+        self._guesses[name] = self._guess(name, cells=cells)
+
+    def column_notices(self) -> list[str]:
+        features = [guess for guess in self._guesses.values() if guess.column.role == "feature"]
+        doubts = [notice for guess in features for notice in guess.notices]
+        if len(doubts) > 5:
+            doubts[4:] = [f"There are {len(doubts) - 4} more such guesses in other columns."]
+        return doubts + left_out_notices(self.columns)
+
+    def column_warnings(self) -> list[str]:
+        return [
+            f"The column {column.name!r} looks like the answer, and the model would learn from "
+            f"it; pass --label-column to import it as labels, or --ignore to leave it out."
+            for column in self.columns
+            if column.role == "feature" and self._looks_like_answer(column)
+        ]
+
+    def _cells(self, name: str) -> list[Any]:
+        position = self.source.names.index(name)
+        return [row[position] if position < len(row) else None for row in self.sample]
+
+    def _guess(
+        self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
+    ) -> _Guess:
+        source, options = self.source, self.options
+        cells = self._cells(name) if cells is None else cells
+        hints = Hints(
+            kind=kind or ("category" if source.types.get(name) == "category" else None),
+            decimal=options.decimal,
+            usual_decimal="," if source.understood.get("delimiter") == ";" else ".",
+            gaps=None if options.gaps is None else as_list(options.gaps),
+            date_format=options.date_format,
+        )
+        column, notices = infer_column(name, cells, hints)
+        column = replace(
+            column, source_type=source.types.get(name), path=source.paths.get(name, ())
+        )
+        if reason := self._reason_to_leave_out(column, cells):
+            column = replace(column, role="show" if reason == "id" else "ignore", left_out=reason)
+        return _Guess(column, notices)
+
+    def _reason_to_leave_out(self, column: Column, cells: Sequence[Any]) -> LeftOut | None:
+        unnamed = column.name in self.source.unnamed
+        if column.name.startswith(ADDED_PREFIX):
+            return "export"
+        reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
+        if reason == "constant" and len(cells) >= 200 and _ANSWER_NAME.fullmatch(column.name):
+            return None  # a file sorted by class: it must get its warning now
+        rare = sum(bool(as_text(cell)) for cell in cells) < len(cells) / 10
+        return reason or ("spill" if unnamed and rare else None)
+
+    def _apply_options(self) -> None:
+        options = self.options
+        wishes: list[tuple[Names, Role, Kind | None]] = [
+            *((name, "feature", kind) for name, kind in options.kinds.items()),
+            (options.text_column, "feature", "text"),
+            (options.show_column, "show", None),
+            (options.ignore, "ignore", None),
+            (() if options.id_column is None else [options.id_column], "id", None),
+            (() if options.label_column is None else [options.label_column], "label", None),
+        ]
+        roles: dict[str, Role] = {}
+        for names, role, kind in wishes:
+            for name in find_columns(names, self.source):
+                if roles.setdefault(name, role) != role:
+                    raise QbcError(
+                        f"The column {name!r} is given two uses, {roles[name]} and {role}; "
+                        "choose one."
+                    )
+                self.set_column(name, role=role, kind=kind)
+        if options.label_column is None and LABEL in self._guesses and LABEL not in roles:
+            self.set_column(LABEL, role="label")
+        if self.position_of("feature") is None:  # better a poor feature than none
+            for column in self.columns:
+                if column.left_out in ("id", "constant"):
+                    self.set_column(column.name, role="feature")
+
+    def _sample_labels(self) -> ClassFinder:
+        finder = self.class_finder()
+        for cell in self.label_cells(self.sample):
+            finder.name_of(cell)
+        return finder
+
+    def _looks_like_answer(self, column: Column) -> bool:
+        values = {class_key(text) for text in set(map(as_text, self._cells(column.name)))} - {""}
+        classes = set(map(class_key, self.declared))
+        named = bool(_ANSWER_NAME.fullmatch(column.name.strip()))
+        last = column.name == self.source.names[-1]
+        if values and values <= classes and (named or last or _are_telling(classes)):
+            return True
+        if self.position_of("label") is not None and LABEL not in self._guesses:
+            return False
+        # With no header to go by, a class column is first or last, and has few values.
+        edge = last or column.name == self.source.names[0]
+        nameless = not classes and edge and column.name in self.source.unnamed
+        few = len(values) <= min(5 if nameless else 200, max(2, len(self.sample) // 2))
+        return (named or nameless) and (few or (named and column.kind == "category"))
+
+
+def _are_telling(classes: set[str]) -> bool:
+    """Whether these names are unlikely to fill a column by chance, as 0 and 1 do."""
+    return not all(
+        c.isdigit() or len(c) < 2 or c in ("yes", "no", "true", "false") for c in classes
+    )
+
+
+def find_columns(names: Names, source: Source) -> list[str]:
+    """Each entry is a column, or several with commas between them."""
+    entries = as_list(names)
+    parts = [
+        p for entry in entries for p in ([entry] if entry in source.names else entry.split(","))
+    ]
+    return [find_column(part, source) for part in parts]
+
+
+def find_column(name: str, source: Source) -> str:
+    """A column by its name, in any case, or by its number from 1."""
+    if name in source.names:
+        return name
+    alike = [other for other in source.names if class_key(other) == class_key(name)]
+    if len(alike) == 1:
+        return alike[0]
+    if name.isdecimal() and 1 <= int(name) <= len(source.names) and source.unnamed:
+        return source.names[int(name) - 1]
+    close = difflib.get_close_matches(name, source.names, 1)
+    advice = f"did you mean {close[0]!r}?" if close else f"use {some(map(repr, source.names), 20)}."
+    raise QbcError(f"There is no column {name!r} in {source.title}; {advice}")

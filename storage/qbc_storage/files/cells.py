@@ -1,0 +1,45 @@
+"""Values of any type as JSON cells."""
+
+import base64
+import datetime as dt
+import math
+from typing import Any
+
+import numpy as np
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
+from qbc_storage.files.source import Cell
+
+
+def to_cell(value: Any, depth: int = 0) -> Cell:
+    """What JSON cannot hold becomes text: dates as in ISO 8601, bytes in base 64."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, int):
+        return value if -(2**63) <= value < 2**64 else str(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, dict | list | tuple | np.ndarray):
+        return _nested(value, depth + 1)
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def _nested(value: Any, depth: int) -> Cell:
+    if depth > limits.NESTING:
+        raise too_deep()
+    if isinstance(value, dict):
+        return {str(to_cell(key)): to_cell(inner, depth) for key, inner in value.items()}
+    return [to_cell(inner, depth) for inner in value]
+
+
+def too_deep() -> QbcError:
+    return QbcError(
+        f"A value is nested more than {limits.NESTING} levels deep, which is the limit; flatten it."
+    )

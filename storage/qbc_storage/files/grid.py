@@ -1,0 +1,156 @@
+"""Finding the table in a grid of cells: title rows, the header, and rows of the wrong width."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.files.formulas import looks_guarded, unguarded
+from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.source import Cell, Row, Source, counted
+
+SAMPLE_ROWS = 1000
+_MOST_TITLE_ROWS = 20
+_FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)? ?[%€)]?")
+_GAPS = {"", "?", "-", "na", "n/a", "nan", "null"}
+
+
+class GridSource(Source):
+    """Delimited text or a sheet."""
+
+    blank: Cell = ""
+
+    @abstractmethod
+    def _grid(self) -> Iterator[list[Row]]:
+        """Every record of the file, in batches."""
+
+    def find_table(self, sample: Sequence[Row], options: ReadOptions) -> None:
+        titles = title_rows(sample) if options.skip_rows is None else options.skip_rows
+        if titles < 0:
+            raise QbcError(f"--skip-rows cannot be {titles}; give 0 or more.")
+        while titles < len(sample) and not filled(sample[titles]):
+            titles += 1
+        table = [row for row in sample[titles:] if filled(row)]
+        if not table:
+            raise QbcError(f"{self.title} has no rows; check the file and any --skip-rows.")
+        header = has_header(table) if options.header is None else options.header
+        self._header = table[0] if header else None
+        self._start = titles + header
+        self._width = len(table[0]) if header else usual_width(table)
+        self._unguard = options.unguard
+        if self._unguard is None:
+            self._unguard = self.blank == "" and "qbc_label" in table[0] and looks_guarded(table)
+        names = [_text(cell) for cell in table[0]] if header else [""] * self._width
+        self.add_names(map(unguarded, names) if self._unguard else names)
+        self.understood |= {"header": header, "skip_rows": titles}
+        if skipped := [row for row in sample[:titles] if filled(row)]:
+            self.note(
+                "titles",
+                f"Skipped {counted(len(skipped), 'title row')} above the table, starting "
+                f"{_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
+            )
+        if not header and options.header is None:
+            self.note("header", "The first row looks like data, so it is an item (see --header).")
+
+    def _read(self) -> Iterator[list[Row]]:
+        oddities: dict[str, list[int]] = {}  # how many there are, and where the first is
+        skip, seen = self._start, 0
+        for batch in self._grid():
+            batch, skip = batch[skip:], max(0, skip - len(batch))
+            if not self._is_regular(batch):
+                batch = self._mended(batch, seen, oddities)
+            if self._unguard:
+                batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
+            seen += len(batch)
+            yield batch
+
+    def _is_regular(self, batch: list[Row]) -> bool:
+        return (
+            set(map(len, batch)) == {self._width} == {len(self.names)}
+            and self._header not in batch
+            and all(filled(row) for row in batch if not str(row[0] or "").strip())
+        )
+
+    def _mended(self, batch: list[Row], seen: int, oddities: dict[str, list[int]]) -> list[Row]:
+        rows: list[Row] = []
+        for row in batch:
+            while len(row) > self._width and row[-1] == self.blank:
+                row = row[:-1]
+            if oddity := self._oddity(row):
+                oddities.setdefault(oddity, [0, seen + len(rows) + 1])[0] += 1
+            if oddity != "empty":
+                rows.append(row)
+        self.add_names([""] * (max(map(len, rows), default=0) - len(self.names)))
+        for oddity, (number, first) in oddities.items():
+            self.note(oddity, _ODDITIES[oddity].format(counted(number, "row"), f"row {first:,}"))
+        return [row + [self.blank] * (len(self.names) - len(row)) for row in rows]
+
+    def _oddity(self, row: Row) -> str | None:
+        if not filled(row):
+            return "empty"
+        if len(row) != self._width:
+            return "short" if len(row) < self._width else "long"
+        return "repeat" if row == self._header and self._width > 1 else None
+
+
+_ODDITIES = {
+    "empty": "Skipped {} with nothing in any cell.",
+    "short": "{} had too few cells, first {}; the missing ones are blank.",
+    "long": "{} had too many cells, first {}; the extra ones are kept in added columns.",
+    "repeat": "The header comes again in {}, first {}, kept among the items.",
+}
+
+
+def filled(row: Row) -> Row:
+    return [cell for cell in row if cell is not None and str(cell).strip()]
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest width. Of two as common, the greater."""
+    counts = Counter(len(row) for row in rows if filled(row))
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def title_rows(sample: Sequence[Row]) -> int:
+    """How many rows stand above the table: those clearly narrower than the rows below."""
+    width = usual_width(sample)
+    sizes = sorted(size for row in sample if (size := len(filled(row))))
+    usual = sizes[len(sizes) // 2] if sizes else 0
+    for position, row in enumerate(sample[:_MOST_TITLE_ROWS]):
+        size = len(filled(row))
+        lone = size == 1 and usual > 1 and bool(filled(row[:-1]) or len(row) < width)
+        comment = _text(row[0] if row else "").startswith("#") and len(row) != width
+        spaced = size < usual and not any(map(filled, sample[position + 1 : position + 2]))
+        if size and not (lone or comment or spaced or size <= usual / 3):
+            return position
+    return 0
+
+
+def has_header(table: Sequence[Row]) -> bool:
+    """Yes, unless the first row resembles the rows below it."""
+    first = [_text(cell).strip() for cell in table[0]]
+    if len(first) > 2 and first[:3] == ["0", "1", "2"]:  # as pandas numbers its columns
+        return all(name == str(n) or not name.isdigit() for n, name in enumerate(first))
+    body = [row for row in table[1:200] if row != table[0]]
+    votes: Counter[str | None] = Counter()
+    for position, name in enumerate(first[:200]):
+        below = [_text(row[position]).strip() for row in body if position < len(row)]
+        votes[_resembles(name, [cell for cell in below if cell.lower() not in _GAPS])] += 1
+    return bool(votes["name"]) or votes["data"] <= votes["short name"] / 2
+
+
+def _resembles(cell: str, below: list[str]) -> str | None:
+    if cell.lower() in _GAPS or not below:
+        return None
+    if _FIGURE.fullmatch(cell) or (cell in below and cell.lower() not in ("text", "label")):
+        return "data"
+    if sum(bool(_FIGURE.fullmatch(other)) for other in below) >= 0.9 * len(below):
+        return "name"
+    if len(cell.split()) > 8 and not cell.endswith(("?", ":")):  # a survey's question is a name
+        return "data"
+    return "short name" if cell.isidentifier() and len(cell) * 3 < max(map(len, below)) else None
+
+
+def _text(cell: Cell) -> str:
+    return "" if cell is None else str(cell)

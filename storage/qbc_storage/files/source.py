@@ -1,0 +1,95 @@
+"""What every reader offers: column names, rows in batches, and an account of its guesses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
+
+Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
+Row: TypeAlias = list[Any]  # of cells
+
+BATCH_CELLS = 100_000
+
+
+class MoreColumns(QbcError):
+    """Columns turned up late in a file. Its source now names them all, so read it again."""
+
+
+class Source(ABC):
+    """A table that can be read any number of times."""
+
+    def __init__(self, path: Path | None, format: str) -> None:
+        self.path = path
+        self.names: list[str] = []
+        self.unnamed: set[str] = set()  # the names that the reader made up
+        # By column name: what a writer needs in order to give typed and nested cells back.
+        self.types: dict[str, str] = {}
+        self.paths: dict[str, tuple[str, ...]] = {}
+        self.understood: dict[str, Any] = {"format": format}
+        self.fraction = 0.0  # of the file, read by the latest pass
+        self._notices: dict[str, str] = {}
+
+    @property
+    def title(self) -> str:
+        return "the DataFrame" if self.path is None else self.path.name
+
+    @property
+    def notices(self) -> list[str]:
+        """Sentences on all that was skipped or mended. Complete after a full pass."""
+        return list(self._notices.values())
+
+    def note(self, topic: str, sentence: str) -> None:
+        self._notices[topic] = sentence
+
+    def batches(self) -> Iterator[list[Row]]:
+        """The rows in order, each as wide as ``names``. May raise ``MoreColumns``."""
+        width = len(self.names)
+        for batch in self._read():
+            if batch and len(self.names) == width:
+                yield batch
+        self.fraction = 1.0
+        if len(self.names) > width:
+            raise MoreColumns(f"{self.title} changed while it was being read; try again.")
+
+    def head(self, rows: int) -> list[Row]:
+        """The first rows, as wide as ``names`` is afterwards."""
+        found = list(islice(chain.from_iterable(self._read()), rows))
+        return [row + [None] * (len(self.names) - len(row)) for row in found]
+
+    @abstractmethod
+    def _read(self) -> Iterator[list[Row]]:
+        """Batches as wide as ``names``, which may grow on the way."""
+
+    def add_names(self, names: Iterable[str]) -> None:
+        """Append columns, giving a name of its own to each blank or repeated one."""
+        names = list(names)
+        if len(self.names) + len(names) > limits.COLUMNS:
+            raise QbcError(
+                f"{self.title} has more than {limits.COLUMNS:,} columns, which is the limit; "
+                "keep only the columns that you need."
+            )
+        taken, reserved = set(self.names), set(names)
+        for given in names:
+            stem = given if given.strip() else f"column_{len(self.names) + 1}"
+            name, number = stem, 1
+            while name in taken or (name != given and name in reserved):
+                number += 1
+                name = f"{stem}_{number}"
+            if not given.strip():
+                self.unnamed.add(name)
+            elif name != given:
+                self.note(f"name {name}", f"A further column named {given!r} became {name!r}.")
+            taken.add(name)
+            self.names.append(name)
+
+    def batch_rows(self) -> int:
+        return max(1, min(10_000, BATCH_CELLS // max(1, len(self.names))))
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 row``, ``1,200 rows``."""
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
