@@ -38,6 +38,7 @@ class Hints:
     """What the user or the file's dialect says about cells."""
 
     kind: Kind | None = None
+    nominal: bool = False  # the source calls it categorical, so its digits are no amounts
     decimal: str | None = None
     usual_decimal: str = "."  # settles 1,234 where nothing in the column does
     gaps: Sequence[str] | None = None
@@ -54,6 +55,8 @@ def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> tuple[Column,
     column = Column(name, gaps=gaps)
     if any(isinstance(cell, float) for cell in cells[:_PROBES]):
         hints = replace(hints, decimal=".")
+    if hints.kind is None and hints.nominal and _kind_of_words(counts) == "category":
+        hints = replace(hints, kind="category")
     if hints.kind == "number" or (hints.kind is None and not _are_codes(name, probes)):
         found = _as_numbers(column, probes, counts, hints)
         if found:

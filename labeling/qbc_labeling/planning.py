@@ -17,6 +17,7 @@ from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out
 from qbc_labeling.model.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
+from qbc_storage.files.source import NOMINAL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -160,7 +161,8 @@ class ImportPlan:
         source, options = self.source, self.options
         cells = self._cells(name) if cells is None else cells
         hints = Hints(
-            kind=kind or ("category" if source.types.get(name) == "category" else None),
+            kind=kind,
+            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
             decimal=options.decimal,
             usual_decimal="," if source.understood.get("delimiter") == ";" else ".",
             gaps=None if options.gaps is None else as_list(options.gaps),

@@ -5,3 +5,6 @@ from .source import Cell as Cell
 from .source import MoreColumns as MoreColumns
 from .source import Row as Row
 from .source import Source as Source
+from .source import Field as Field
+from .writers import Written as Written
+from .writers import write_table as write_table

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+import orjson
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
@@ -29,6 +30,13 @@ def to_cell(value: Any, depth: int = 0) -> Cell:
     if isinstance(value, dt.date | dt.time):
         return value.isoformat()
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def cell_text(cell: Cell) -> str:
+    """A cell for a format that holds only text."""
+    if isinstance(cell, list | dict):
+        return orjson.dumps(cell).decode()
+    return "" if cell is None else str(cell)
 
 
 def _nested(value: Any, depth: int) -> Cell:

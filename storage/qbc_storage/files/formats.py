@@ -1,29 +1,92 @@
-"""Choosing the reader for a file."""
+"""Choosing the reader for a file. Each loads only when needed, to keep start-up fast."""
 
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Source
+from qbc_storage.files.streams import first_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FORMATS = ("csv", "lines", "json", "jsonl", "parquet", "excel", "arff")
+_ALIASES = {"tsv": "csv", "ndjson": "jsonl", "xlsx": "excel", "xls": "excel", "ods": "excel"}
+_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_PACKED = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar", re.S)
 
 
 def open_source(
     data: str | os.PathLike[str] | pd.DataFrame, options: ReadOptions | None = None
 ) -> Source:
+    """Open a file, a folder of text files or a DataFrame, reading no more than its start."""
+    options = options or ReadOptions()
     if not isinstance(data, str | os.PathLike):
         from qbc_storage.files.frames import FrameSource
 
         return FrameSource(data)
+    path = Path(data)
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+        from qbc_storage.files.folders import FolderSource
+
+        return FolderSource(path, options)
+    return _open_file(path, _format_of(path, options), options)
+
+
+def _open_file(path: Path, format: str, options: ReadOptions) -> Source:
+    if format == "parquet":
+        from qbc_storage.files.parquet import ParquetSource
+
+        return ParquetSource(path)
+    if format == "excel":
+        from qbc_storage.files.sheets import SheetSource
+
+        return SheetSource(path, options)
+    if format in ("json", "jsonl"):
+        from qbc_storage.files.json_records import JsonSource
+
+        return JsonSource(path, options, format)
+    if format == "arff":
+        from qbc_storage.files.arff import ArffSource
+
+        return ArffSource(path, options)
     from qbc_storage.files.delimited import DelimitedSource
 
-    path = Path(data)
-    if not path.exists():
+    return DelimitedSource(path, options)
+
+
+def _format_of(path: Path, options: ReadOptions) -> str:
+    start = _start_of(path)
+    if options.format is not None:
+        if (format := _ALIASES.get(options.format, options.format)) not in FORMATS:
+            raise QbcError(f"{format!r} is not a format; use one of {', '.join(FORMATS)}.")
+        return format
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    named = _ALIASES.get(suffix, suffix)
+    if start[:4] in _SIGNATURES and (named != "csv" or b"\0" in start):
+        return _SIGNATURES[start[:4]]
+    if named in FORMATS and suffix != "xls":  # web applications give that name to TSV
+        return named
+    if re.match(rb'\W{0,3}\s*(\{\s*"|\[\s*[{"])', start) and options.delimiter is None:
+        return "json"
+    return "arff" if re.search(rb"(?im)^@relation\s", start) else "csv"
+
+
+def _start_of(path: Path) -> bytes:
+    if not os.path.exists(path):  # noqa: PTH110
         raise QbcError(f"{path} does not exist; check the name and the folder.")
-    return DelimitedSource(path, options or ReadOptions())
+    if not path.is_file():
+        raise QbcError(f"{path} cannot be read twice, as an import must; save it to a file first.")
+    start = first_bytes(path, 1 << 16)
+    if not start.strip():
+        raise QbcError(f"{path} is empty; give a file with rows to label.")
+    if start.startswith(b"SQLite format 3\0"):
+        raise QbcError(f"{path} is a session or another database; give a file of rows, like CSV.")
+    if _PACKED.match(start):
+        raise QbcError(f"{path} is an archive, and only gzip is read directly; unpack it first.")
+    return start

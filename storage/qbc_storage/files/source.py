@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
@@ -13,6 +13,22 @@ Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
 Row: TypeAlias = list[Any]  # of cells
 
 BATCH_CELLS = 100_000
+# Source types, beside Arrow's.
+NEVER_NULL = "never null"  # in JSON: where the cell is None, the record had no such key
+NOMINAL = "nominal"
+
+
+class Field(Protocol):
+    """A column, as a writer needs to know it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def source_type(self) -> str | None: ...
+
+    @property
+    def path(self) -> tuple[str, ...]: ...
 
 
 class MoreColumns(QbcError):
@@ -30,6 +46,7 @@ class Source(ABC):
         self.types: dict[str, str] = {}
         self.paths: dict[str, tuple[str, ...]] = {}
         self.understood: dict[str, Any] = {"format": format}
+        self.length: int | None = None  # the number of rows, where the format tells it
         self.fraction = 0.0  # of the file, read by the latest pass
         self._notices: dict[str, str] = {}
 
@@ -85,6 +102,13 @@ class Source(ABC):
                 self.note(f"name {name}", f"A further column named {given!r} became {name!r}.")
             taken.add(name)
             self.names.append(name)
+
+    def check_rows(self, rows: int) -> None:
+        if rows > limits.ROWS:
+            raise QbcError(
+                f"{self.title} has over {limits.ROWS:,} rows, which is the limit; label a sample "
+                "of it, and classify the whole with qbc predict."
+            )
 
     def batch_rows(self) -> int:
         return max(1, min(10_000, BATCH_CELLS // max(1, len(self.names))))

@@ -31,6 +31,22 @@ def open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         raise QbcError(f"Cannot read {path}: {error.strerror}; check the file.") from error
 
 
+@contextmanager
+def seekable(path: Path) -> Iterator[IO[bytes]]:
+    """The content, for formats that jump about in it."""
+    with open_bytes(path) as (content, raw):
+        if content is raw:
+            yield raw
+            return
+        unpacked = io.BytesIO()
+        while block := content.read(1 << 20):
+            unpacked.write(block)
+            check_expansion(path, raw.tell(), unpacked.tell())
+            check_fits(path, unpacked.tell())
+        unpacked.seek(0)
+        yield unpacked
+
+
 def first_bytes(path: Path, size: int) -> bytes:
     with open_bytes(path) as (content, _):
         return content.read(size)

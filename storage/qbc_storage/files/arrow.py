@@ -1,0 +1,79 @@
+"""Arrow columns to cells and back, so that typed files keep their types through a session."""
+
+import base64
+import datetime as dt
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import types
+
+from qbc_storage.files.cells import to_cell
+from qbc_storage.files.source import Cell
+
+_SCHEMA = " arrow:"
+
+
+def type_name(kind: pa.DataType) -> str:
+    """Readable, and followed by Arrow's own encoding, since Arrow cannot parse every name."""
+    encoded = base64.b64encode(pa.schema([("", kind)]).serialize()).decode()
+    return f"{kind}{_SCHEMA}{encoded}"
+
+
+def named_type(name: str | None) -> pa.DataType | None:
+    if name is None or _SCHEMA not in name:
+        return None
+    encoded = base64.b64decode(name.rpartition(_SCHEMA)[2])
+    return pa.ipc.read_schema(pa.py_buffer(encoded)).types[0]
+
+
+def to_cells(array: pa.Array) -> list[Cell]:
+    values: list[Any] = array.to_pylist()
+    if _is_plain(array.type):
+        return values
+    if types.is_floating(array.type):  # only NaN and the infinities fail this test
+        return [v if v is None or v - v == 0 else to_cell(v) for v in values]
+    return [to_cell(value) for value in values]
+
+
+def to_array(cells: Sequence[Cell], kind: pa.DataType) -> pa.Array:
+    """Raises ValueError, TypeError or ArithmeticError if the cells are not of this type."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return kind.wrap_array(to_array(cells, kind.storage_type))
+    return pa.array(cells if _is_plain(kind) else [_restored(c, kind) for c in cells], kind)
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    return types.is_integer(kind) or kind in (pa.bool_(), pa.string(), pa.large_string())
+
+
+_PARSERS: list[tuple[Callable[[pa.DataType], bool], Callable[[Any], Any]]] = [
+    (types.is_floating, lambda cell: float(cell) if cell in ("inf", "-inf") else cell),
+    (types.is_timestamp, pd.Timestamp),
+    (types.is_date, dt.date.fromisoformat),
+    (types.is_time, dt.time.fromisoformat),
+    (types.is_duration, pd.Timedelta),
+    (types.is_decimal, Decimal),
+    (lambda kind: "binary" in str(kind), lambda cell: base64.b64decode(cell, validate=True)),
+]
+
+
+def _restored(cell: Any, kind: pa.DataType) -> Any:
+    if cell is None:
+        return None
+    if types.is_dictionary(kind):
+        return _restored(cell, kind.value_type)
+    if types.is_struct(kind):
+        return {field.name: _restored(cell[field.name], field.type) for field in kind}
+    if types.is_map(kind):
+        return [(_restored(k, kind.key_type), _restored(v, kind.item_type)) for k, v in cell]
+    if types.is_nested(kind):
+        if not isinstance(cell, list):
+            raise TypeError(f"{cell!r} is not a list")
+        return [_restored(inner, kind.value_type) for inner in cell]
+    for applies, parse in _PARSERS:
+        if applies(kind):
+            return parse(cell)
+    return cell

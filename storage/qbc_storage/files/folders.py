@@ -1,0 +1,59 @@
+"""A folder of text files, each an item."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.files.cells import to_cell
+from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.source import Row, Source, counted
+from qbc_storage.files.streams import TextFile
+
+_SUFFIXES = {"", ".txt", ".text", ".md", ".rst", ".eml", ".html", ".htm", ".log"}
+
+
+class FolderSource(Source):
+    """The columns are ``file``, ``text`` and, where there are subfolders, ``folder``."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, "folder")
+        self._root, self._encoding = path, options.encoding
+        self._files, others = list_files(path)
+        if not self._files:
+            raise QbcError(f"{path} holds no text files; name a file, or a folder of .txt files.")
+        if others:
+            self.note(
+                "others",
+                f"Skipped {counted(len(others), 'file')} not named as text, "
+                f"such as {others[0].as_posix()!r}.",
+            )
+        nested = any(len(file.parts) > 1 for file in self._files)
+        self.add_names(["file", "text", "folder"] if nested else ["file", "text"])
+
+    def _read(self) -> Iterator[list[Row]]:
+        for start in range(0, len(self._files), 100):
+            self.fraction = start / len(self._files)
+            yield [self._row(file) for file in self._files[start : start + 100]]
+
+    def _row(self, file: Path) -> Row:
+        text = TextFile(self._root / file, self._encoding).whole()
+        folder = "/".join(file.parts[:-1])
+        return [to_cell(file.as_posix()), text, to_cell(folder)][: len(self.names)]
+
+
+def list_files(root: Path) -> tuple[list[Path], list[Path]]:
+    """The text files below ``root`` and the other files, sorted. Hidden ones are neither."""
+
+    def refuse(error: OSError) -> None:
+        raise QbcError(f"Cannot read {error.filename}: {error.strerror}; check the folder.")
+
+    texts: list[Path] = []
+    others: list[Path] = []
+    for folder, subfolders, names in os.walk(root, onerror=refuse):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for file in (Path(folder, name) for name in names if not name.startswith(".")):
+            suffix = file.with_name(file.name.removesuffix(".gz")).suffix.lower()
+            is_text = (suffix in _SUFFIXES or suffix[1:].isdigit()) and file.is_file()
+            (texts if is_text else others).append(file.relative_to(root))
+    return sorted(texts), sorted(others)

@@ -1,0 +1,150 @@
+"""JSON and JSON Lines. A nested field becomes a column with a dotted name."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
+from qbc_storage.files.cells import to_cell, too_deep
+from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.source import NEVER_NULL, Row, Source
+from qbc_storage.files.streams import TextFile
+
+_HUGE_INTEGER = re.compile(r"(?<![\d.])\d{19}")
+_USUAL_KEYS = ("data", "items", "records", "rows", "results", "examples")
+
+
+class JsonSource(Source):
+    def __init__(self, path: Path, options: ReadOptions, format: str) -> None:
+        super().__init__(path, format)
+        self._file = TextFile(path, options.encoding, options.line_end)
+        self.understood["encoding"] = self._file.encoding
+        self._positions: dict[tuple[str, ...], int] = {}
+        self._records: list[Any] | None = None
+        if options.format is None:
+            self.understood["format"] = format = self._guess_format(format)
+        if format == "json":
+            self._records = self._find_records(self._parse(self._file.whole(), 1), options.sheet)
+            self.length = len(self._records)
+        next(self._read(), None)  # to learn the first names
+
+    def _guess_format(self, named: str) -> str:
+        """Either is often saved under the other's extension."""
+        first, _, rest = next(self._file.blocks(), "").strip().partition(self._file.newline)
+        if first.strip() in ("[", "{") or (first.startswith("[") and not rest):
+            return "json"
+        whole = first.rstrip().endswith("}") and first.startswith("{")
+        return "jsonl" if (whole and rest.lstrip().startswith("{")) or not first else named
+
+    def _read(self) -> Iterator[list[Row]]:
+        for records in self._lines() if self._records is None else self._slices(self._records):
+            rows = [self._row(record) for record in records]
+            width = len(self.names)
+            yield [row if len(row) == width else row + [None] * (width - len(row)) for row in rows]
+
+    def _lines(self) -> Iterator[list[Any]]:
+        first = 1
+        for block in self._file.blocks():
+            lines = block.split(self._file.newline)
+            self.fraction = self._file.fraction
+            yield [self._parse(line, n) for n, line in enumerate(lines, first) if line.strip()]
+            first += len(lines) - 1
+
+    def _slices(self, records: list[Any]) -> Iterator[list[Any]]:
+        for start in range(0, len(records), 2000):
+            self.fraction = start / len(records)
+            yield records[start : start + 2000]
+
+    def _parse(self, text: str, line: int) -> Any:
+        if not _HUGE_INTEGER.search(text):  # orjson would round it
+            try:
+                return orjson.loads(text)
+            except orjson.JSONDecodeError:
+                pass  # Python's own parser also takes NaN, lone surrogates and raw tabs
+        try:
+            return to_cell(json.loads(text, strict=False), depth=-2)
+        except json.JSONDecodeError as error:
+            raise QbcError(
+                f"Line {line + error.lineno - 1:,} of {self.title} is not valid JSON "
+                f"({error.msg.lower()}, column {error.colno}); mend or remove it."
+            ) from error
+        except RecursionError:
+            raise too_deep() from None
+
+    def _find_records(self, document: Any, key: str | None) -> list[Any]:
+        if isinstance(document, list) and key is None:
+            return document
+        if not isinstance(document, dict):
+            raise QbcError(f"{self.title} has no list of records there; check it and --sheet.")
+        if key is None and (records := _from_table(document)) is not None:
+            return records
+        lists = [name for name, value in document.items() if isinstance(value, list) and value]
+        if key is None and not lists:
+            inner = [value for value in document.values() if isinstance(value, dict)]
+            nested = [v for part in inner for v in part.values() if isinstance(v, list) and v]
+            return nested[0] if len(nested) == 1 and isinstance(nested[0][0], dict) else [document]
+        likely = [name for name in lists if name in _USUAL_KEYS] or lists
+        if key is None and len(likely) == 1:
+            key = likely[0]
+        if key is None or key not in lists:
+            raise QbcError(
+                f"Say which list of {self.title} holds the items: pass --sheet with one of "
+                f"{', '.join(map(repr, lists))}."
+            )
+        self.understood["sheet"] = key
+        return list(document[key])
+
+    def _row(self, record: Any) -> Row:
+        if isinstance(record, list):
+            record = {f"column_{n}": value for n, value in enumerate(record, 1)}
+        row: Row = [None] * len(self.names)
+        self._fill(row, record if isinstance(record, dict) else {"text": record}, ())
+        return row
+
+    def _fill(self, row: Row, record: dict[str, Any], parent: tuple[str, ...]) -> None:
+        if len(parent) >= limits.NESTING:
+            raise too_deep()
+        for key, value in record.items():
+            path = (*parent, key)
+            if type(value) is dict and value:
+                self._fill(row, value, path)
+                continue
+            if (position := self._positions.get(path)) is None:
+                position = self._add_column(path)
+                row.append(None)
+            if value is None:
+                self.types.pop(self.names[position], None)
+            row[position] = to_cell(value, len(path)) if type(value) is list else value
+
+    def _add_column(self, path: tuple[str, ...]) -> int:
+        self._positions[path] = len(self.names)
+        self.add_names([".".join(path)])
+        self.types[self.names[-1]] = NEVER_NULL
+        if path != (self.names[-1],):
+            self.paths[self.names[-1]] = path
+        return self._positions[path]
+
+
+def _from_table(document: dict[str, Any]) -> list[Any] | None:
+    """The records of a document laid out by column or by id, as pandas writes them."""
+    parts = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        names, rows = list(map(str, document["columns"])), document["data"]
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(names, row, strict=True)) for row in rows]
+    if not parts:
+        return []
+    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        if any(part and isinstance(part[0], dict) for part in parts):
+            return None
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if not all(isinstance(part, dict) for part in parts):
+        return None
+    if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdigit, parts[0])):
+        return [{name: part[key] for name, part in document.items()} for key in parts[0]]
+    return [{"key": key} | part for key, part in document.items()] if len(parts) > 1 else None
