@@ -1,0 +1,2 @@
+from .items import Item as Item
+from .session import Session as Session

@@ -56,6 +56,7 @@ class Task:
     queue_size: int
     seed: int
     embedded: bool = False
+    class_texts: Sequence[str] = ()  # each class's name and description: a prior for text
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,127 @@
+"""Rounds beside a screen, which never waits for them."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from uuid import uuid4
+
+import psutil
+
+from qbc_plugin.errors import QbcError
+
+if TYPE_CHECKING:
+    from qbc_labeling.session import Session
+
+_RESTARTS = 3
+
+
+class Update(NamedTuple):
+    kind: Literal["started", "finished", "failed", "notice", "embedding"]
+    text: str = ""
+    done: int = 0
+    total: int = 0
+
+
+class BackgroundRounds:
+    """Runs a session's rounds and keeps its leases alive. ``notify`` is called from a thread.
+
+    Rounds get a process, which shares no interpreter lock with the screen and can be stopped
+    at once. A user's own learner lives in this process, so it gets a thread.
+    """
+
+    def __init__(self, session: Session, notify: Callable[[Update], None]) -> None:
+        self._session = session
+        self._notify = notify
+        self._holder = uuid4().hex
+        self._poked = threading.Event()
+        self._stopped = threading.Event()
+        self._guard = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        run = self._run_here if self._session.make_trainer else self._run_apart
+        for target in (run, self._keep_leases):
+            threading.Thread(target=target, daemon=True).start()
+
+    def poke(self) -> None:
+        """Say that something has changed, so that a round may be due."""
+        self._poked.set()
+        if self._process and self._process.stdin:
+            with suppress(OSError, ValueError):
+                os.write(self._process.stdin.fileno(), b".")
+
+    def stop(self) -> None:
+        """Drop any round under way, at once."""
+        with self._guard:
+            self._stopped.set()
+        self._poked.set()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        with suppress(QbcError), self._session.store.write() as tx:
+            tx.locks.release(self._holder)
+
+    def _send(self, update: Update) -> None:
+        if not self._stopped.is_set():
+            self._notify(update)
+
+    def _run_here(self) -> None:
+        from qbc_labeling.rounds import Rounds
+        from qbc_labeling.worker import Worker
+
+        store = self._session.store
+        try:
+            rounds = Rounds(store, self._session.make_trainer, holder=self._holder)
+        except QbcError as error:
+            self._send(Update("failed", str(error)))
+        else:
+            Worker(store, rounds, self._send).work(self._poked, self._stopped)
+
+    def _run_apart(self) -> None:
+        for left in reversed(range(_RESTARTS)):
+            with self._guard:
+                if self._stopped.is_set():
+                    return
+                process = self._process = self._spawn()
+            with process:
+                for line in process.stdout or ():
+                    if line.endswith(b"\n"):
+                        self._send(Update(*json.loads(line)))
+            then = "starting it again" if left else "items now come in random order"
+            self._send(Update("failed", f"The process that trains has stopped; {then}."))
+            self._stopped.wait(1)
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        # One core is left to the screen.
+        threads = str(max(1, min(4, (os.cpu_count() or 1) - 1)))
+        limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
+        process = subprocess.Popen(
+            # -P keeps the user's own scripts, such as a random.py, off the import path.
+            [sys.executable, "-P", "-m", "qbc_labeling.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=limits | dict(os.environ),
+        )
+        assert process.stdin is not None
+        # The address goes by pipe, since any user can read a command line.
+        job = {"address": self._session.store.location.address, "holder": self._holder}
+        with suppress(OSError, psutil.Error):
+            os.write(process.stdin.fileno(), json.dumps(job).encode() + b"\n")
+            os.set_blocking(process.stdin.fileno(), False)
+        with suppress(psutil.Error):
+            psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+        return process
+
+    def _keep_leases(self) -> None:
+        while not self._stopped.wait(self._session.lease_seconds / 4):
+            # The next key press reports a database that is away.
+            with suppress(QbcError):
+                self._session.keep_alive()

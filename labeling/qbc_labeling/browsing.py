@@ -1,0 +1,172 @@
+"""Lists of items beside the queue: search hits, the history, and what deserves another look."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from qbc_labeling.classes import ClassSet, spelling
+from qbc_labeling.items import Item, make_items
+from qbc_labeling.states import CONFLICTS, answers, events_by_item
+from qbc_storage.records import Ask, State
+from qbc_storage.store import Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.session import Session
+
+_PAGE = 2_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item that has been labelled, skipped, flagged or noted, with its latest answer."""
+
+    item: Item
+    source: str | None  # "human" or "imported"
+    skipped: bool
+    annotator: str | None
+    at: float  # Unix time
+    asked_for: str | None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    item: Item
+    answers: dict[str, str]  # annotator → class
+
+
+class Browser:
+    """Each method gives items ready for ``Session.label``. Some take a while on a large pool."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def item(self, row: int) -> Item:
+        return self._items([Ask(row, "manual")])[0]
+
+    def search(
+        self, words: str, limit: int = 200, cancelled: Callable[[], bool] = lambda: False
+    ) -> list[Item]:
+        """Unlabelled items whose visible cells hold all the words, in any case."""
+        wanted = spelling(words).split()
+        hits: list[Ask] = []
+        with self._session.store.read() as tx:
+            closed = _closed(tx, self._session.annotator)
+            count = tx.items.count() if wanted else 0
+        shown = [place for place, c in enumerate(self._session.settings.columns) if c.shown]
+        for start in range(0, count, _PAGE):
+            if len(hits) >= limit or cancelled():
+                break
+            with self._session.store.read() as tx:
+                page = tx.items.page(start, _PAGE)
+            for item in page:
+                if item.original not in closed and _holds([item.cells[i] for i in shown], wanted):
+                    closed.add(item.original)
+                    hits.append(Ask(item.id, "search"))
+        return self._items(hits[:limit])
+
+    def skipped(self) -> list[Item]:
+        with self._session.store.read() as tx:
+            states = tx.states.skipped()
+            copies = tx.states.of_copies(state.original for state in states)
+        labelled = {state.original for state in copies if state.class_id is not None}
+        return self._items(
+            [Ask(s.item_id, "skipped") for s in states if s.original not in labelled]
+        )
+
+    def history(
+        self, words: str = "", *, label: str | None = None, flagged: bool = False, limit: int = 500
+    ) -> list[Entry]:
+        """Newest first. ``words`` may be in the cells, the label or the note."""
+        wanted = spelling(words).split()
+        entries: list[Entry] = []
+        with self._session.store.read() as tx:
+            class_id = None if label is None else ClassSet(tx).get(label).id
+            states = (
+                state
+                for state in reversed(tx.states.all())
+                if class_id in (None, state.class_id) and (state.flagged or not flagged)
+            )
+            while len(entries) < limit and (page := list(islice(states, limit))):
+                entries += [
+                    entry
+                    for entry in self._entries(tx, page)
+                    if _holds(
+                        [*entry.item.values.values(), entry.item.label, entry.item.note], wanted
+                    )
+                ]
+        return entries[:limit]
+
+    def conflicts(self) -> list[Conflict]:
+        """Items on which people differ, for ``Session.settle``."""
+        with self._session.store.read() as tx:
+            classes = ClassSet(tx)
+            rows = [state.item_id for state in tx.states.with_agreement(*CONFLICTS)]
+            events = events_by_item(tx, rows)
+        return [
+            Conflict(
+                item,
+                {
+                    who: classes.by_id[c].name
+                    for who, c in answers(events[item.row], classes).items()
+                },
+            )
+            for item in self._items([Ask(row, "conflict") for row in rows])
+        ]
+
+    def predicted(self, label: str, limit: int = 200) -> list[Item]:
+        """Unlabelled items that the last round put in a class, the least confident first."""
+        from qbc_labeling.review import least_confident
+
+        with self._session.store.read() as tx:
+            closed = _closed(tx, self._session.annotator)
+            # These are shown with their prediction, which an audit item must never be.
+            closed |= {draw.item_id for draw in tx.draws.all()}
+            asks = least_confident(tx, ClassSet(tx).get(label).id, closed, limit)
+        return self._items(asks)
+
+    def doubtful(self, limit: int = 30) -> list[Item]:
+        """The labels that the committee's held-out votes most doubt."""
+        from qbc_labeling.review import most_doubted
+
+        with self._session.store.read() as tx:
+            asks = most_doubted(tx, limit)
+        return [item for item in self._items(asks) if not item.blind]
+
+    def nearest(self, label: str, limit: int = 20) -> list[Item]:
+        """Items labelled otherwise that are most like a class's examples, name and description."""
+        from qbc_labeling.review import nearest_labels
+
+        asks = nearest_labels(self._session.store, label, limit)
+        return [item for item in self._items(asks) if not item.blind]
+
+    def _items(self, asks: Sequence[Ask]) -> list[Item]:
+        with self._session.store.read() as tx:
+            return make_items(tx, asks, self._session.settings, self._session.annotator)
+
+    def _entries(self, tx: Transaction, states: Sequence[State]) -> Iterable[Entry]:
+        asks = [Ask(state.item_id, "history") for state in states]
+        items = make_items(tx, asks, self._session.settings, self._session.annotator)
+        events = tx.events.get(state.event_id for state in states)
+        for item, state in zip(items, states, strict=True):
+            # A label that awaits this person's own answer is not theirs to see.
+            if item.label is not None or state.class_id is None:
+                event = events[state.event_id]
+                yield Entry(
+                    item, state.source, state.skipped, event.annotator, event.at, event.reason
+                )
+
+
+def _closed(tx: Transaction, annotator: str) -> set[int]:
+    """The originals that have a label or are on someone else's screen."""
+    leased = {item for item, holder in tx.leases.live().items() if holder != annotator}
+    return leased | {state.original for state in tx.states.labelled()}
+
+
+def _holds(cells: Iterable[Any], words: Sequence[str]) -> bool:
+    if not words:
+        return True
+    text = spelling(" ".join(str(cell) for cell in cells if cell is not None))
+    return all(word in text for word in words)

@@ -1,0 +1,96 @@
+"""A session's classes: their names, their keys, and what became of merged and removed ones."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from qbc_plugin.errors import QbcError
+from qbc_storage.records import StoredClass
+from qbc_storage.store import Transaction
+
+KEYS = "1234567890"
+MAX_CLASSES = 1_000
+MAX_NAME_LENGTH = 200
+
+
+class ClassSet:
+    """The classes at one moment."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.by_id = {stored.id: stored for stored in tx.classes.all()}
+        self.active = [stored for stored in self.by_id.values() if stored.active]
+
+    def current(self, class_id: int | None) -> int | None:
+        """The class that an old answer counts for today: None if it has been removed."""
+        stored = None if class_id is None else self.by_id.get(class_id)
+        for _ in self.by_id:
+            if stored is None or stored.merged_into is None:
+                break
+            stored = self.by_id.get(stored.merged_into)
+        return stored.id if stored is not None and stored.active else None
+
+    def name(self, class_id: int | None) -> str | None:
+        current = self.current(class_id)
+        return None if current is None else self.by_id[current].name
+
+    def names(self, class_ids: Iterable[int]) -> tuple[str, ...]:
+        """Today's names in the given order, without repeats or removed classes."""
+        names = (self.name(int(class_id)) for class_id in class_ids)
+        return tuple(dict.fromkeys(name for name in names if name is not None))
+
+    def find(self, name: object) -> StoredClass | None:
+        wanted = spelling(str(name))
+        return next((stored for stored in self.active if spelling(stored.name) == wanted), None)
+
+    def get(self, name: object) -> StoredClass:
+        if found := self.find(name):
+            return found
+        names = [stored.name for stored in self.active]
+        if not names:
+            raise QbcError(f"There is no class {str(name)!r} yet; add it first.")
+        likely = get_close_matches(str(name), names, n=10, cutoff=0) if names[10:] else names
+        raise QbcError(f"There is no class {str(name)!r}; use one of {', '.join(likely)}.")
+
+    def checked_name(self, name: object, own_id: int | None = None) -> str:
+        """A name fit for a new or renamed class."""
+        text = storable(str(name).strip(), "A class's name")
+        if not text:
+            raise QbcError("A class's name cannot be empty; type at least one character.")
+        if len(text) > MAX_NAME_LENGTH:
+            raise QbcError(f"A class's name has at most {MAX_NAME_LENGTH} characters; shorten it.")
+        if (twin := self.find(text)) and twin.id != own_id:
+            raise QbcError(f"There is already a class {twin.name!r}; choose another name.")
+        return text
+
+
+def spelling(name: str) -> str:
+    """Names that differ only in case or spaces are one class."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def storable(text: str, what: str) -> str:
+    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
+        raise QbcError(f"{what} holds a character that is not text; type it again.")
+    return text
+
+
+def create_classes(tx: Transaction, classes: Sequence[tuple[str, str]]) -> list[StoredClass]:
+    """Add (name, description) pairs, each with a key of its own while keys last."""
+    known = ClassSet(tx)
+    if len(known.active) + len(classes) > MAX_CLASSES:
+        raise QbcError(f"A session has at most {MAX_CLASSES:,} classes; merge or drop some.")
+    names = [stored.name for stored in known.active] + [str(name).strip() for name, _ in classes]
+    all_digits = all(len(name) == 1 and name in KEYS for name in names)
+    free_keys = [key for key in KEYS if all(key != c.key for c in known.by_id.values())]
+    created = []
+    for name, description in classes:
+        name = known.checked_name(name)
+        key = name if all_digits and name in free_keys else next(iter(free_keys), None)
+        if key:
+            free_keys.remove(key)
+        new = StoredClass(len(known.by_id), name, storable(description, "A description"), key)
+        tx.classes.add(new)
+        known.by_id[new.id] = new
+        known.active.append(new)
+        created.append(new)
+    return created

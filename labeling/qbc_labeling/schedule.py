@@ -1,0 +1,65 @@
+"""When a round is due, and the lock that keeps it the only one."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from qbc_labeling.status import regrouped_since
+from qbc_plugin.errors import QbcError
+from qbc_storage.store import Store, Transaction
+
+LOCK_SECONDS = 8.0
+_FEWEST_WAITING = 15
+
+
+def spacing(labels: int) -> int:
+    """Labels between rounds. A round costs more as labels grow, and changes less."""
+    return max(2, labels // 25)
+
+
+def queue_size(labels: int) -> int:
+    return min(max(40, 2 * spacing(labels)), 400)
+
+
+def round_is_due(tx: Transaction) -> bool:
+    latest = tx.rounds.latest()
+    if latest is None or latest.item_count != tx.items.count():
+        return True
+    if tx.events.revision() == latest.revision:
+        return False
+    changes = tx.events.count(["label", "import", "settle", "undo", "redo"], latest.revision)
+    return (
+        changes >= spacing(latest.labels)
+        or tx.queue.waiting() < _FEWEST_WAITING
+        or regrouped_since(tx, latest.revision)
+    )
+
+
+@contextmanager
+def round_lock(store: Store, holder: str) -> Iterator[bool]:
+    """Hold the lock for a round's length. Gives False if another process has it."""
+
+    def take() -> bool:
+        with store.write() as tx:
+            return tx.locks.take("round", holder, LOCK_SECONDS)
+
+    def keep() -> None:
+        while not ended.wait(LOCK_SECONDS / 4):
+            # A failure here shows again when the round is saved.
+            with suppress(QbcError):
+                take()
+
+    if not take():
+        yield False
+        return
+    ended = threading.Event()
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        yield True
+    finally:
+        ended.set()
+        keeper.join()
+        # If it can't be released it expires.
+        with suppress(QbcError), store.write() as tx:
+            tx.locks.release(holder)

@@ -1,0 +1,294 @@
+"""A labeling session: the one object that the screen, simulations and scripts all drive."""
+
+from __future__ import annotations
+
+import operator
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from qbc_labeling import class_changes, history
+from qbc_labeling.asking import Person, next_ask
+from qbc_labeling.browsing import Browser
+from qbc_labeling.classes import ClassSet, storable
+from qbc_labeling.history import Action
+from qbc_labeling.items import Item, make_items
+from qbc_labeling.settings import Settings
+from qbc_labeling.status import Accuracy, Status, read_status
+from qbc_plugin.errors import QbcError
+from qbc_storage.location import FileLocation, Where
+from qbc_storage.records import Ask, Event, StoredClass
+from qbc_storage.store import Store
+
+if TYPE_CHECKING:
+    import os
+
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+    from qbc_labeling.rounds import Rounds
+    from qbc_labeling.training import Pool, Trainer
+
+    Table = str | os.PathLike[str] | pd.DataFrame
+
+DEFAULT_ANNOTATOR = "default"
+LEASE_SECONDS = 60.0
+
+
+class Session:
+    """Rows, classes, labels and rounds, saved in a SQLite file or a PostgreSQL schema.
+
+    Every change is committed before its method returns. Make one with `create` or `open`.
+    """
+
+    def __init__(
+        self, store: Store, annotator: str | None = None, lease_seconds: float = LEASE_SECONDS
+    ) -> None:
+        self.store = store
+        self.annotator = storable((annotator or "").strip(), "A name") or DEFAULT_ANNOTATOR
+        self.lease_seconds = lease_seconds
+        self.make_trainer: Callable[[Pool], Trainer] | None = None
+        self.browse = Browser(self)
+        self._audits_owed = 0
+        self._holds_items = False
+        with store.read() as tx:
+            self.settings = Settings.load(tx)
+
+    @classmethod
+    def create(
+        cls,
+        path: Where,
+        source: Table,
+        *,
+        annotator: str | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Import a file or a DataFrame. ``options`` are those of ``qbc init``, such as classes."""
+        from qbc_labeling.importing import create_session
+        from qbc_labeling.planning import ImportOptions, plan_import
+
+        create_session(path, plan_import(source, ImportOptions(**options)), force=force)
+        return cls.open(path, annotator=annotator)
+
+    @classmethod
+    def open(
+        cls,
+        path: Where,
+        annotator: str | None = None,
+        *,
+        read_only: bool = False,
+        lease_seconds: float = LEASE_SECONDS,
+    ) -> Self:
+        """Open a session. Others get this person's item after ``lease_seconds`` of silence."""
+        store = Store(path, read_only=read_only)
+        try:
+            session = cls(store, annotator, lease_seconds)
+            if not read_only:
+                session._refuse_team_on_network()
+        except BaseException:
+            store.close()
+            raise
+        return session
+
+    def close(self) -> None:
+        if self._holds_items:
+            self._holds_items = False
+            # Free the item for others now. Where that fails, the lease runs out by itself.
+            with suppress(QbcError), self.store.write() as tx:
+                tx.leases.renew(self.annotator, 0)
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Session({str(self.store.location)!r}, annotator={self.annotator!r})"
+
+    # Labeling
+
+    def next(self) -> Item | None:
+        """The item to label: the same one until it is answered, and None when none is left."""
+        self._holds_items = not self.store.read_only
+        with self.store.write() as tx:
+            ask = next_ask(tx, self._person, self.settings, audit_only=self._audits_owed > 0)
+            return None if ask is None else make_items(tx, [ask], self.settings, self.annotator)[0]
+
+    def label(
+        self, item: Item | int, label: str, *, seconds: float | None = None, suggested: bool = False
+    ) -> None:
+        """Give an item, or a row, its class. ``suggested`` says that a suggestion was visible."""
+        self._record("label", item, label, seconds, suggested=suggested)
+
+    def skip(self, item: Item | int, *, seconds: float | None = None) -> None:
+        """Set an item aside until the skipped items are asked for."""
+        self._record("skip", item, None, seconds)
+
+    def settle(self, item: Item | int, label: str) -> None:
+        """Decide an item on which people differ. Their answers are kept."""
+        self._record("settle", item, label)
+
+    def flag(self, item: Item | int, flagged: bool = True) -> None:
+        self._record("flag", item, detail=bool(flagged))
+
+    def note(self, item: Item | int, text: str) -> None:
+        self._record("note", item, detail=storable(text, "A note"))
+
+    def undo(self) -> Action | None:
+        """Take back this person's last action. An item whose answer is undone comes next."""
+        with self.store.write() as tx:
+            action = history.undo(tx, self._person)
+        self._holds_items = True
+        return action
+
+    def redo(self) -> Action | None:
+        with self.store.write() as tx:
+            return history.redo(tx, self._person)
+
+    def audit(self, count: int) -> None:
+        """Make the next ``count`` items random ones, to tighten the accuracy figure."""
+        if count < 0:
+            raise QbcError(f"The number of audit items must be 0 or more, not {count}.")
+        self._audits_owed = count
+
+    def keep_alive(self) -> None:
+        """Renew the lease on the item that this person is looking at."""
+        with self.store.write() as tx:
+            tx.leases.renew(self.annotator, self.lease_seconds)
+
+    # Classes
+
+    @property
+    def classes(self) -> list[str]:
+        return [stored.name for stored in self.class_details()]
+
+    def class_details(self) -> list[StoredClass]:
+        """Each class's ``name``, ``description`` and ``key``."""
+        with self.store.read() as tx:
+            return ClassSet(tx).active
+
+    def add_class(self, name: str, description: str = "") -> None:
+        with self.store.write() as tx:
+            class_changes.add_class(tx, self.annotator, name, description)
+
+    def rename_class(self, name: str, new_name: str) -> None:
+        with self.store.write() as tx:
+            class_changes.rename_class(tx, self.annotator, name, new_name)
+
+    def describe_class(self, name: str, description: str) -> None:
+        with self.store.write() as tx:
+            class_changes.describe_class(tx, self.annotator, name, description)
+
+    def merge_class(self, name: str, into: str) -> None:
+        with self.store.write() as tx:
+            class_changes.merge_class(tx, self.annotator, name, into)
+
+    def remove_class(self, name: str) -> None:
+        """Remove a class. Its items go back to the unlabelled ones."""
+        with self.store.write() as tx:
+            class_changes.remove_class(tx, self.annotator, name)
+
+    # Learning
+
+    @cached_property
+    def rounds(self) -> Rounds:
+        from qbc_labeling.rounds import Rounds
+
+        return Rounds(self.store, self.make_trainer)
+
+    def retrain(self) -> None:
+        """Run one round, and wait for it."""
+        self.rounds.run()
+
+    def predict(self, source: Table) -> NDArray[np.str_]:
+        """A class name for each row of a file or a DataFrame, from the current labels."""
+        from qbc_labeling.predicting import predict_classes
+
+        return predict_classes(self, source)
+
+    def status(self) -> Status:
+        with self.store.read() as tx:
+            return read_status(tx)
+
+    def accuracy(self) -> Accuracy | None:
+        """The last round's estimate for the unlabelled rows, or None while it is unknown."""
+        return self.status().accuracy
+
+    def configure(self, *, overlap: float | None = None, embed_model: str | None = None) -> None:
+        """Change the share of items that two people label, or the embedding model."""
+        if overlap is not None and not 0 <= overlap <= 1:
+            raise QbcError(f"The overlap is a share from 0 to 1, not {overlap}; try 0.1.")
+        with self.store.write() as tx:
+            settings = Settings.load(tx)
+            if overlap is not None:
+                settings = replace(settings, overlap=overlap)
+            if embed_model not in (None, settings.embed_model):
+                if not any(c.role == "feature" and c.kind == "text" for c in settings.columns):
+                    raise QbcError("Embeddings need a text column, and this session has none.")
+                settings = replace(settings, embed_model=embed_model)
+                tx.embeddings.clear()
+            settings.save(tx)
+        self.settings = settings
+
+    @property
+    def _person(self) -> Person:
+        return Person(self.annotator, self.lease_seconds)
+
+    def _record(
+        self,
+        kind: str,
+        item: Item | int,
+        label: str | None = None,
+        seconds: float | None = None,
+        **fields: Any,
+    ) -> None:
+        if item is None:
+            raise QbcError("There is no item to answer: next() gives None when none is left.")
+        row = item.row if isinstance(item, Item) else operator.index(item)
+        event = Event(kind, self.annotator, row, seconds=seconds, **fields)
+        with self.store.write() as tx:
+            classes = ClassSet(tx)
+            if kind in ("label", "settle"):
+                event = event._replace(class_id=classes.get(label).id)
+            if kind in ("label", "skip"):
+                event = _with_reason(event, item, tx.leases.held_by(self.annotator))
+            history.record(tx, event)
+        if event.reason == "audit":
+            self._audits_owed = max(0, self._audits_owed - 1)
+
+    def _refuse_team_on_network(self) -> None:
+        location = self.store.location
+        if not isinstance(location, FileLocation):
+            return
+        with self.store.read() as tx:
+            others = set(tx.leases.live().values()) - {self.annotator}
+        if not (others or self.annotator != DEFAULT_ANNOTATOR) or not location.on_network:
+            return
+        advice = (
+            f"{location} is in a network folder, where only one person at a time can work safely; "
+            "for a team, move it to PostgreSQL with `qbc copy`."
+        )
+        if others:
+            raise QbcError(f"{min(others)} is labeling now, and {advice}")
+        warnings.warn(advice, stacklevel=3)
+
+
+def _with_reason(event: Event, item: Item | int, held: list[Ask]) -> Event:
+    """Add why the item was asked and how long the answer took. An undo asks it again the same."""
+    ask = next((ask for ask in held if ask.item_id == event.item_id), None)
+    if isinstance(item, Item):
+        if event.seconds is None:
+            event = event._replace(seconds=time.monotonic() - item.handed_out)
+        if ask is None or ask.reason != item.reason:
+            return event._replace(reason=item.reason, score=item.score)
+    if ask is None:
+        return event._replace(reason="manual")
+    return event._replace(reason=ask.reason, score=ask.score, detail=ask.ranking or None)

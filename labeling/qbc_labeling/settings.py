@@ -1,0 +1,35 @@
+"""A session's settings, as they are saved."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+from qbc_labeling.columns import Column
+from qbc_storage.store import Transaction
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str  # of the source, for titles
+    columns: tuple[Column, ...]
+    seed: int = 0
+    embed_model: str | None = None
+    audit_share: float = 0.15
+    overlap: float = 0.0  # the share of items that a second person labels too
+    picture: tuple[int, int] | None = None  # (height, width) where the features are pixels
+
+    @classmethod
+    def load(cls, tx: Transaction) -> Self:
+        saved = tx.settings.all()
+        values = {f.name: _frozen(saved[f.name]) for f in fields(cls) if f.name in saved}
+        values["columns"] = tuple(
+            Column(**{name: _frozen(value) for name, value in column.items()})
+            for column in saved["columns"]
+        )
+        return cls(**values)
+
+    def save(self, tx: Transaction) -> None:
+        tx.settings.update(**asdict(self))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value

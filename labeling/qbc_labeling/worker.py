@@ -1,0 +1,97 @@
+"""The loop that runs rounds as they fall due, in a process or a thread of its own."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+from qbc_labeling.background import Update
+from qbc_labeling.rounds import Rounds
+from qbc_labeling.schedule import round_is_due
+from qbc_plugin.errors import QbcError
+from qbc_storage.errors import ConnectionLostError
+from qbc_storage.store import Store
+
+# How soon a worker notices what other people have labelled.
+_IDLE_SECONDS = 1.0
+
+
+class Worker:
+    def __init__(self, store: Store, rounds: Rounds, send: Callable[[Update], None]) -> None:
+        self._store = store
+        self._rounds = rounds
+        self._send = send
+        self._failed_at: int | None = None
+
+    def work(self, poked: threading.Event, stopped: threading.Event) -> None:
+        while not stopped.is_set():
+            poked.clear()
+            try:
+                busy = self._run_round() or self._embed()
+            except QbcError as error:
+                # The screen reports a lost connection itself, and it may come back.
+                if not isinstance(error, ConnectionLostError) and not stopped.is_set():
+                    self._send(Update("failed", str(error)))
+                    poked.wait()
+                busy = False
+            if not busy:
+                poked.wait(_IDLE_SECONDS)
+
+    def _run_round(self) -> bool:
+        with self._store.read() as tx:
+            revision, latest = tx.events.revision(), tx.rounds.latest()
+            due = round_is_due(tx)
+        plan = self._rounds.embeddings
+        newly_embedded = plan and plan.ready and latest and not latest.committee.get("embedded")
+        if revision == self._failed_at or not (due or newly_embedded):
+            return False
+        self._send(Update("started"))
+        try:
+            saved = self._rounds.run(wait=False)
+        except Exception as error:  # noqa: BLE001 (any learner may fail, and labeling must go on)
+            if not isinstance(error, ConnectionLostError):
+                self._failed_at = revision
+            cause = error if isinstance(error, QbcError) else f"{type(error).__name__}: {error}"
+            self._send(Update("failed", f"The round failed. {cause}"))
+            return False
+        self._send(Update("finished"))
+        return saved is not None
+
+    def _embed(self) -> bool:
+        self._rounds.follow_session()
+        plan = self._rounds.embeddings
+        if plan is None or plan.finished:
+            return False
+        was_ready = plan.ready
+        self._rounds.embed_more()
+        if self._rounds.embeddings and not was_ready:
+            self._send(Update("embedding", done=min(plan.done, plan.needed), total=plan.needed))
+        return True
+
+
+def main() -> None:
+    """Serve the parent: one line of settings on stdin, then a byte for each poke."""
+    # Whatever libraries print must not end up among the updates.
+    updates = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    job = json.loads(sys.stdin.buffer.readline())
+    poked = threading.Event()
+
+    def send(update: Update) -> None:
+        updates.write(json.dumps(update) + "\n")
+
+    def listen() -> None:
+        while sys.stdin.buffer.read(1):
+            poked.set()
+        # The parent is gone. A round is saved whole or not at all, so stopping here is safe.
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    with Store(job["address"]) as store:
+        rounds = Rounds(store, holder=job["holder"], notify=lambda t: send(Update("notice", t)))
+        Worker(store, rounds, send).work(poked, threading.Event())
+
+
+if __name__ == "__main__":
+    main()

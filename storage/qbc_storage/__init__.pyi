@@ -1,0 +1,1 @@
+from .creating import copy_session as copy_session

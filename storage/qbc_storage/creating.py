@@ -1,0 +1,113 @@
+"""New session databases, empty or copied. Each appears whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection, MetaData, inspect, select
+from sqlalchemy.schema import CreateSchema
+
+from qbc_plugin.errors import QbcError
+from qbc_storage import errors, schema
+from qbc_storage.database import Database
+from qbc_storage.files import atomic_path
+from qbc_storage.location import FileLocation, ServerLocation, Where, locate
+from qbc_storage.store import Store, Transaction, stored_version
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+_BATCH_ROWS = 2_000
+
+
+@contextmanager
+def create_store(where: Where, *, force: bool = False) -> Iterator[Transaction]:
+    """The transaction that fills a new session."""
+    with _new_database(where, schema.FORMAT_VERSION, force) as connection:
+        yield Transaction(connection)
+
+
+def copy_session(source: Where, target: Where, *, force: bool = False) -> None:
+    """Copy a session, even one in use, between files and PostgreSQL in any direction."""
+    with Store(source, read_only=True) as store:
+        if str(store.location) == str(locate(target)):
+            raise QbcError(f"{store.location} cannot be copied onto itself; name another place.")
+        copy_database(store.database, target, schema.FORMAT_VERSION, force=force)
+
+
+def copy_database(source: Database, target: Where, version: str, *, force: bool) -> None:
+    with source.read() as reader, _new_database(target, version, force) as writer:
+        tables = MetaData()
+        tables.reflect(writer, only=lambda name, _: name not in ("qbc_version", "locks"))
+        for table in tables.sorted_tables:
+            rows = reader.execute(select(table).execution_options(yield_per=_BATCH_ROWS))
+            for batch in rows.mappings().partitions():
+                writer.execute(table.insert(), [dict(row) for row in batch])
+
+
+def migrate(connection: Connection, version: str) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, version)
+
+
+@contextmanager
+def _new_database(where: Where, version: str, force: bool) -> Iterator[Connection]:
+    location = locate(where)
+    with (
+        _new_file(location, force)
+        if isinstance(location, FileLocation)
+        else _new_schema(location, force)
+    ) as connection:
+        migrate(connection, version)
+        yield connection
+
+
+@contextmanager
+def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
+    if not location.writable:
+        raise errors.read_only(location)
+    with atomic_path(location.path, force) as draft:
+        _refuse_if_open(location)
+        draft.touch()
+        with closing(Database(FileLocation(draft), name=location)) as database:
+            with database.connect() as connection:
+                # A failed draft is thrown away, so it needs no journal on disk.
+                connection.exec_driver_sql("PRAGMA journal_mode = MEMORY").close()
+            with database.write() as connection:
+                connection.exec_driver_sql(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                yield connection
+            database.choose_journal()
+        # SQLite would replay a deleted session's journal into the new one.
+        for suffix in ("wal", "shm", "journal"):
+            location.sidecar(suffix).unlink(missing_ok=True)
+
+
+def _refuse_if_open(location: FileLocation) -> None:
+    if not location.path.exists():
+        return
+    # Closing the last connection removes the journal, so one that stays is someone else's.
+    with suppress(QbcError):
+        Store(location, read_only=True).close()
+        if not location.sidecar("wal").exists():
+            return
+    if location.sidecar("wal").exists():
+        raise QbcError(f"{location} is open in another program; close it there first.")
+
+
+@contextmanager
+def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
+    with closing(Database(location)) as database, database.write() as connection:
+        if not inspect(connection).has_schema(location.schema):
+            connection.execute(CreateSchema(location.schema))
+        elif stored_version(connection) is not None:
+            if not force:
+                raise QbcError(f"{location} already holds a session; use --force to replace it.")
+            schema.metadata.drop_all(connection)
+            connection.exec_driver_sql("DROP TABLE qbc_version")
+        elif inspect(connection).get_table_names(location.schema):
+            raise QbcError(
+                f"The schema {location.schema} holds other tables; name a new one by adding "
+                "?session=NAME to the URL."
+            )
+        yield connection

@@ -1,0 +1,85 @@
+"""The rows of a session's tables, as plain values."""
+
+from typing import Any, NamedTuple
+
+
+class StoredItem(NamedTuple):
+    id: int
+    original: int  # the first of its copies: itself, for most items
+    copies: int  # how many rows an original stands for; 0 on the later copies
+    cells: list[Any]
+
+
+class StoredClass(NamedTuple):
+    id: int
+    name: str
+    description: str = ""
+    key: str | None = None
+    merged_into: int | None = None
+    removed: bool = False
+
+    @property
+    def active(self) -> bool:
+        return self.merged_into is None and not self.removed
+
+
+class Event(NamedTuple):
+    """One entry of the history. The store sets ``id`` and ``at``."""
+
+    kind: str
+    annotator: str | None = None  # None for what came from a file
+    item_id: int | None = None
+    class_id: int | None = None
+    reason: str | None = None
+    score: float | None = None
+    seconds: float | None = None
+    suggested: bool = False
+    target_id: int | None = None
+    detail: Any = None
+    undone: bool = False
+    id: int = 0
+    at: float = 0.0
+
+
+class State(NamedTuple):
+    """What an item's events add up to."""
+
+    item_id: int
+    original: int
+    class_id: int | None
+    source: str | None
+    agreement: str | None
+    skipped: bool
+    flagged: bool
+    note: str
+    event_id: int
+
+
+class Draw(NamedTuple):
+    id: int
+    item_id: int
+    probability: float
+    population: int  # unlabelled rows at the time, copies included
+    item_count: int  # all rows at the time
+    revision: int
+    answer_id: int | None = None
+
+
+class Ask(NamedTuple):
+    """An item in the queue or on someone's screen, and why it is there."""
+
+    item_id: int
+    reason: str
+    score: float | None = None
+    ranking: tuple[int, ...] = ()
+
+
+class Round(NamedTuple):
+    id: int
+    at: float
+    seconds: float
+    revision: int  # the last event that the round saw
+    labels: int
+    item_count: int
+    figures: dict[str, Any]
+    committee: dict[str, Any]

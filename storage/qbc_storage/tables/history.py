@@ -1,0 +1,162 @@
+"""What people said: the classes, the history of events, and each item's state."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select
+
+from qbc_storage.records import Event, State, StoredClass
+from qbc_storage.schema import classes, events, items, states
+from qbc_storage.tables.base import Queries, to_json
+
+_IDS = bindparam("ids", expanding=True)
+_CLASSES = select(classes).order_by(classes.c.id)
+_EVENTS = select(*(events.c[name] for name in Event._fields))
+_LIVE = ~events.c.undone
+_LIVE_ON_ITEMS = _EVENTS.where(events.c.item_id.in_(_IDS), _LIVE).order_by(events.c.id)
+_ADD_EVENT = events.insert()
+_COUNT_SINCE = select(func.count()).where(
+    events.c.id > bindparam("after"), events.c.kind.in_(bindparam("kinds", expanding=True))
+)
+_COUNT_ASKED = _COUNT_SINCE.where(_LIVE, events.c.reason.in_(bindparam("reasons", expanding=True)))
+_STATES = select(states).where(states.c.item_id.in_(_IDS))
+_STATES_OF_COPIES = select(states).where(states.c.original.in_(_IDS))
+_DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
+_ADD_STATE = states.insert()
+_LABELLED = states.c.class_id.is_not(None)
+_CLASS_COUNTS = select(states.c.class_id, func.count()).where(_LABELLED).group_by(states.c.class_id)
+_COVERED = select(func.sum(items.c.copies)).where(
+    items.c.id.in_(select(states.c.original).where(_LABELLED))
+)
+
+
+class Classes(Queries):
+    def all(self) -> list[StoredClass]:
+        """Every class that ever existed, in order of creation."""
+        return [StoredClass(*row) for row in self._connection.execute(_CLASSES)]
+
+    def add(self, new: StoredClass) -> None:
+        self._connection.execute(classes.insert(), new._asdict())
+
+    def update(self, class_id: int, **fields: Any) -> None:
+        self._connection.execute(classes.update().where(classes.c.id == class_id).values(fields))
+
+
+class Events(Queries):
+    """Nothing is deleted, and only ``undone`` ever changes."""
+
+    def revision(self) -> int:
+        return self._last_id(events)
+
+    def append(self, *new: Event) -> int:
+        """Add events, and return the last one's id."""
+        last, now = self.revision(), self._now()
+        rows = [
+            event._replace(
+                id=number, at=now, detail=None if event.detail is None else to_json(event.detail)
+            )._asdict()
+            for number, event in enumerate(new, last + 1)
+        ]
+        if rows:
+            self._connection.execute(_ADD_EVENT, rows)
+        return last + len(rows)
+
+    def set_undone(self, event_id: int, undone: bool) -> None:
+        self._connection.execute(
+            events.update().where(events.c.id == event_id).values(undone=undone)
+        )
+
+    def get(self, ids: Iterable[int]) -> dict[int, Event]:
+        query = _EVENTS.where(events.c.id.in_(_IDS))
+        return {row.id: _event(row) for row in self._by_ids(query, ids)}
+
+    def live_on(self, item_ids: Iterable[int]) -> list[Event]:
+        """The items' events that are not undone, each item's oldest first."""
+        return [_event(row) for row in self._by_ids(_LIVE_ON_ITEMS, item_ids)]
+
+    def find(
+        self,
+        kinds: Collection[str] | None = None,
+        *,
+        annotator: str | None = None,
+        live: bool = False,
+        after: int = 0,
+        last: int | None = None,
+    ) -> list[Event]:
+        """Matching events, oldest first; only the ``last`` few if that is given."""
+        query = _EVENTS.where(events.c.id > after).order_by(events.c.id.desc()).limit(last)
+        if kinds is not None:
+            query = query.where(events.c.kind.in_(kinds))
+        if annotator is not None:
+            query = query.where(events.c.annotator == annotator)
+        if live:
+            query = query.where(_LIVE)
+        return [_event(row) for row in reversed(self._connection.execute(query).all())]
+
+    def count(self, kinds: Collection[str], after: int = 0) -> int:
+        return self._connection.scalar(_COUNT_SINCE, {"after": after, "kinds": list(kinds)}) or 0
+
+    def count_asked(self, reasons: Collection[str], after: int) -> int:
+        """How many labels that stand were asked for one of ``reasons``."""
+        values = {"after": after, "kinds": ["label"], "reasons": list(reasons)}
+        return self._connection.scalar(_COUNT_ASKED, values) or 0
+
+    def items_of(self, class_ids: Collection[int]) -> Sequence[int]:
+        """The items with a standing answer in one of these classes."""
+        query = select(events.c.item_id).where(
+            events.c.class_id.in_(class_ids), events.c.item_id.is_not(None), _LIVE
+        )
+        return self._connection.scalars(query.distinct()).all()
+
+    def annotators(self) -> list[str]:
+        query = select(events.c.annotator).where(events.c.annotator.is_not(None)).distinct()
+        return sorted(self._connection.scalars(query))
+
+
+def _event(row: Sequence[Any]) -> Event:
+    event = Event(*row)
+    return event if event.detail is None else event._replace(detail=orjson.loads(event.detail))
+
+
+class States(Queries):
+    """One row for each item that has a standing event, written in that event's transaction."""
+
+    def replace(self, item_ids: Collection[int], new: Sequence[State]) -> None:
+        self._connection.execute(_DROP_STATE, [{"item": item} for item in item_ids])
+        if new:
+            self._connection.execute(_ADD_STATE, [state._asdict() for state in new])
+
+    def get(self, ids: Iterable[int]) -> dict[int, State]:
+        return {row.item_id: State(*row) for row in self._by_ids(_STATES, ids)}
+
+    def of_copies(self, originals: Iterable[int]) -> list[State]:
+        """The states of these originals and of their copies."""
+        return [State(*row) for row in self._by_ids(_STATES_OF_COPIES, originals)]
+
+    def all(self) -> list[State]:
+        return self._where()
+
+    def labelled(self) -> list[State]:
+        return self._where(_LABELLED)
+
+    def skipped(self) -> list[State]:
+        return self._where(states.c.skipped == True)  # noqa: E712 (this form uses the index)
+
+    def with_agreement(self, *values: str) -> list[State]:
+        return self._where(states.c.agreement.in_(values))
+
+    def class_counts(self) -> dict[int, int]:
+        return {class_id: n for class_id, n in self._connection.execute(_CLASS_COUNTS)}  # noqa: C416
+
+    def count(self, column: str, *values: object) -> int:
+        query = select(func.count()).where(or_(*(states.c[column] == v for v in values)))
+        return self._connection.scalar(query) or 0
+
+    def covered_rows(self) -> int:
+        """How many rows have a label, of their own or through a copy."""
+        return self._connection.scalar(_COVERED) or 0
+
+    def _where(self, *conditions: ColumnElement[bool]) -> list[State]:
+        query: Select[Any] = select(states).where(*conditions).order_by(states.c.event_id)
+        return [State(*row) for row in self._connection.execute(query)]

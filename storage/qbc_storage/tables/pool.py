@@ -1,0 +1,103 @@
+"""What a session holds about its data: settings, rows and embeddings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import bindparam, func, select, text
+
+from qbc_storage.records import StoredItem
+from qbc_storage.schema import embeddings, items, settings
+from qbc_storage.tables.base import Queries, to_json
+
+_IDS = bindparam("ids", expanding=True)
+_ITEMS = select(items).where(items.c.id.in_(_IDS))
+_ORIGINALS = select(items.c.id, items.c.original).where(items.c.id.in_(_IDS))
+_SETTING = select(settings.c.value).where(settings.c.name == bindparam("name"))
+
+
+class Settings(Queries):
+    def all(self) -> dict[str, Any]:
+        rows = self._connection.execute(select(settings))
+        return {name: orjson.loads(value) for name, value in rows}
+
+    def get(self, name: str, default: Any = None) -> Any:
+        value = self._connection.scalar(_SETTING, {"name": name})
+        return default if value is None else orjson.loads(value)
+
+    def update(self, **values: Any) -> None:
+        self._connection.execute(settings.delete().where(settings.c.name.in_(values)))
+        rows = [{"name": name, "value": to_json(value)} for name, value in values.items()]
+        self._connection.execute(settings.insert(), rows)
+
+
+class Items(Queries):
+    """Rows are numbered from 0 in source order, and never removed."""
+
+    def count(self) -> int:
+        return self._last_id(items, default=-1) + 1
+
+    def append(self, rows: Sequence[Sequence[Any]], originals: Sequence[int]) -> None:
+        """Add rows. ``originals`` gives each one's first copy: its own new id if there is none."""
+        if not rows:
+            return
+        values = [
+            (row, original, int(row == original), orjson.dumps(cells).decode())
+            for row, (cells, original) in enumerate(zip(rows, originals, strict=True), self.count())
+        ]
+        # Straight to the driver: binding a million rows by name would double an import's time.
+        mark = "?" if self._connection.dialect.name == "sqlite" else "%s"
+        self._connection.exec_driver_sql(
+            f"INSERT INTO items (id, original, copies, cells) VALUES ({', '.join([mark] * 4)})",
+            values,
+        )
+        added: dict[int, int] = {}
+        for _, original, is_original, _ in values:
+            if not is_original:
+                added[original] = added.get(original, 0) + 1
+        if added:
+            self._connection.exec_driver_sql(
+                f"UPDATE items SET copies = copies + {mark} WHERE id = {mark}",
+                [(more, original) for original, more in added.items()],
+            )
+
+    def get(self, ids: Iterable[int]) -> dict[int, StoredItem]:
+        return {row[0]: _item(row) for row in self._by_ids(_ITEMS, ids)}
+
+    def originals(self, ids: Iterable[int]) -> dict[int, int]:
+        return {row: original for row, original in self._by_ids(_ORIGINALS, ids)}  # noqa: C416
+
+    def page(self, start: int, size: int) -> list[StoredItem]:
+        query = select(items).where(items.c.id.between(start, start + size - 1)).order_by("id")
+        return [_item(row) for row in self._connection.execute(query)]
+
+    def with_copies(self) -> list[tuple[int, int]]:
+        """(id, copies) of every row that is a copy or has one."""
+        # Spelled as in the partial index, which a bound value would not match.
+        query = select(items.c.id, items.c.copies).where(text("copies <> 1"))
+        return [(row, copies) for row, copies in self._connection.execute(query)]
+
+
+def _item(row: Sequence[Any]) -> StoredItem:
+    return StoredItem(row[0], row[1], row[2], orjson.loads(row[3]))
+
+
+class Embeddings(Queries):
+    def count(self) -> int:
+        return self._connection.scalar(select(func.count()).select_from(embeddings)) or 0
+
+    def ids(self) -> Sequence[int]:
+        return self._connection.scalars(select(embeddings.c.item_id)).all()
+
+    def get(self, ids: Iterable[int]) -> dict[int, bytes]:
+        query = select(embeddings).where(embeddings.c.item_id.in_(_IDS))
+        return {row.item_id: row.vector for row in self._by_ids(query, ids)}
+
+    def put(self, vectors: Mapping[int, bytes]) -> None:
+        known = self.get(vectors)
+        rows = [{"item_id": i, "vector": v} for i, v in vectors.items() if i not in known]
+        if rows:
+            self._connection.execute(embeddings.insert(), rows)
+
+    def clear(self) -> None:
+        self._connection.execute(embeddings.delete())

@@ -1,0 +1,43 @@
+"""Opening a session that an earlier version saved."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from qbc_storage import errors, schema
+from qbc_storage.creating import copy_database, migrate
+from qbc_storage.database import Database
+from qbc_storage.location import FileLocation, Location
+
+
+@contextmanager
+def upgraded(database: Database, version: str) -> Iterator[Database]:
+    """The session in today's format: itself after a backup or, for a reader, a passing copy."""
+    if not database.read_only:
+        copy_database(database, _backup_path(database.location, version), version, force=False)
+        _upgrade(database)
+        yield database
+        return
+    with TemporaryDirectory(prefix="qbc-") as folder:
+        copy = FileLocation(Path(folder) / "session.qbc")
+        copy_database(database, copy, version, force=False)
+        with closing(Database(copy, name=database.name)) as writable:
+            _upgrade(writable)
+        with closing(Database(copy, read_only=True, name=database.name)) as readable:
+            yield readable
+
+
+def _upgrade(database: Database) -> None:
+    # SQLite alters a table by rebuilding it, which foreign keys would take for a deletion.
+    with database.write(foreign_keys=False) as connection:
+        migrate(connection, schema.FORMAT_VERSION)
+        if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise errors.damaged(database.name)
+
+
+def _backup_path(location: Location, version: str) -> Path:
+    stem = location.path.with_suffix("") if isinstance(location, FileLocation) else location.schema
+    paths = (Path(f"{stem}.format-{version}{f'-{n}' if n > 1 else ''}.qbc") for n in count(1))
+    return next(path for path in paths if not path.exists())
