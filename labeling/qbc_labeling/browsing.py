@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from qbc_labeling.classes import ClassSet, spelling
+from qbc_labeling.classes import ClassSet
 from qbc_labeling.items import Item, make_items
+from qbc_labeling.spelling import folded
 from qbc_labeling.states import CONFLICTS, answers, events_by_item
 from qbc_storage.records import Ask, State
 from qbc_storage.store import Transaction
@@ -50,7 +51,7 @@ class Browser:
         self, words: str, limit: int = 200, cancelled: Callable[[], bool] = lambda: False
     ) -> list[Item]:
         """Unlabelled items whose visible cells hold all the words, in any case."""
-        wanted = spelling(words).split()
+        wanted = folded(words).split()
         hits: list[Ask] = []
         with self._session.store.read() as tx:
             closed = _closed(tx, self._session.annotator)
@@ -80,7 +81,7 @@ class Browser:
         self, words: str = "", *, label: str | None = None, flagged: bool = False, limit: int = 500
     ) -> list[Entry]:
         """Newest first. ``words`` may be in the cells, the label or the note."""
-        wanted = spelling(words).split()
+        wanted = folded(words).split()
         entries: list[Entry] = []
         with self._session.store.read() as tx:
             class_id = None if label is None else ClassSet(tx).get(label).id
@@ -168,5 +169,5 @@ def _closed(tx: Transaction, annotator: str) -> set[int]:
 def _holds(cells: Iterable[Any], words: Sequence[str]) -> bool:
     if not words:
         return True
-    text = spelling(" ".join(str(cell) for cell in cells if cell is not None))
+    text = folded(" ".join(str(cell) for cell in cells if cell is not None))
     return all(word in text for word in words)

@@ -1,9 +1,9 @@
 """A session's classes: their names, their keys, and what became of merged and removed ones."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import StoredClass
 from qbc_storage.store import Transaction
@@ -39,8 +39,8 @@ class ClassSet:
         return tuple(dict.fromkeys(name for name in names if name is not None))
 
     def find(self, name: object) -> StoredClass | None:
-        wanted = spelling(str(name))
-        return next((stored for stored in self.active if spelling(stored.name) == wanted), None)
+        wanted = class_key(str(name))
+        return next((stored for stored in self.active if class_key(stored.name) == wanted), None)
 
     def get(self, name: object) -> StoredClass:
         if found := self.find(name):
@@ -61,11 +61,6 @@ class ClassSet:
         if (twin := self.find(text)) and twin.id != own_id:
             raise QbcError(f"There is already a class {twin.name!r}; choose another name.")
         return text
-
-
-def spelling(name: str) -> str:
-    """Names that differ only in case or spaces are one class."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def storable(text: str, what: str) -> str:

@@ -1,0 +1,14 @@
+"""When two spellings are the same."""
+
+import re
+import unicodedata
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def class_key(name: str) -> str:
+    """Equal for class names that differ only in case or spaces, and for 1 and 1.0."""
+    key = "".join(folded(name).split())
+    return key.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", key) else key
