@@ -1,31 +1,135 @@
-"""The logistic ambiguity of a growing committee."""
+"""The logistic ambiguity Ā of a selection with one more member. No label is involved.
+
+Exactly, Ā is the members' mean logsumexp less the logsumexp of their mean output.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cache
 
 import numpy as np
 
-from qbc_pruning.outputs import Floats, Outputs
+from qbc_plugin.measures import Floats
+from qbc_pruning.greedy import Selection
+from qbc_pruning.outputs import Outputs
+
+_ROUNDING = 1e-13  # identical members must have no ambiguity at all, since Ē can be 0 too
+_FLOAT32_SLACK = 1e-6
 
 
-class ExactAmbiguity:
-    def __init__(self, outputs: Outputs) -> None:
-        self.outputs, self.total, self.members = outputs, outputs.zeros(), list[int]()
-        if outputs.proba is None:
-            self.own = np.full(outputs.n_members, np.log(np.e + outputs.n_classes - 1))
-        else:
-            self.own = np.array([np.log(np.exp(p).sum(axis=1)).mean() for p in outputs.proba])
+class Ambiguity(ABC):
+    @abstractmethod
+    def with_each(self, selection: Selection) -> Floats:
+        """Ā with each candidate added or, where that is costly, a ceiling on it."""
 
-    def add(self, member: int) -> None:
-        self.outputs.add_to(self.total, member)
-        self.members.append(member)
+    @abstractmethod
+    def with_member(self, selection: Selection, member: int) -> float:
+        """Ā of the selection with ``member`` added."""
 
-    def with_each(self) -> Floats:
-        size = len(self.members) + 1
-        base = np.exp(self.total / size)
-        if self.outputs.proba is None:
-            table = np.log(base.sum(axis=1, keepdims=True) + base * np.expm1(1 / size))
-            blended = self.outputs.mean_at_votes(table)
-        else:
-            base = base.astype(self.outputs.proba.dtype)
-            blended = np.array(
-                [np.log(np.vecdot(base, np.exp(p / size))).mean() for p in self.outputs.proba]
-            )
-        return np.asarray((self.own[self.members].sum() + self.own) / size - blended)
+
+def logistic(outputs: Outputs, form: str) -> Ambiguity:
+    if form == "exact":
+        return _OfVotes() if outputs.proba is None else _OfProba(outputs.proba)
+    return _TaylorOfVotes(form) if outputs.proba is None else _TaylorOfProba(form)
+
+
+def mean_logsumexp(output: Floats) -> float:
+    """For shape (classes, rows). The values lie in [0, 1], so nothing overflows."""
+    return float(np.log(np.exp(output).sum(axis=0)).mean(dtype=float))
+
+
+def _settle(ambiguity: Floats | float) -> Floats:
+    return np.where(np.abs(ambiguity) < _ROUNDING, 0, ambiguity)
+
+
+class Tabled(Ambiguity):
+    """On votes, a row's ambiguity depends only on the class that the candidate votes for."""
+
+    _size = 0
+
+    @abstractmethod
+    def table(self, selection: Selection) -> Floats:
+        """Each row's ambiguity after one more vote for each class, shape (classes, rows)."""
+
+    def with_each(self, selection: Selection) -> Floats:
+        if self._size != selection.next_size:
+            self._size = selection.next_size
+            self._values = _settle(selection.outputs.mean_at_votes(self.table(selection)))
+        return self._values
+
+    def with_member(self, selection: Selection, member: int) -> float:
+        return float(self.with_each(selection)[member])
+
+
+class _OfVotes(Tabled):
+    def table(self, selection: Selection) -> Floats:
+        table = np.exp(selection.counts / selection.next_size)
+        sums = table.sum(axis=0)
+        table *= np.expm1(1 / selection.next_size)
+        table += sums
+        np.divide(np.e + len(table) - 1, table, out=table)
+        return np.asarray(np.log(table, out=table))
+
+
+class _OfProba(Ambiguity):
+    """Logsumexp is convex, so a tangent gives each candidate a ceiling in one matrix product."""
+
+    def __init__(self, proba: Floats) -> None:
+        self.proba = proba
+        self.centre = proba.mean(axis=0)
+        self.rough_own = np.array([mean_logsumexp(output) for output in proba])
+        self.own = cache(lambda member: mean_logsumexp(proba[member].astype(float)))
+
+    def with_each(self, selection: Selection) -> Floats:
+        size, n_rows = selection.next_size, self.proba.shape[2]
+        slope = np.exp((selection.total + self.centre) / size)
+        sums = slope.sum(axis=0)
+        slope /= sums
+        # Every output sums to 1, so centring the slope changes nothing but the rounding.
+        tilt = (slope - 1 / len(slope)).astype(np.float32).ravel()
+        rise = self.proba.reshape(len(self.proba), -1) @ tilt - self.centre.ravel() @ tilt
+        floors = np.log(sums).mean() + rise.astype(float) / (size * n_rows)
+        return np.asarray(selection.mean_with_each(self.rough_own) - floors + _FLOAT32_SLACK)
+
+    def with_member(self, selection: Selection, member: int) -> float:
+        own = sum(map(self.own, (*selection.members, member))) / selection.next_size
+        mean = (selection.total + self.proba[member]) / selection.next_size
+        return float(_settle(own - mean_logsumexp(mean)))
+
+
+def _taylor(outputs: Floats, form: str) -> Floats:
+    """The paper's approximation for each row of ``outputs``, shape (rows, members, classes)."""
+    from qbc_plugin import ambiguity_decomposition
+
+    return ambiguity_decomposition(outputs, output="proba", method=form).items.ambiguity
+
+
+class _TaylorOfVotes(Tabled):
+    def __init__(self, form: str) -> None:
+        self.form = form
+
+    def table(self, selection: Selection) -> Floats:
+        # Only the sizes of a row's camps matter, and few such patterns occur: find them by a hash.
+        counts, size = selection.counts.astype(np.intp), selection.next_size
+        keys = np.random.default_rng(0).integers(2**64, size=size + 1, dtype=np.uint64)
+        patterns = keys[counts].sum(axis=0) - keys[counts] + keys[counts + 1]
+        _, cells, pattern_of = np.unique(patterns, return_index=True, return_inverse=True)
+        added, rows = np.unravel_index(cells, counts.shape)
+        votes = np.vstack([selection.outputs.votes[selection.members][:, rows], added]).T
+        one_hot = votes[:, :, None] == np.arange(len(counts))
+        return _taylor(one_hot.astype(float), self.form)[pattern_of].reshape(counts.shape)
+
+
+class _TaylorOfProba(Ambiguity):
+    """There is no shortcut here: every candidate's committee is decomposed in full."""
+
+    def __init__(self, form: str) -> None:
+        self.form = form
+
+    def with_each(self, selection: Selection) -> Floats:
+        return np.full(selection.outputs.n_members, np.inf)
+
+    def with_member(self, selection: Selection, member: int) -> float:
+        proba = np.array([*map(selection.outputs.output_of, (*selection.members, member))], float)
+        return float(_settle(_taylor(proba.transpose(2, 0, 1), self.form).mean()))

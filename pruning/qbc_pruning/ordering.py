@@ -1,37 +1,126 @@
 """Order a committee's members from their outputs alone."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbc_pruning.ambiguity import ExactAmbiguity
-from qbc_pruning.outputs import Floats, Ints, read_outputs
+from qbc_plugin.measures import Floats, normalised_weights
+from qbc_pruning import criteria, error_rates
+from qbc_pruning.ambiguity import Ambiguity, logistic
+from qbc_pruning.features import numeric_features
+from qbc_pruning.greedy import Criterion, Selection, greedy
+from qbc_pruning.outputs import Ints, Outputs, read_outputs, top_class
+from qbc_pruning.plan import Cut, Plan, Size
+
+_ON_LABELS: dict[str, Callable[[Floats], Criterion]] = {
+    "reduce_error": criteria.ReduceError,
+    "complementarity": criteria.Complementarity,
+    "margin_distance": criteria.MarginDistance,
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ordering:
+    """The survivors, and the figures after each step. All but ``errors`` have shape (size,).
+
+    Attributes:
+        order: the survivors' positions in the committee, in the order chosen.
+        weights: the survivors' weights, summing to 1.
+        mean_error: Ē, the mean error rate of the members chosen so far.
+        ambiguity: their Ā with equal weights, under 0-1 loss for EAP_01 and logistic otherwise.
+        changed: the share of rows that they decide otherwise than the full committee does.
+        errors: the error rate used for each member, pruned or not, shape (n_members,).
+    """
+
     order: Ints
+    weights: Floats
     mean_error: Floats
     ambiguity: Floats
+    changed: Floats
+    errors: Floats
 
 
 def order_members(
-    outputs: ArrayLike, *, size: int | None = None, errors: ArrayLike | None = None
+    outputs: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    size: Size | None = None,
+    method: str = "eap_log",
+    errors: ArrayLike | None = None,
+    ambiguity: str = "exact",
+    weighted: bool = False,
+    tolerance: float = 0.01,
+    member_weights: ArrayLike | None = None,
+    features: Any = None,
 ) -> Ordering:
-    """EAP_Log on labels (rows, members) or probabilities (rows, members, classes)."""
+    """Choose members from their outputs. The options not listed here are those of `prune`.
+
+    Args:
+        outputs: labels, shape (n_samples, n_members), or probabilities, shape
+            (n_samples, n_members, n_classes).
+        y: the true labels, or for probabilities their columns, shape (n_samples,).
+        size: as for `prune`, but by default every member is ordered.
+        member_weights: the full committee's weights, shape (n_members,). Equal by default.
+        features: the rows, which improve the estimate of the errors when there is no label.
+    """
+    plan = Plan(1.0 if size is None else size, method, ambiguity, weighted, tolerance)
+    plan.check(labelled=y is not None)
     read = read_outputs(outputs)
-    if errors is None:
-        errors = (read.votes != read.blend(np.ones(read.n_members)).argmax(axis=1)).mean(axis=1)
-    rates = np.asarray(errors, dtype=float)
-    ambiguity = ExactAmbiguity(read)
-    order, steps = [int(rates.argmin())], [0.0]
-    while len(order) < min(size or read.n_members, read.n_members):
-        ambiguity.add(order[-1])
-        gains = ambiguity.with_each()
-        ratio = gains / np.maximum((rates[order].sum() + rates) / (len(order) + 1), 1e-12)
-        ratio[order] = -np.inf
-        order.append(int(ratio.argmax()))
-        steps.append(gains[order[-1]])
-    mean_error = np.cumsum(rates[order]) / np.arange(1, len(order) + 1)
-    return Ordering(np.array(order), mean_error, np.array(steps))
+    weights = normalised_weights(member_weights, read.n_members)
+    return search(read, plan, weights, y, errors, lambda: features)
+
+
+def search(
+    outputs: Outputs,
+    plan: Plan,
+    weights: Floats,
+    y: ArrayLike | None,
+    errors: ArrayLike | None,
+    rows: Callable[[], Any],
+) -> Ordering:
+    """Run ``plan``. ``rows`` is called only if the errors have to be estimated."""
+    truth = None if y is None else error_rates.read_truth(y, outputs)
+    consensus = outputs.blend(weights)
+    if errors is not None:
+        rates = error_rates.checked_errors(errors, outputs.n_members)
+    else:
+        likely = _likely_truth(consensus, rows()) if truth is None else truth
+        rates = error_rates.errors_against(outputs, likely)
+    criterion, ambiguity = _criterion(outputs, plan, truth, rates)
+
+    selection, cut = Selection(outputs), Cut(outputs, plan, weights, rates, top_class(consensus))
+    ambiguities = []
+    for member in greedy(selection, criterion, rates, last=weights == 0):
+        ambiguities.append(ambiguity.with_member(selection, member))
+        if cut.ends_with(member):
+            break
+    return Ordering(
+        order=np.array(cut.order),
+        weights=cut.weights,
+        mean_error=np.cumsum(rates[cut.order]) / np.arange(1, len(cut.order) + 1),
+        ambiguity=np.array(ambiguities),
+        changed=np.array(cut.changed),
+        errors=rates,
+    )
+
+
+def _likely_truth(consensus: Floats, rows: Any) -> Floats:
+    return error_rates.likely_truth(consensus, numeric_features(rows, consensus.shape[1]))
+
+
+def _criterion(
+    outputs: Outputs, plan: Plan, truth: Floats | None, errors: Floats
+) -> tuple[Criterion, Ambiguity]:
+    ambiguity = logistic(outputs, plan.ambiguity)
+    if plan.method == "bagging":
+        return criteria.BaggingOrder(), ambiguity
+    if truth is not None and plan.method in _ON_LABELS:
+        return _ON_LABELS[plan.method](truth), ambiguity
+    if truth is not None and plan.method == "eap_01":
+        ambiguity = criteria.ZeroOneAmbiguity(truth)
+    return criteria.ErrorAmbiguity(ambiguity, errors), ambiguity

@@ -1,4 +1,9 @@
-"""Members' outputs on a set of rows, checked once and laid out for the greedy search."""
+"""Members' outputs on a set of rows, checked once and laid out for the greedy search.
+
+Rows run along the last axis, since NumPy is slow along a short one.
+"""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,60 +14,131 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats
 
 Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
+
+NO_ROWS = "There are no rows to prune on. Pass rows like those that the committee will classify."
 
 
 @dataclass(frozen=True)
 class Outputs:
-    votes: Ints  # (members, rows), as positions among the classes
-    n_classes: int
-    proba: Floats | None = None  # (members, rows, classes)
+    classes: NDArray[Any]
+    votes: Ints  # (members, rows), as positions in ``classes``
+    proba: Floats | None = None  # (members, classes, rows); None where it would repeat the votes
+
+    @classmethod
+    def of_votes(cls, classes: NDArray[Any], votes: Ints) -> Outputs:
+        return cls(classes, np.ascontiguousarray(votes, np.min_scalar_type(len(classes))))
+
+    @classmethod
+    def of_proba(cls, classes: NDArray[Any], proba: Floats) -> Outputs:
+        """Takes ``proba`` over, and may change it."""
+        sums = proba.sum(axis=1, keepdims=True)
+        drift = np.maximum(sums.max(axis=(1, 2)) - 1, 1 - sums.min(axis=(1, 2)))
+        sound = (proba.min(axis=(1, 2)) >= 0) & (drift < 0.01)
+        if not sound.all():
+            raise QbcError(
+                f"Member {sound.argmin()} gives values that are not probabilities: each row must "
+                "sum to 1, with nothing negative or missing. Mend them, or prune on labels."
+            )
+        if drift.max() > 1e-6:  # rounded by someone, as in a file
+            proba /= sums
+        votes = top_class(proba)
+        certain = all(np.count_nonzero(member) == member.shape[1] for member in proba)
+        return cls(classes, votes, None if certain else proba)
 
     @property
     def n_members(self) -> int:
         return len(self.votes)
 
     @property
-    def n_rows(self) -> int:
-        return int(self.votes.shape[1])
+    def shape(self) -> tuple[int, int]:
+        """(classes, rows): the shape of one member's output."""
+        return len(self.classes), self.votes.shape[1]
 
     @cached_property
     def one_hot(self) -> Any:
-        """The votes as a sparse matrix of shape (members, rows × classes)."""
-        cells = self.votes + self.n_classes * np.arange(self.n_rows)
-        starts = self.n_rows * np.arange(self.n_members + 1)
-        shape = (self.n_members, self.n_rows * self.n_classes)
+        """The votes as a sparse matrix of shape (members, classes × rows)."""
+        n_classes, n_rows = self.shape
+        index = sparse.get_index_dtype(maxval=max(n_classes, self.n_members) * n_rows)
+        cells = self.votes.astype(index)
+        cells *= n_rows
+        cells += np.arange(n_rows, dtype=index)
+        starts = n_rows * np.arange(self.n_members + 1, dtype=index)
+        shape = (self.n_members, n_classes * n_rows)
         return sparse.csr_array((np.ones(cells.size), cells.ravel(), starts), shape=shape)
 
     def mean_at_votes(self, table: Floats) -> Floats:
-        """For each member, the mean over rows of ``table[row, its vote]``."""
-        return np.asarray(self.one_hot @ table.ravel() / self.n_rows)
+        """For each member, the mean over rows of ``table[its vote, row]``: one matrix product."""
+        return np.asarray(self.one_hot @ table.ravel() / self.shape[1])
 
-    def add_to(self, total: Floats, member: int) -> None:
-        """Add a member's output to ``total``, of shape (rows, classes)."""
+    def output_of(self, member: int) -> Floats:
+        """One member's output, shape (classes, rows). A vote is a column with a single 1."""
         if self.proba is None:
-            total[np.arange(self.n_rows), self.votes[member]] += 1
-        else:
-            total += self.proba[member]
+            return np.asarray(self.votes[member] == np.arange(self.shape[0])[:, None], np.float32)
+        return np.asarray(self.proba[member])
 
     def blend(self, weights: Floats) -> Floats:
-        """The weighted sum of the members' outputs, shape (rows, classes)."""
+        """The weighted mean of the members' outputs, shape (classes, rows)."""
+        weights = weights / weights.max()  # equal weights add up without rounding, so ties stay
         if self.proba is None:
-            return np.asarray(weights @ self.one_hot).reshape(self.n_rows, self.n_classes)
-        return np.tensordot(weights.astype(self.proba.dtype), self.proba, axes=1)
+            total = (weights @ self.one_hot).reshape(self.shape)
+        else:
+            total = np.einsum("m,mkn->kn", weights, self.proba)
+        return np.asarray(total / weights.sum())
 
-    def zeros(self) -> Floats:
-        return np.zeros((self.n_rows, self.n_classes))
+    def only(self, members: ArrayLike) -> Outputs:
+        kept = np.asarray(members)
+        proba = None if self.proba is None else self.proba[kept]
+        return Outputs(self.classes, self.votes[kept], proba)
+
+
+def top_class(values: Floats) -> Ints:
+    """The first largest along the classes, for shape (..., classes, rows). Quicker than argmax."""
+    columns = np.moveaxis(values, -2, 0)
+    top, best = columns[0].copy(), np.zeros(columns.shape[1:], np.min_scalar_type(len(columns)))
+    for position, column in enumerate(columns[1:], 1):
+        np.maximum(best, (column > top) * best.dtype.type(position), out=best)
+        np.maximum(top, column, out=top)
+    return best
 
 
 def read_outputs(outputs: ArrayLike) -> Outputs:
+    """Read labels of shape (rows, members), or probabilities of shape (rows, members, classes)."""
     array = np.asarray(outputs)
-    if array.ndim not in (2, 3) or 0 in array.shape:
-        raise QbcError(f"Outputs have shape {array.shape}: pass labels or probabilities.")
+    if array.shape[:1] == (0,):
+        raise QbcError(NO_ROWS)
+    if array.ndim not in (2, 3) or not array.size:
+        raise QbcError(
+            f"The outputs have shape {array.shape}. Pass labels of shape (rows, members), or "
+            "probabilities of shape (rows, members, classes)."
+        )
     if array.ndim == 3:
-        proba = np.ascontiguousarray(array.transpose(1, 0, 2))
-        return Outputs(proba.argmax(axis=2), proba.shape[2], proba)
-    classes, codes = np.unique(array.T, return_inverse=True)
-    return Outputs(codes.reshape(array.T.shape), len(classes))
+        proba = array.transpose(1, 2, 0).astype(np.float32, order="C")
+        return Outputs.of_proba(np.arange(array.shape[2]), proba)
+    if has_gaps(array) or (array.dtype.kind == "f" and (array != array.round()).any()):
+        raise QbcError(
+            "Outputs of shape (rows, members) must be class labels, with none missing. "
+            "Give probabilities a column for each class: shape (rows, members, classes)."
+        )
+    return Outputs.of_votes(*_encode(array.T))
+
+
+def has_gaps(labels: NDArray[Any]) -> bool:
+    if labels.dtype == object:
+        import pandas as pd
+
+        return bool(pd.isna(labels).any())
+    return labels.dtype.kind == "f" and not np.isfinite(labels).all()
+
+
+def _encode(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The sorted classes, and each label's position among them."""
+    if labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < 2**16:
+        # Counting is several times quicker than sorting.
+        seen = np.zeros(int(labels.max()) + 1, bool)
+        seen[labels] = True
+        return np.flatnonzero(seen), (seen.cumsum() - 1).astype(np.uint16)[labels]
+    classes = np.unique(labels)
+    return classes, np.searchsorted(classes, labels)

@@ -1,0 +1,111 @@
+"""Prune a fitted committee."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, Literal, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qbc_plugin import Members, QbcError, members_of
+from qbc_plugin.committees import unwrap
+from qbc_plugin.rows import count_rows, sliceable
+from qbc_pruning.ordering import Ordering, search
+from qbc_pruning.outputs import NO_ROWS, Outputs
+from qbc_pruning.plan import Plan, Size, check_choice
+from qbc_pruning.survivors import keeping
+
+T = TypeVar("T")
+
+
+@overload
+def prune(
+    committee: T,
+    X: Any,
+    y: ArrayLike | None = ...,
+    *,
+    return_ordering: Literal[False] = ...,
+    **options: Any,
+) -> T: ...
+
+
+@overload
+def prune(
+    committee: T,
+    X: Any,
+    y: ArrayLike | None = ...,
+    *,
+    return_ordering: Literal[True],
+    **options: Any,
+) -> tuple[T, Ordering]: ...
+
+
+def prune(  # type: ignore[misc]  # the overloads take the options together
+    committee: T,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    size: Size = 0.2,
+    method: str = "eap_log",
+    errors: ArrayLike | None = None,
+    output: str = "auto",
+    ambiguity: str = "exact",
+    weighted: bool = False,
+    tolerance: float = 0.01,
+    return_ordering: bool = False,
+) -> T | tuple[T, Ordering]:
+    """A smaller committee of the same kind. It shares nothing with the original.
+
+    Args:
+        committee: a fitted modAL ``Committee``, list of classifiers, forest, or bagging, voting or
+            AdaBoost ensemble; or a pipeline, learner or search around one.
+        X: rows like those that the committee will classify, best not its training rows.
+        y: their labels, shape (n_samples,). EAP_Log needs none, and uses any for Ē only.
+        size: a count; a share, rounded up; or ``"auto"`` for the fewest members of the order
+            that keep the full committee's decisions on ``X``, to within ``tolerance``.
+        method: ``"eap_log"``, ``"bagging"`` (the members as they come) or, with ``y``,
+            ``"eap_01"``, ``"reduce_error"``, ``"complementarity"`` or ``"margin_distance"``.
+        errors: each member's 0-1 error rate, shape (n_members,). By default it is measured on
+            ``y``, or without ``y`` estimated from the members' outputs and the rows.
+        output: ``"label"``, ``"proba"``, or ``"auto"`` for the one that the committee decides by.
+        ambiguity: ``"exact"``, or the approximation ``"theorem_1"`` or ``"theorem_2"`` of
+            Jiang et al. (2017), who prune with the second.
+        weighted: fit weights for the survivors. Otherwise they keep their relative weights.
+        tolerance: for ``size="auto"``, the share of rows whose class may change.
+        return_ordering: also return the `Ordering`, with each step's Ē and Ā.
+    """
+    plan = Plan(size, method, ambiguity, weighted, tolerance)
+    ordering = order_committee(committee, X, y, plan, errors, output)
+    small = copy.deepcopy(keeping(committee, ordering.order.tolist(), ordering.weights))
+    return (small, ordering) if return_ordering else small
+
+
+def order_committee(
+    committee: Any, X: Any, y: ArrayLike | None, plan: Plan, errors: ArrayLike | None, output: str
+) -> Ordering:
+    plan.check(labelled=y is not None)
+    check_choice("output", output, ("auto", "label", "proba"))
+    members, X = members_of(committee), sliceable(X)
+    if not count_rows(X):
+        raise QbcError(NO_ROWS)
+    if output == "auto":
+        by_vote = getattr(unwrap(committee)[0], "voting", None) == "hard"
+        output = "proba" if members.offers[0] == "proba" and not by_vote else "label"
+    outputs = _ask(members, X, output)
+    return search(outputs, plan, members.weights, y, errors, lambda: members.transform(X))
+
+
+def _ask(members: Members, X: Any, output: str) -> Outputs:
+    """The members' outputs, gathered in the search's own small types and layout."""
+    by_vote = members.one_hot(members.resolve(output))
+    small = np.min_scalar_type(len(members.classes))
+
+    def gather(features: Any) -> Any:
+        if by_vote:
+            return np.array([*members.each(features, "label")], small).T
+        each = [proba.T.astype(np.float32, order="C") for proba in members.each(features, "proba")]
+        return np.moveaxis(np.array(each), -1, 0)
+
+    found = np.ascontiguousarray(np.moveaxis(members.map(X, gather), 0, -1))
+    return (Outputs.of_votes if by_vote else Outputs.of_proba)(members.classes, found)

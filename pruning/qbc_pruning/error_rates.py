@@ -1,0 +1,111 @@
+"""Each member's 0-1 error rate: given, measured on labels, or estimated from no label at all.
+
+Dissent from the committee's own vote is a weak estimate, as it cannot see the mistakes that most
+members share. Those mistakes tend to be isolated, so two smooth second opinions are drawn from the
+committee's outputs on the *other* rows: the nearest neighbours', and a linear fit's.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats
+from qbc_pruning.outputs import Outputs, has_gaps
+
+_NEIGHBOURS = 7
+_RIDGE = 0.05  # for each row, on standardised features
+_OWN_SAY, _NEIGHBOURS_SAY, _LINEAR_SAY = 0.2, 0.45, 0.35
+_SHARPNESS = 6  # a 60:40 blend counts as 92:8
+_FEWEST_ROWS = 30
+_BLOCK_ROWS = 1250  # opinions are formed within blocks, which keeps the cost linear in the rows
+
+
+def checked_errors(errors: ArrayLike, n_members: int) -> Floats:
+    rates = np.array(errors, dtype=float)
+    if rates.shape != (n_members,):
+        raise QbcError(f"Give one error for each member: {n_members}, not shape {rates.shape}.")
+    if len(unsound := rates[~((rates >= 0) & (rates <= 1))]):
+        raise QbcError(f"Errors must be 0-1 error rates, between 0 and 1, not {unsound[0]}.")
+    return rates
+
+
+def read_truth(y: ArrayLike, outputs: Outputs) -> Floats:
+    """Labels as one-hot columns, shape (classes, rows). No member is right on an unknown class."""
+    labels, n_rows = np.asarray(y), outputs.shape[1]
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise QbcError(f"Give one label for each row: {n_rows}, not shape {labels.shape}.")
+    if has_gaps(labels):
+        raise QbcError("Some labels are missing. Pass only the labelled rows, or leave out y.")
+    truth = outputs.classes[:, None] == labels.ravel()
+    if not truth.any():
+        raise QbcError(
+            f"No label, such as {labels.ravel()[:1].tolist()[0]!r}, is among the committee's "
+            f"classes, such as {outputs.classes[:5].tolist()}. Write them as in training."
+        )
+    return np.asarray(truth, float)
+
+
+def errors_against(outputs: Outputs, truth: Floats) -> Floats:
+    """Each member's expected error, where ``truth`` gives each class's chance on each row."""
+    return np.clip(outputs.mean_at_votes(1 - truth), 0, 1)
+
+
+def likely_truth(consensus: Floats, features: Floats | None) -> Floats:
+    """Each class's chance on each row, from the committee's mean output, shape (classes, rows)."""
+    blend, n_rows = consensus.T.astype(np.float32, order="C"), consensus.shape[1]
+    if features is not None and n_rows >= _FEWEST_ROWS:
+        shuffled = np.random.default_rng(0).permutation(n_rows)  # files are often sorted by class
+        for rows in np.array_split(shuffled, -(-n_rows // _BLOCK_ROWS)):
+            blend[rows] = _with_second_opinions(blend[rows], _standardised(features[rows]))
+    sharp = np.ascontiguousarray(blend.T, float) ** _SHARPNESS
+    return np.asarray(sharp / sharp.sum(axis=0))
+
+
+def _with_second_opinions(own: Floats, features: Floats) -> Floats:
+    opinions = (_NEIGHBOURS_SAY, _neighbours(own, features)), (_LINEAR_SAY, _linear(own, features))
+    blend = _OWN_SAY * own + sum(say * _trust(view, own) * view for say, view in opinions)
+    return np.asarray(blend)
+
+
+def _trust(opinion: Floats, own: Floats) -> float:
+    """Cohen's kappa with the committee, so that an opinion no better than chance has no say."""
+    theirs, ours = opinion.argmax(axis=1), own.argmax(axis=1)
+    chance = np.bincount(theirs, minlength=own.shape[1])[ours].mean() / len(own)
+    return float(max((theirs == ours).mean() - chance, 0) / max(1 - chance, 1e-9))
+
+
+def _standardised(features: Floats) -> Floats:
+    """Columns with mean 0 and variance 1. A gap takes the mean."""
+    known = np.isfinite(features)
+    values = np.where(known, features, 0).astype(float)
+    values -= values.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    values *= known
+    spread = values.std(axis=0)
+    return np.asarray(values / np.where(spread > 0, spread, np.inf), np.float32)
+
+
+def _neighbours(own: Floats, features: Floats) -> Floats:
+    """The mean output on each row's nearest other rows."""
+    nearness = features @ np.ascontiguousarray(features.T)
+    nearness -= nearness.diagonal() / 2
+    rows, total = np.arange(len(own)), np.zeros_like(own)
+    nearest = rows
+    for _ in range(_NEIGHBOURS):  # a few passes of argmax are far quicker than a partition
+        nearness[rows, nearest] = -np.inf
+        nearest = nearness.argmax(axis=1)
+        total += own[nearest]
+    return total / _NEIGHBOURS
+
+
+def _linear(own: Floats, features: Floats) -> Floats:
+    """Leave-one-out ridge regression of the outputs on the features, made into probabilities."""
+    gram = features.T @ features
+    gram[np.diag_indices_from(gram)] += _RIDGE * len(own)
+    solved = features @ np.linalg.inv(gram)
+    leverage = np.vecdot(solved, features)[:, None]
+    centred = own - own.mean(axis=0)
+    fitted = (solved @ (features.T @ centred) - leverage * centred) / (1 - leverage)
+    shares = np.maximum(own.mean(axis=0) + fitted, 1e-3) ** 2
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -1,0 +1,53 @@
+"""Pruning between the rounds of a modAL loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from qbc_plugin import logistic_disagreement_sampling
+from qbc_plugin.disagreement import fitted_members
+from qbc_plugin.rows import count_rows, take_rows
+from qbc_pruning.committees import order_committee
+from qbc_pruning.plan import Plan, Size
+from qbc_pruning.survivors import keeping
+
+_SAMPLE_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class PrunedStrategy:
+    """A query strategy that asks only the members that EAP_Log keeps, and always at least two.
+
+    Each query prunes the full committee afresh, on up to 1,000 rows of the pool, and leaves it
+    whole. So the committee never dwindles, and a member dropped in one round can return.
+
+    Args:
+        strategy: any modAL strategy. It is given the pruned committee and the query's arguments.
+        size, output, weighted, tolerance: as for `prune`.
+    """
+
+    strategy: Callable[..., Any] = logistic_disagreement_sampling
+    _: KW_ONLY
+    size: Size = 0.2
+    output: str = "auto"
+    weighted: bool = False
+    tolerance: float = 0.01
+
+    def __post_init__(self) -> None:
+        self._plan().check(labelled=False)
+
+    def __call__(self, committee: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+        n_rows = count_rows(X)
+        if n_rows and fitted_members(committee, self.output, None, None) is not None:
+            rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False)
+            sample = take_rows(X, np.sort(rows))
+            ordering = order_committee(committee, sample, None, self._plan(), None, self.output)
+            committee = keeping(committee, ordering.order.tolist(), ordering.weights)
+        return self.strategy(committee, X, *args, **kwargs)
+
+    def _plan(self) -> Plan:
+        return Plan(self.size, weighted=self.weighted, tolerance=self.tolerance, fewest=2)

@@ -1,0 +1,105 @@
+"""A committee of the same kind with only some of its members."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Bunch
+
+from qbc_plugin.committees import unwrap
+from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats
+from qbc_pruning.weighted import weigh
+
+_BAGGED = (
+    ensemble.RandomForestClassifier,
+    ensemble.ExtraTreesClassifier,
+    ensemble.BaggingClassifier,
+)
+
+
+def keeping(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
+    """A shallow copy with the members at ``kept``. ``committee`` is left as it was."""
+    if unwrap(committee)[0] is not committee:
+        return _rewrapped(committee, kept, weights)
+    if hasattr(committee, "with_members"):
+        return committee.with_members(kept, weights)
+    if isinstance(committee, ensemble.VotingClassifier):
+        return _voting(committee, kept, weights)
+    if isinstance(committee, ensemble.AdaBoostClassifier):
+        return _boosted(committee, kept, weights)
+    if isinstance(committee, _BAGGED):
+        return weigh(_bagged(committee, kept), weights)
+    if hasattr(committee, "learner_list"):
+        return weigh(_modal(committee, kept), weights)
+    if isinstance(committee, list | tuple):
+        listed = _pick(committee, kept)
+        return weigh(tuple(listed) if isinstance(committee, tuple) else listed, weights)
+    raise QbcError(
+        f"{type(committee).__name__} has no members that can be dropped. Pass a modAL Committee, "
+        "a list of classifiers, a forest, or a bagging, voting or AdaBoost ensemble."
+    )
+
+
+def _pick(values: Sequence[Any], kept: Sequence[int]) -> list[Any]:
+    return [values[position] for position in kept]
+
+
+def _rewrapped(wrapper: Any, kept: Sequence[int], weights: Floats) -> Any:
+    if isinstance(wrapper, FrozenEstimator):
+        return FrozenEstimator(keeping(wrapper.estimator, kept, weights))
+    small = copy.copy(wrapper)
+    if isinstance(wrapper, Pipeline):
+        *before, (name, last) = wrapper.steps
+        small.steps = [*before, (name, keeping(last, kept, weights))]
+    else:
+        slot = "best_estimator_" if hasattr(wrapper, "best_estimator_") else "estimator"
+        setattr(small, slot, keeping(getattr(wrapper, slot), kept, weights))
+    return small
+
+
+def _bagged(original: Any, kept: Sequence[int]) -> Any:
+    small, state = copy.copy(original), vars(original)
+    small.n_estimators = len(kept)
+    # Bagging redraws estimators_samples_ from its seeds. A warm start keeps only the newest.
+    for name in ("estimators_", "estimators_features_", "_seeds"):
+        if len(state.get(name, ())) == len(original.estimators_):
+            setattr(small, name, _pick(state[name], kept))
+        elif name in state:
+            setattr(small, name, [])
+    for name in ("oob_score_", "oob_decision_function_"):  # they describe the full ensemble
+        vars(small).pop(name, None)
+    return small
+
+
+def _boosted(original: Any, kept: Sequence[int], weights: Floats) -> Any:
+    small = copy.copy(original)
+    small.n_estimators, small.estimators_ = len(kept), _pick(original.estimators_, kept)
+    small.estimator_errors_ = original.estimator_errors_[list(kept)]
+    small.estimator_weights_ = weights * original.estimator_weights_[list(kept)].sum()
+    vars(small).pop("member_weights_", None)
+    return small
+
+
+def _voting(original: Any, kept: Sequence[int], weights: Floats) -> Any:
+    small = copy.copy(original)
+    small.estimators = _pick([pair for pair in original.estimators if pair[1] != "drop"], kept)
+    small.estimators_ = _pick(original.estimators_, kept)
+    names = [name for name, _ in small.estimators]
+    small.named_estimators_ = Bunch(**dict(zip(names, small.estimators_, strict=True)))
+    small.weights = weights.tolist() if np.ptp(weights) else None
+    vars(small).pop("member_weights_", None)
+    return small
+
+
+def _modal(original: Any, kept: Sequence[int]) -> Any:
+    small = copy.copy(original)
+    small.learner_list = _pick(original.learner_list, kept)
+    small._set_classes()  # modAL's vote_proba fails if no member knows one of the classes
+    return small
