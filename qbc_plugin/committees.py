@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import ensemble
-from sklearn.base import BaseEstimator, is_regressor
+from sklearn.base import BaseEstimator, is_clusterer, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import validate_data
 
 from qbc_plugin.errors import QbcError
-from qbc_plugin.estimators import EstimatorMembers, Member, locate
+from qbc_plugin.estimators import EstimatorMembers, Member, SharedInputMembers, locate
+from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
 from qbc_plugin.members import Members
+from qbc_plugin.trees import TreeMembers
 
 Transforms = list[Callable[[Any], Any]]
+
+_MOST_THREADS = 4  # each has its own working memory, and more mostly wait for the GIL
+_cores: Callable[[], int] = cache(joblib.cpu_count)
 
 _ON_ARRAYS = (
     ensemble.RandomForestClassifier,
@@ -30,7 +37,9 @@ _ON_ARRAYS = (
 )
 
 
-def members_of(committee: Any, weights: ArrayLike | None = None) -> Members:
+def members_of(
+    committee: Any, weights: ArrayLike | None = None, n_jobs: int | None = None
+) -> Members:
     """Read any fitted committee as members and weights.
 
     Args:
@@ -39,6 +48,8 @@ def members_of(committee: Any, weights: ArrayLike | None = None) -> Members:
             a committee of one. Learners, pipelines and searches around these are looked through.
         weights: one for each member. By default the committee's ``member_weights_``, or a voting
             or AdaBoost ensemble's own, or equal weights.
+        n_jobs: threads for tree and linear members, counted as joblib does. By default one for
+            each core, up to 4 and up to ``OMP_NUM_THREADS``.
 
     Raises:
         NotFittedError: if a member has not been fitted.
@@ -53,11 +64,14 @@ def members_of(committee: Any, weights: ArrayLike | None = None) -> Members:
         classes = _classes(core)
         members = _ensemble_members(core, classes)
     else:
-        classes, members = _listed_members(core)
+        classes, members, shared = _listed_members(core)
+        transforms += shared
     if isinstance(core, _ON_ARRAYS):
         transforms.append(partial(_as_array, core))
     shares = normalised_weights(_own_weights(core) if weights is None else weights, len(members))
-    found = EstimatorMembers(members, classes, shares)
+    found = _fastest_path(members)(members, classes, shares)
+    if isinstance(found, SharedInputMembers):
+        found.threads = _default_threads() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
     if isinstance(core, ensemble.AdaBoostClassifier):  # boosting weighs votes, not probabilities
         found.offers = tuple(sorted(found.offers, key=lambda output: output != "label"))
     return found.copy(transforms)
@@ -80,6 +94,23 @@ def unwrap(model: Any) -> tuple[Any, Transforms]:
     return model, transforms
 
 
+def _fastest_path(members: Sequence[Member]) -> type[EstimatorMembers]:
+    estimators = [member.estimator for member in members]
+    for path in (TreeMembers, LinearMembers):
+        if all(map(path.suits, estimators)) and len({*map(_columns, estimators)}) == 1:
+            return path
+    return EstimatorMembers
+
+
+def _columns(estimator: Any) -> tuple[Any, ...]:
+    return getattr(estimator, "n_features_in_", None), *getattr(estimator, "feature_names_in_", ())
+
+
+def _default_threads() -> int:
+    limit = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
+    return max(1, min(_cores(), _MOST_THREADS, int(limit) if limit.isdigit() else _MOST_THREADS))
+
+
 def _is_learner(model: Any) -> bool:
     return hasattr(model, "query_strategy") and hasattr(model, "estimator")
 
@@ -88,27 +119,35 @@ def _classes(estimator: Any) -> NDArray[Any]:
     name = type(estimator).__name__
     if not hasattr(estimator, "predict") and not hasattr(estimator, "fit"):
         raise QbcError(f"Expected a committee or a classifier, not {name}.")
-    if isinstance(estimator, BaseEstimator) and is_regressor(estimator):
-        raise QbcError(f"{name} is a regressor. A committee's members must be classifiers.")
     classes = getattr(estimator, "classes_", None)
     if classes is None:
+        if not isinstance(estimator, BaseEstimator) and not hasattr(estimator, "fit"):
+            raise QbcError(f"{name} has no classes_. Give it the classes that it predicts.")
+        if isinstance(estimator, BaseEstimator) and (
+            is_regressor(estimator) or is_clusterer(estimator)
+        ):
+            raise QbcError(f"{name} is not a classifier, as a committee's members must be.")
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
     if np.ndim(classes[0]):
         raise QbcError(f"{name} has several outputs. Fit it on one label for each item.")
     return np.asarray(classes)
 
 
-def _listed_members(core: Any) -> tuple[NDArray[Any], list[Member]]:
+def _listed_members(core: Any) -> tuple[NDArray[Any], list[Member], Transforms]:
     listed = core if isinstance(core, list | tuple) else getattr(core, "learner_list", [core])
     if not listed:
         raise QbcError("The committee has no members. Give it at least one classifier.")
     estimators = [each.estimator if _is_learner(each) else each for each in listed]
+    insides, transforms = zip(*map(unwrap, estimators), strict=True)
+    shared: Transforms = []
+    if all(own == transforms[0] for own in transforms):  # the very same objects, so run them once
+        estimators, shared = list(insides), transforms[0]
     known = [_classes(estimator) for estimator in estimators]
     if len({isinstance(classes[0], str) for classes in known}) > 1:
         raise QbcError("Some members' classes are text and some are numbers. Use one kind.")
     classes = np.unique(np.concatenate(known))
     pairs = zip(estimators, known, strict=True)
-    return classes, [Member(estimator, locate(own, classes)) for estimator, own in pairs]
+    return classes, [Member(estimator, locate(own, classes)) for estimator, own in pairs], shared
 
 
 def _ensemble_members(core: Any, classes: NDArray[Any]) -> list[Member]:
@@ -121,7 +160,8 @@ def _ensemble_members(core: Any, classes: NDArray[Any]) -> list[Member]:
         )
         own = estimator.classes_
         positions = locate(own, classes) if real else np.asarray(own, np.intp)
-        members.append(Member(estimator, positions, inputs))
+        whole = inputs is None or np.array_equal(inputs, np.arange(core.n_features_in_))
+        members.append(Member(estimator, positions, None if whole else inputs))
     return members
 
 

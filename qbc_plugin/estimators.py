@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_array, validate_data
 
 from qbc_plugin.errors import QbcError
 from qbc_plugin.members import Members, Output
+from qbc_plugin.rows import sliceable, take_rows
 
 METHODS: dict[Output, str] = {
     "proba": "predict_proba",
@@ -24,6 +26,9 @@ class Member:
     estimator: Any
     positions: NDArray[np.intp]  # of its classes among the committee's
     inputs: NDArray[np.intp] | None = None  # the feature columns that it reads; None for all
+
+    def select(self, X: Any) -> Any:
+        return X if self.inputs is None else X[:, self.inputs]
 
 
 class EstimatorMembers(Members):
@@ -45,12 +50,14 @@ class EstimatorMembers(Members):
 
     def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
         for member in self.members:
-            seen = features if member.inputs is None else features[:, member.inputs]
-            values = np.asarray(getattr(member.estimator, METHODS[output])(seen))
+            values = np.asarray(getattr(member.estimator, METHODS[output])(member.select(features)))
             if output == "label":
                 yield member.positions[locate(values.ravel(), member.estimator.classes_)]
             else:
                 yield self.align(values, member, output)
+
+    def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
+        return super().agree(take_rows(sliceable(features), rows), rows, output)
 
     def align(self, values: NDArray[Any], member: Member, output: Output) -> NDArray[Any]:
         """Spread a member's probabilities or scores over the committee's classes."""
@@ -70,6 +77,22 @@ class EstimatorMembers(Members):
             aligned += values.min(axis=1, keepdims=True) - 1
         aligned[:, member.positions] = values
         return aligned
+
+
+class SharedInputMembers(EstimatorMembers):
+    """The base of the fast paths: members of known types, for which one check of the rows does."""
+
+    dtypes: tuple[type, ...]  # that the members read; any other becomes the first
+
+    def features(self, X: Any) -> Any:
+        first = self.members[0].estimator
+        plain = type(X) is np.ndarray and not hasattr(first, "feature_names_in_")
+        if plain and X.dtype in self.dtypes and X.shape[1:] == (first.n_features_in_,):
+            return X  # on a small pool the checks would take longer than the members
+        options = {"accept_sparse": "csr", "dtype": self.dtypes, "ensure_all_finite": False}
+        if any(member.inputs is not None for member in self.members):
+            return check_array(X, **options)  # their ensemble has checked the columns
+        return validate_data(first, X, reset=False, **options)
 
 
 def locate(labels: ArrayLike, classes: ArrayLike) -> NDArray[np.intp]:

@@ -11,6 +11,9 @@ from qbc_plugin.errors import QbcError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
+# The same votes, added in another order, differ in their last bits and must still tie.
+DECIMALS = 12
+
 
 def normalised_weights(weights: ArrayLike | None, count: int, of: str = "member") -> Floats:
     """``count`` weights that sum to 1; equal ones for None."""

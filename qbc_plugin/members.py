@@ -6,6 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ Output: TypeAlias = Literal["label", "proba", "score"]
 
 _CHUNK_ROWS = 16_384
 _CHUNK_CELLS = 500_000
+_FEW_CLASSES = 32
 
 
 class Members(ABC):
@@ -68,10 +70,32 @@ class Members(ABC):
 
     def combine(self, features: Any, output: Output) -> Floats:
         """The weighted mean of ``each``. Override it where there is a shorter way."""
-        weights = self.weights / self.weights.max()  # equal weights add up without rounding
-        pairs = zip(weights, self.each(features, output), strict=True)
-        total = sum(weight * self.columns(values) for weight, values in pairs)
-        return np.asarray(total / weights.sum())
+        if output == "label":
+            return self.shares(np.asarray([*self.each(features, output)]))
+        pairs = zip(self.weights, self.each(features, output), strict=True)
+        return np.asarray(sum(weight * values for weight, values in pairs))
+
+    def shares(self, votes: NDArray[Any]) -> Floats:
+        """Each class's weighted share of ``votes``, which have shape (n_members, n_samples)."""
+        n_classes, n_samples = len(self.classes), votes.shape[1]
+        if n_classes <= _FEW_CLASSES and not np.ptp(self.weights):
+            small = np.min_scalar_type(len(self))
+            counts = [(votes == k).view(np.uint8).sum(0, dtype=small) for k in range(n_classes)]
+            return np.asarray(counts).T / len(self)
+        shares, items = np.zeros((n_classes, n_samples)), np.arange(n_samples)
+        for weight, vote in zip(self.weights, votes, strict=True):
+            shares[vote, items] += weight
+        return shares.T
+
+    def one_hot(self, output: Output) -> bool:
+        """Whether each member's output is known to be a vote, which allows short cuts."""
+        return output == "label"
+
+    def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
+        """Whether all members give the same output, at least on ``rows``."""
+        outputs = iter(self.each(features, output))
+        first = next(outputs)
+        return all(np.array_equal(first, other) for other in outputs)
 
     def columns(self, values: NDArray[Any]) -> Floats:
         """One member's output with a column for each class: a label becomes a one-hot row."""
@@ -86,8 +110,10 @@ class Members(ABC):
         for offered in self.offers:
             if output in ("auto", offered):
                 return offered
-        choices = ", ".join(map(repr, ("auto", *self.offers)))
-        raise QbcError(f"Not every member gives output={output!r}. Use one of {choices}.")
+        raise QbcError(
+            f"Not every member has the output {output!r}. Use other members, or a measure with "
+            f"output={' or '.join(map(repr, self.offers))}."
+        )
 
     def votes(self, X: Any) -> NDArray[np.intp]:
         """Each member's vote as a position in ``classes``, shape (n_samples, n_members)."""
@@ -109,19 +135,34 @@ class Members(ABC):
             return np.empty((0, len(self.classes)))
         return self.map(X, lambda part: self.combine(part, kind))
 
-    def map(self, X: Any, function: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
-        """Join ``function(features)`` over chunks of rows, which bounds the working memory."""
+    def transform(self, X: Any) -> Any:
+        """Rows after the steps of the pipelines around the committee."""
+        for transform in self._transforms:
+            X = transform(X)
+        return X
+
+    def map(
+        self, X: Any, function: Callable[[Any], NDArray[Any]], by_member: bool = False
+    ) -> NDArray[Any]:
+        """Join ``function(features)`` over chunks of rows, which bounds the working memory.
+
+        ``by_member`` says that ``function`` holds all the members' outputs at once.
+        """
         X, total = sliceable(X), count_rows(X)
-        step = max(256, min(_CHUNK_ROWS, _CHUNK_CELLS // len(self.classes)))
+        width = len(self.classes) * (max(1, len(self) // 4) if by_member else 1)
+        step = max(256, min(_CHUNK_ROWS, _CHUNK_CELLS // max(width, len(self) // 8)))
+        if total <= step:
+            return function(self.features(self.transform(X)))
+        rounds = -(-total // (step * self.threads))
+        step = -(-total // (rounds * self.threads))  # so that the threads finish together
+        one_at_a_time = Lock()  # a user's transforms need not be thread-safe
 
         def run(start: int) -> NDArray[Any]:
-            part = X if total <= step else take_rows(X, slice(start, start + step))
-            for transform in self._transforms:
-                part = transform(part)
+            with one_at_a_time:
+                part = self.transform(take_rows(X, slice(start, start + step)))
             return function(self.features(part))
 
-        starts = range(0, total, step)
-        if self.threads == 1 or total <= step:
-            return np.concatenate([run(start) for start in starts])
+        if self.threads == 1:
+            return np.concatenate([*map(run, range(0, total, step))])
         with ThreadPoolExecutor(self.threads) as pool:
-            return np.concatenate([*pool.map(run, starts)])
+            return np.concatenate([*pool.map(run, range(0, total, step))])

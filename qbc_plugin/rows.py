@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,3 +42,38 @@ def take_rows(X: Any, rows: Any) -> Any:
         positions = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
         return [X[position] for position in positions]
     return X[rows]
+
+
+def as_batch(X: Any) -> Any:
+    """A list as an array, which is all that modAL's own code can handle."""
+    if not isinstance(X, list | tuple):
+        return X
+    if X and all(isinstance(row, Real) for row in X):
+        return np.asarray(X)
+    if all(isinstance(row, list | tuple | np.ndarray) for row in X) and len({*map(len, X)}) == 1:
+        table = np.asarray(X)
+        return np.asarray(X, dtype=object) if table.dtype.kind == "U" else table
+    return np.fromiter(X, dtype=object, count=len(X))
+
+
+def stack_rows(old: Any, new: Any) -> Any:
+    """``new`` below ``old``, in the kind of container that ``old`` is."""
+    # pandas would fill in unlike columns with gaps, and say nothing.
+    if np.shape(old)[1:] != np.shape(new)[1:]:
+        raise QbcError(
+            f"The new rows have shape {np.shape(new)}, but the earlier ones {np.shape(old)}. "
+            "Pass a batch of rows with the same columns."
+        )
+    if sp.issparse(old) or sp.issparse(new):
+        return sp.vstack([sp.csr_matrix(old), sp.csr_matrix(new)], format="csr")
+    if not hasattr(old, "iloc"):
+        return np.concatenate([old, new])
+    import pandas as pd
+
+    if old.ndim == 1:
+        return pd.concat([old, pd.Series(new, name=old.name)])
+    new = new if hasattr(new, "iloc") else pd.DataFrame(new, columns=old.columns)
+    if odd := set(old.columns) ^ set(new.columns):
+        names = sorted(map(str, odd))
+        raise QbcError(f"The new and the earlier rows differ in the columns {names}. Rename them.")
+    return pd.concat([old, new])

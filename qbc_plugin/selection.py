@@ -10,12 +10,9 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
+from qbc_plugin.measures import DECIMALS, Floats
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
-
-# The same votes, added in another order, differ in their last bits and must still tie.
-_DECIMALS = 12
 
 
 def generator(random_state: Seed) -> np.random.Generator:
@@ -35,17 +32,29 @@ def best_first(scores: ArrayLike, n_instances: int, random_state: Seed = 0) -> N
     With fewer than ``n_instances`` scores, all their positions are returned.
     """
     check_batch_size(n_instances)
-    costs = -np.asarray(scores, dtype=float).round(_DECIMALS)
+    values = np.asarray(scores, dtype=float)
+    return best_in_order(values, n_instances, tie_order(len(values), random_state))
+
+
+def tie_order(total: int, random_state: Seed) -> NDArray[np.intp]:
+    """A shuffle of the positions, by which ties are broken."""
+    if isinstance(random_state, int | np.integer):
+        # With one seed, a pool that shrinks by a row would be shuffled almost as before, and a
+        # file that is sorted by class would be asked about the same class in every round.
+        return np.random.default_rng([int(random_state), total]).permutation(total)
+    return generator(random_state).permutation(total)
+
+
+def best_in_order(scores: Floats, count: int, order: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Positions of the highest scores, best first. Ties go to the earliest in ``order``."""
+    costs = -scores[order].round(DECIMALS)
     costs[np.isnan(costs)] = np.inf
-    count = min(n_instances, len(costs))
+    count = min(count, len(costs))
     if count == 0:
-        return np.empty(0, np.intp)
-    rng = generator(random_state)
+        return order[:0]
     last = np.partition(costs, count - 1)[count - 1]
-    better = np.flatnonzero(costs < last)
-    tied = rng.choice(np.flatnonzero(costs == last), count - len(better), replace=False)
-    picks = np.concatenate([rng.permutation(better), tied])
-    return picks[np.argsort(costs[picks], kind="stable")]
+    picks = np.append(np.flatnonzero(costs < last), np.flatnonzero(costs == last)[:count])[:count]
+    return order[picks[np.argsort(costs[picks], kind="stable")]]
 
 
 def diverse_batch(points: Any, n_instances: int, random_state: Seed = 0) -> NDArray[np.intp]:

@@ -1,0 +1,185 @@
+"""The generalised ambiguity decompositions of Jiang, Liu, Fu and Wu (2017): E = Ē − Ā."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qbc_plugin.errors import QbcError
+from qbc_plugin.losses import ZERO_ONE, Loss, SignedLoss, find_loss
+from qbc_plugin.measures import Floats, normalised_weights
+
+_T = TypeVar("_T")
+_METHODS = ("exact", "theorem_1", "theorem_2")
+
+
+@dataclass(frozen=True)
+class _Terms(Generic[_T]):
+    error: _T
+    mean_error: _T
+    ambiguity: _T
+    margin: _T
+    good_diversity: _T
+    bad_diversity: _T
+
+
+@dataclass(frozen=True)
+class Decomposition(_Terms[float]):
+    """Means over the items. A term that needs ``y``, or 0-1 loss, is NaN without it.
+
+    Attributes:
+        error: E, the loss of the committee's mean output.
+        mean_error: Ē, the members' mean loss.
+        ambiguity: Ā, what the committee gains over its members.
+        margin: y·f̄; with many classes, the label's mean output less the best other class's.
+        good_diversity: under 0-1 loss, the ambiguity of the items where it is positive.
+        bad_diversity: under 0-1 loss, minus that of the others. Ā is good less bad.
+        items: the same six terms for each item, as arrays of shape (n_samples,).
+    """
+
+    items: _Terms[Floats] = field(repr=False, compare=False)
+
+
+def ambiguity_decomposition(
+    outputs: ArrayLike,
+    y: ArrayLike | None = None,
+    loss: str | SignedLoss = "logistic",
+    *,
+    output: str = "auto",
+    weights: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    method: str = "exact",
+    lagrange_point: float = 0.25,
+    second_derivative: SignedLoss | None = None,
+) -> Decomposition:
+    """Split a committee's loss into its members' mean loss and their ambiguity.
+
+    Args:
+        outputs: signed outputs for two classes, shape (n_samples, n_members); or a column for
+            each class, shape (n_samples, n_members, n_classes), as ``Members.outputs`` gives.
+        y: −1 or +1 for signed outputs; otherwise each label's column. The ambiguity of square
+            and logistic loss needs none.
+        loss: "square", "logistic", "exponential", "zero_one" (or "0-1"), or an elementwise
+            function ``loss(f, y)`` for two classes.
+        output: "label", "proba" or "score". A lone probability p is that of +1, and becomes
+            2p − 1. "auto" takes signed outputs, and refuses what looks like probabilities.
+        weights: one for each member.
+        sample_weight: one for each item, for the means.
+        method: "exact", or Ā by the paper's "theorem_1" (Equation 3) or "theorem_2"
+            (Equation 4). E and Ē stay exact, so E = Ē − Ā then holds only roughly.
+        lagrange_point: how far along each Taylor step the theorems take the second derivative.
+            The paper has 1/4. The true limit is 1/3.
+        second_derivative: of your own loss in f, for the theorems. By default it is differenced.
+    """
+    rule = find_loss(loss, second_derivative)
+    values = np.asarray(outputs)
+    columns = _columns(values, output)
+    if y is None and not rule.label_free:
+        raise QbcError(
+            "This loss's ambiguity depends on y. Give y, or use square or logistic loss."
+        )
+    truth = _truth(y, columns.shape, signed=values.ndim == 2)
+    shares = normalised_weights(weights, columns.shape[1])
+    mean = shares @ columns
+    with np.errstate(over="ignore", invalid="ignore"):
+        error, mean_error = rule.value(mean, truth), rule.value(columns, truth[:, None]) @ shares
+    if not np.isfinite([error, mean_error]).all():
+        raise QbcError(
+            f"The loss is not finite on outputs as large as {np.abs(values).max():g}. "
+            "Scale them down."
+        )
+    gain = mean_error - error
+    if method != "exact":
+        gain = _taylor(rule, method, lagrange_point, columns, shares, truth)
+    elif rule.convex:
+        gain = np.maximum(gain, 0)  # only rounding can take it below
+
+    margin = (mean * truth).sum(axis=1) - np.where(truth, -np.inf, mean).max(axis=1)
+    unknown = np.full(len(mean), np.nan)
+    if y is None:
+        error = mean_error = margin = unknown
+    good, bad = (gain.clip(0), (-gain).clip(0) + 0.0) if rule is ZERO_ONE else (unknown, unknown)
+    items = _Terms(error, mean_error, gain, margin, good, bad)
+    counts = normalised_weights(sample_weight, len(mean), of="item")
+    return Decomposition(
+        **{name: float(counts @ v) for name, v in vars(items).items()}, items=items
+    )
+
+
+def _taylor(
+    rule: Loss, method: str, point: float, columns: Floats, shares: Floats, truth: Floats
+) -> Floats:
+    """Ā from Lagrange remainders: about 0 by Theorem 1, and about the mean by Theorem 2."""
+    if method not in _METHODS:
+        raise QbcError(f"method must be one of {', '.join(map(repr, _METHODS))}, not {method!r}.")
+    if rule.curvature is None:
+        raise QbcError("0-1 loss has no second derivative. Use method='exact'.")
+    if not 0 <= point <= 1:
+        raise QbcError(f"lagrange_point must be between 0 and 1, not {point!r}.")
+    mean = shares @ columns
+    if method == "theorem_1":
+        of_members = rule.curvature(point * columns, columns, truth[:, None]) @ shares
+        return np.asarray(of_members - rule.curvature(point * mean, mean, truth)) / 2
+    steps = columns - mean[:, None]
+    return np.asarray(
+        rule.curvature(mean[:, None] + point * steps, steps, truth[:, None]) @ shares / 2
+    )
+
+
+def _columns(values: Floats, output: str) -> Floats:
+    if values.ndim not in (2, 3) or not values.size or values.shape[2:] == (1,):
+        raise QbcError(
+            "outputs must have shape (n_samples, n_members) or, for two classes or more, "
+            f"(n_samples, n_members, n_classes), and not be empty. Theirs is {values.shape}."
+        )
+    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+        raise QbcError(
+            "outputs must be finite numbers. Members.outputs makes them from a committee."
+        )
+    values = values.astype(float)
+    _check_kind(values, output)
+    if values.ndim == 3:
+        return values
+    signed = 2 * values - 1 if output == "proba" else values
+    return np.stack([-signed / 2, signed / 2], axis=-1)
+
+
+def _check_kind(values: Floats, output: str) -> None:
+    signed = values.ndim == 2
+    in_unit = values.min() >= -1e-9 and values.max() <= 1 + 1e-9
+    proba = in_unit and (signed or np.allclose(values.sum(axis=-1), 1, atol=1e-4))
+    if output == "auto":
+        if signed and proba and values.any() and values.min() < 1:
+            raise QbcError(
+                "The outputs all lie between 0 and 1. Pass output='proba' for probabilities or "
+                "0/1 votes, or output='score' if they really are signed."
+            )
+    elif output == "proba":
+        if not proba:
+            raise QbcError(
+                "Probabilities must lie between 0 and 1, and sum to 1 over the classes; these run "
+                f"from {values.min():g} to {values.max():g}. Use output='score' for scores."
+            )
+    elif output == "label":
+        if not (np.isin(values, (-1, 1) if signed else (0, 1)).all() and (signed or proba)):
+            raise QbcError("Votes must be −1 or +1, or one-hot when each class has a column.")
+    elif output != "score":
+        raise QbcError(f"output must be 'auto', 'label', 'proba' or 'score', not {output!r}.")
+
+
+def _truth(y: ArrayLike | None, shape: tuple[int, ...], signed: bool) -> Floats:
+    """The labels as one-hot rows. Without them any will do, since the ambiguity ignores them."""
+    allowed = [-1, 1] if signed else list(range(shape[2]))
+    labels = np.full(shape[0], 1) if y is None else np.asarray(y)
+    if labels.shape != shape[:1]:
+        raise QbcError(
+            f"y must have one label for each of {shape[0]} items, not shape {labels.shape}."
+        )
+    truth = labels[:, None] == np.array(allowed)
+    if not (known := truth.any(axis=1)).all():
+        wanted = "−1 or +1" if signed else f"a class's column, from 0 to {allowed[-1]}"
+        raise QbcError(f"Each label in y must be {wanted}, not {labels[~known].tolist()[0]!r}.")
+    return np.asarray(truth, dtype=float)

@@ -1,0 +1,110 @@
+"""The fast path for members that are all scikit-learn linear classifiers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression, Perceptron, RidgeClassifier, SGDClassifier
+from sklearn.svm import LinearSVC
+from sklearn.utils import assert_all_finite
+
+from qbc_plugin.estimators import SharedInputMembers
+from qbc_plugin.measures import Floats
+from qbc_plugin.members import Output
+
+_LINEAR = (LinearSVC, LogisticRegression, Perceptron, RidgeClassifier, SGDClassifier)
+_MOST_CELLS = 4_000_000  # in a copy of all the coefficients
+_BLOCK_CELLS = 100_000  # of scores, so that they stay in the cache
+
+
+class LinearMembers(SharedInputMembers):
+    """Checks the rows once, and scores them for all members in one matrix product."""
+
+    dtypes = (np.float64, np.float32)
+
+    @staticmethod
+    def suits(estimator: Any) -> bool:
+        if type(estimator) not in _LINEAR or not isinstance(
+            getattr(estimator, "coef_", None), np.ndarray
+        ):
+            return False
+        # These make their probabilities in ways of their own.
+        odd = getattr(estimator, "loss", None) == "modified_huber"
+        return not odd and getattr(estimator, "multi_class", None) != "multinomial"
+
+    def features(self, X: Any) -> Any:
+        X = super().features(X)
+        assert_all_finite(X, input_name="X")
+        return X
+
+    def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
+        for member in self.members:
+            estimator = member.estimator
+            scores = member.select(features) @ np.atleast_2d(estimator.coef_).T
+            scores = _finish((scores + estimator.intercept_).T, output, _is_softmax(estimator))
+            if output == "label":
+                yield member.positions[scores]
+            else:
+                yield self.align(scores.T, member, output)
+
+    def combine(self, features: Any, output: Output) -> Floats:
+        if self._stack is None:
+            return super().combine(features, output)
+        step = max(256, _BLOCK_CELLS // self._stack[1].size)
+        blocks = (features[start : start + step] for start in range(0, features.shape[0], step))
+        return np.concatenate([self._mean(block, *self._stack, output) for block in blocks])
+
+    def _mean(self, X: Any, slopes: Floats, intercepts: Floats, output: Output) -> Floats:
+        products = (X @ slopes).T.reshape(*intercepts.shape[:2], -1)
+        scores = np.add(products, intercepts, order="C")  # (class, member, row)
+        outputs = _finish(scores, output, _is_softmax(self.members[0].estimator))
+        return self.shares(outputs) if output == "label" else (self.weights @ outputs).T
+
+    @cached_property
+    def _stack(self) -> tuple[Floats, Floats] | None:
+        """All coefficients side by side, if the members are alike and small enough."""
+        estimators = [member.estimator for member in self.members]
+        everything = np.arange(len(self.classes))
+        if (
+            any(
+                m.inputs is not None or not np.array_equal(m.positions, everything)
+                for m in self.members
+            )
+            or len({_is_softmax(estimator) for estimator in estimators}) > 1
+            or sum(estimator.coef_.size for estimator in estimators) > _MOST_CELLS
+        ):
+            return None
+        slopes = np.stack([np.atleast_2d(estimator.coef_) for estimator in estimators], axis=1)
+        intercepts = [np.broadcast_to(each.intercept_, len(slopes)) for each in estimators]
+        side_by_side = np.ascontiguousarray(slopes.reshape(-1, slopes.shape[2]).T)
+        return side_by_side, np.stack(intercepts, axis=1)[:, :, None]
+
+
+def _is_softmax(estimator: Any) -> bool:
+    """Whether probabilities over many classes are a softmax, and not one class against the rest."""
+    return (
+        isinstance(estimator, LogisticRegression)
+        and estimator.solver != "liblinear"
+        and getattr(estimator, "multi_class", None) != "ovr"
+    )
+
+
+def _finish(scores: Floats, output: Output, joint: bool) -> NDArray[Any]:
+    """Turn decision scores, with the classes on the first axis, into the output."""
+    if len(scores) == 1:
+        if output == "label":
+            return (scores[0] > 0).astype(np.uint8)
+        if output == "proba":
+            positive = expit(scores)
+            return np.concatenate([1 - positive, positive])
+        return np.concatenate([-scores / 2, scores / 2])
+    if output == "label":
+        return np.asarray(scores.argmax(axis=0))
+    if output == "score":
+        return scores
+    return np.asarray(softmax(scores if joint else -np.logaddexp(0, -scores), axis=0))

@@ -1,0 +1,71 @@
+"""Mending modAL itself, for scripts that were written against it."""
+
+from __future__ import annotations
+import __future__
+
+import importlib.util
+import sys
+import warnings
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import modAL
+import numpy as np
+import pandas as pd
+import sklearn.utils
+from modAL.utils.data import data_hstack, data_vstack, retrieve_rows
+
+from qbc_plugin.rows import stack_rows, take_rows
+
+_PANDAS = (pd.DataFrame, pd.Series)
+
+
+def patch_modal() -> None:
+    """Make modAL 0.4.2.1 run on today's scikit-learn, pandas and NumPy.
+
+    It rebinds names inside modAL's modules and nothing else. Calling it again changes nothing.
+    """
+    _load_expected_error()
+    mends = {
+        "check_X_y": check_X_y,
+        "data_hstack": _data_hstack,
+        "data_vstack": _data_vstack,
+        "retrieve_rows": _retrieve_rows,
+    }
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] == "modAL":
+            vars(module).update({key: mend for key, mend in mends.items() if key in vars(module)})
+
+
+def check_X_y(X: Any, y: Any, *, force_all_finite: bool = True, **options: Any) -> Any:
+    """scikit-learn 1.8 dropped the old name of this option."""
+    return sklearn.utils.check_X_y(X, y, ensure_all_finite=force_all_finite, **options)
+
+
+def _data_vstack(blocks: Sequence[Any]) -> Any:
+    return reduce(stack_rows, blocks) if isinstance(blocks[0], _PANDAS) else data_vstack(blocks)
+
+
+def _data_hstack(blocks: Sequence[Any]) -> Any:
+    if all(isinstance(block, _PANDAS) for block in blocks):
+        return pd.concat(blocks, axis=1)
+    return data_hstack([np.asarray(each) if isinstance(each, _PANDAS) else each for each in blocks])
+
+
+def _retrieve_rows(X: Any, I: Any) -> Any:  # noqa: E741 (modAL's name for it)
+    return take_rows(X, I) if isinstance(X, (*_PANDAS, list)) else retrieve_rows(X, I)
+
+
+def _load_expected_error() -> None:
+    """Import the one module that can't be: an annotation in it names ``np.float``."""
+    name = "modAL.expected_error"
+    spec: Any = importlib.util.find_spec(name)
+    if name in sys.modules or spec is None:
+        return
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+        lazily_annotated = __future__.annotations.compiler_flag
+        code = compile(spec.loader.get_source(name), spec.origin, "exec", lazily_annotated)
+    module = importlib.util.module_from_spec(spec)
+    exec(code, vars(module))
+    sys.modules[name] = modAL.expected_error = module

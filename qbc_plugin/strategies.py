@@ -1,0 +1,167 @@
+"""Query strategies for modAL: ``strategy(committee, X, ...) -> (indices, scores)``."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qbc_plugin import diversity
+from qbc_plugin.disagreement import (
+    AMBIGUITY,
+    JS,
+    KL,
+    LOGISTIC,
+    VOTE_ENTROPY,
+    Measure,
+    fitted_members,
+)
+from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats
+from qbc_plugin.ranking import Ranking
+from qbc_plugin.rows import count_rows, take_rows
+from qbc_plugin.selection import Seed, check_batch_size, tie_order
+
+Picks: TypeAlias = tuple[NDArray[np.intp], Floats]
+
+
+def logistic_disagreement_sampling(
+    committee: Any,
+    X: Any,
+    n_instances: int = 1,
+    random_tie_break: bool = False,
+    *,
+    output: str = "auto",
+    weights: ArrayLike | None = None,
+    diverse: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Picks:
+    """The items of highest `logistic_disagreement`, best first.
+
+    Args:
+        committee: anything that `members_of` reads. Before its first fit the picks are random.
+        X: the pool: an array, sparse matrix, DataFrame, Series or list.
+        n_instances: how many to pick. A smaller pool is returned whole; an empty one is an error.
+        random_tie_break: ties always fall by a shuffle, never by position. The shuffle is the
+            same on every call, unless this is true and there is no ``random_state``.
+        output, weights, n_jobs: as for `logistic_disagreement`.
+        diverse: pick unlike items among the best, for a batch of up to 1,000.
+        random_state: a seed or generator for the ties and for diverse batches.
+
+    Returns:
+        Positions in ``X`` and their scores, each of shape (n_instances,).
+    """
+    seed = _seed(random_tie_break, random_state)
+    return _query(LOGISTIC, committee, X, n_instances, output, weights, diverse, seed, n_jobs)
+
+
+def ambiguity_sampling(
+    committee: Any,
+    X: Any,
+    n_instances: int = 1,
+    random_tie_break: bool = False,
+    *,
+    output: str = "auto",
+    weights: ArrayLike | None = None,
+    diverse: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Picks:
+    """The items of highest `ambiguity`. See `logistic_disagreement_sampling`."""
+    seed = _seed(random_tie_break, random_state)
+    return _query(AMBIGUITY, committee, X, n_instances, output, weights, diverse, seed, n_jobs)
+
+
+def vote_entropy_sampling(
+    committee: Any,
+    X: Any,
+    n_instances: int = 1,
+    random_tie_break: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+    diverse: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Picks:
+    """The items of highest `vote_entropy`. See `logistic_disagreement_sampling`."""
+    seed = _seed(random_tie_break, random_state)
+    return _query(VOTE_ENTROPY, committee, X, n_instances, "label", weights, diverse, seed, n_jobs)
+
+
+def kl_divergence_sampling(
+    committee: Any,
+    X: Any,
+    n_instances: int = 1,
+    random_tie_break: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+    diverse: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Picks:
+    """The items of highest `kl_divergence`. See `logistic_disagreement_sampling`."""
+    seed = _seed(random_tie_break, random_state)
+    return _query(KL, committee, X, n_instances, "proba", weights, diverse, seed, n_jobs)
+
+
+def js_divergence_sampling(
+    committee: Any,
+    X: Any,
+    n_instances: int = 1,
+    random_tie_break: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+    diverse: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Picks:
+    """The items of highest `js_divergence`. See `logistic_disagreement_sampling`."""
+    seed = _seed(random_tie_break, random_state)
+    return _query(JS, committee, X, n_instances, "proba", weights, diverse, seed, n_jobs)
+
+
+def _seed(random_tie_break: bool, random_state: Seed) -> Seed:
+    return 0 if random_state is None and not random_tie_break else random_state
+
+
+def _query(
+    measure: Measure,
+    committee: Any,
+    X: Any,
+    count: int,
+    output: str,
+    weights: ArrayLike | None,
+    diverse: bool,
+    seed: Seed,
+    n_jobs: int | None,
+) -> Picks:
+    check_batch_size(count)
+    members, total = fitted_members(committee, output, weights, n_jobs), count_rows(X)
+    if not total:
+        raise QbcError("The pool is empty: no item is left to query. Stop, or add more rows.")
+    count, order = min(count, total), tie_order(total, seed)
+    if diverse and count > diversity.LARGEST_BATCH:
+        raise QbcError(
+            f"A diverse batch holds at most {diversity.LARGEST_BATCH} items, not {count}. "
+            "Ask for fewer, or leave out diverse=True."
+        )
+    if members is None or not count:
+        return order[:count].copy(), measure.scores(np.zeros(count))
+
+    ranking = Ranking(measure, members, members.resolve(output))
+    if diverse and 1 < count < total:
+        picks, merits = ranking.top(X, order, min(diversity.shortlist_size(count), total))
+        kept = diversity.spread_out(members, take_rows(X, picks), count, seed)
+        picks, merits = picks[kept], merits[kept]
+    else:
+        picks, merits = ranking.top(X, order, count)
+    if count < total and ranking.is_blind():
+        warnings.warn(
+            "The committee's members are identical on this pool, so they cannot disagree. "
+            "Fit them on bootstrap samples, or use different models.",
+            stacklevel=3,
+        )
+    return picks, measure.scores(merits)

@@ -1,0 +1,108 @@
+"""The fast path for members that are all scikit-learn decision trees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.utils import assert_all_finite, get_tags
+
+from qbc_plugin.bitsets import BitForest
+from qbc_plugin.estimators import Member, SharedInputMembers
+from qbc_plugin.measures import Floats
+from qbc_plugin.members import Output
+
+_FEWEST_BITSET_ROWS = 4096  # fewer don't repay building the tables
+
+
+class TreeMembers(SharedInputMembers):
+    """Checks the rows once, finds each tree's leaves, and looks the outputs up by leaf."""
+
+    dtypes = (np.float32,)
+
+    def __init__(self, members: Sequence[Member], classes: ArrayLike, weights: ArrayLike) -> None:
+        super().__init__(members, classes, weights)
+        self.trees = [member.estimator.tree_ for member in members]
+        self._bit_forests: dict[bool, BitForest] = {}
+
+    @staticmethod
+    def suits(estimator: Any) -> bool:
+        # A subclass may predict in its own way.
+        return type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier)
+
+    def features(self, X: Any) -> Any:
+        X = super().features(X)
+        if sp.issparse(X):
+            assert_all_finite(X, input_name="X")
+            indices, starts = (part.astype(np.intc, copy=False) for part in (X.indices, X.indptr))
+            return sp.csr_matrix((X.data, indices, starts), X.shape)
+        if not np.isfinite(X).all():
+            gaps = all(get_tags(member.estimator).input_tags.allow_nan for member in self.members)
+            assert_all_finite(X, allow_nan=gaps, input_name="X")
+        return X
+
+    def one_hot(self, output: Output) -> bool:
+        return output == "label" or self._pure
+
+    def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
+        by_vote = self.one_hot(output)
+        for member, tree, codes in zip(
+            self.members, self.trees, self._codes(features, by_vote), strict=True
+        ):
+            if output == "label":
+                yield codes
+            elif by_vote:
+                yield self.columns(codes)
+            else:
+                leaves = tree.value[tree.children_left < 0, 0]
+                yield self.align(leaves, member, output).take(codes, axis=0)
+
+    def combine(self, features: Any, output: Output) -> Floats:
+        if not self.one_hot(output):
+            return super().combine(features, output)
+        return self.shares(np.asarray([*self._codes(features, by_vote=True)]))
+
+    @cached_property
+    def _pure(self) -> bool:
+        """Whether every leaf holds one class, so that probabilities are votes."""
+        leaves = (tree.value[tree.children_left < 0] for tree in self.trees)
+        return all(np.count_nonzero(values) == len(values) for values in leaves)
+
+    @cached_property
+    def _votes(self) -> list[NDArray[Any]]:
+        small = np.min_scalar_type(len(self.classes))
+        pairs = zip(self.members, self.trees, strict=True)
+        return [
+            member.positions.astype(small)[tree.value[:, 0].argmax(1)] for member, tree in pairs
+        ]
+
+    @cached_property
+    def _leaf_numbers(self) -> list[NDArray[Any]]:
+        return [np.cumsum(tree.children_left < 0) - 1 for tree in self.trees]
+
+    def _codes(self, X: Any, by_vote: bool) -> Iterable[NDArray[Any]]:
+        """For each tree, every row's vote or the number of its leaf."""
+        codes = self._votes if by_vote else self._leaf_numbers
+        if not self._bitsets_pay(X):
+            parts = zip(self.members, self.trees, codes, strict=True)
+            return (code.take(tree.apply(member.select(X))) for member, tree, code in parts)
+        if by_vote not in self._bit_forests:
+            columns = [
+                tree.feature if member.inputs is None else member.inputs[tree.feature.clip(0)]
+                for member, tree in zip(self.members, self.trees, strict=True)
+            ]
+            self._bit_forests[by_vote] = BitForest(self.trees, columns, codes)
+        return self._bit_forests[by_vote](X)
+
+    def _bitsets_pay(self, X: Any) -> bool:
+        if sp.issparse(X) or len(X) < _FEWEST_BITSET_ROWS:
+            return False
+        # Rough nanoseconds for a row, as measured. The choice changes no result.
+        nodes = np.array([tree.node_count for tree in self.trees])
+        bitsets = 0.07 * nodes.sum() + 4 * min(X.shape[1], nodes.sum() / 2)
+        return bool(bitsets < 6 * np.log2(nodes).sum() and np.isfinite(X).all())
