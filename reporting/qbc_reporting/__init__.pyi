@@ -1,0 +1,1 @@
+from .decomposition import bias_variance as bias_variance

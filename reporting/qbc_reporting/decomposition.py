@@ -1,0 +1,143 @@
+"""Bias and variance under 0-1 loss, as a table."""
+
+import warnings
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qbc_plugin.errors import QbcError
+from qbc_plugin.measures import Floats, normalised_weights
+from qbc_reporting.codes import encode
+from qbc_reporting.terms import (
+    DEFINITIONS,
+    MISSING,
+    TERMS,
+    Codes,
+    Summary,
+    Ties,
+    leaders,
+    shares,
+    summarise,
+)
+
+FOLDED_NOISE = "With one answer per item, noise cannot be measured and is folded into bias."
+
+
+def bias_variance(
+    votes: Any,
+    y: Any,
+    *,
+    member_weights: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    by: Literal["item", "class"] | None = None,
+    split_variance: bool = False,
+    ties: Ties = "first",
+    X: Any = None,
+    train: tuple[Any, Any] | None = None,
+    resamples: int = 50,
+    random_state: int | np.random.Generator | None = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Split the members' mean 0-1 error into noise, bias and variance, in seven ways.
+
+    They are the general definition, whose terms do not add up to the error, and the six that do
+    in Rozmus, "Methods of classification error decompositions and their properties". With one
+    answer per item, noise is 0 and is folded into bias, and ``table.attrs["note"]`` says so.
+
+    Args:
+        votes: held-out labels of any type, shape (n_samples, n_members), with None or NaN for a
+            missing vote. With ``X``, a fitted committee; with ``train`` too, any estimator.
+        y: a label for each item, or several answers: lists, or a 2-D array with gaps.
+        member_weights: shape (n_members,). By default a committee's own, or equal ones.
+        sample_weight: shape (n_samples,).
+        by: "item" or "class" adds that level to the index, instead of averaging over it.
+        split_variance: adds Domingos's ``unbiased_variance`` and ``biased_variance``, whose
+            difference is his variance. They are NaN for the other definitions.
+        ties: a tied vote goes to the "first" class in sorted order, as in scikit-learn and
+            mlxtend, or the tied classes "share" it. Tied answers always share.
+        X: the held-out rows on which a committee or an estimator votes.
+        train: ``(X_train, y_train)``. The members are then ``resamples`` clones of the estimator,
+            seeded from ``random_state`` and fitted on bootstrap samples by ``n_jobs`` processes.
+
+    Returns:
+        The columns noise, bias, variance and error, and a row for each of general,
+        kong_dietterich, tibshirani, kohavi_wolpert, breiman_1, breiman_2 and domingos.
+    """
+    if by not in (None, "item", "class"):
+        raise QbcError(f'by must be "item", "class" or None, not {by!r}.')
+    if ties not in ("first", "share"):
+        raise QbcError(f'ties must be "first" or "share", not {ties!r}.')
+    if X is not None or train is not None:
+        votes, own_weights = _ask(votes, X, train, resamples, random_state, n_jobs)
+        member_weights = own_weights if member_weights is None else member_weights
+    cast, answers, classes = encode(votes, y)
+    members = normalised_weights(member_weights, cast.shape[1])
+    summary = summarise(cast, answers, members if np.ptp(members) else None, ties)
+    weights = normalised_weights(sample_weight, len(cast), of="item") * _usable(summary)
+    values = _values(summary, split_variance)
+    if by == "item":
+        index = y.index if isinstance(y, pd.Series | pd.DataFrame) else pd.RangeIndex(len(cast))
+        table = _table(values, index.to_flat_index().rename("item"))
+    elif by == "class":
+        table = _by_class(values, weights, answers, classes)
+    else:
+        table = _table(_mean(values, weights)[..., None], pd.RangeIndex(1)).droplevel(1)
+    if (answers != MISSING).sum(axis=1).max() < 2:
+        table.attrs["note"] = FOLDED_NOISE
+    return table
+
+
+def _ask(
+    model: Any, X: Any, train: Any, resamples: int, random_state: Any, n_jobs: int | None
+) -> tuple[Any, Floats | None]:
+    from qbc_reporting.voting import committee_votes, resampled_votes  # loads scikit-learn
+
+    if X is None:
+        raise QbcError("With train=, give the held-out rows that y belongs to as X=.")
+    if train is None:
+        return committee_votes(model, X)
+    return resampled_votes(model, train, X, resamples, random_state, n_jobs), None
+
+
+def _usable(summary: Summary) -> Floats:
+    usable = np.isfinite(summary.pq)
+    if not usable.all():
+        left_out = f"{(~usable).sum():,} of {len(usable):,}"
+        warnings.warn(f"{left_out} items have no vote or no label, and are left out.", stacklevel=3)
+    return usable.astype(float)
+
+
+def _values(summary: Summary, split_variance: bool) -> Floats:
+    """Shape (definitions, columns, n_samples)."""
+    values = summary.terms()
+    if not split_variance:
+        return values
+    parts = np.full((len(values), 2, len(summary.pq)), np.nan)
+    parts[DEFINITIONS.index("domingos")] = summary.unbiased_variance, summary.biased_variance
+    return np.concatenate([values, parts], axis=1)
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    if not weights.any():
+        return np.full(values.shape[:-1], np.nan)
+    if not weights.all():
+        values, weights = values[..., weights > 0], weights[weights > 0]
+    return np.asarray(values @ weights / weights.sum())
+
+
+def _by_class(values: Floats, weights: Floats, answers: Codes, classes: list[Any]) -> pd.DataFrame:
+    """An item counts for its likeliest label, and equally for tied ones."""
+    belongs = np.nan_to_num(leaders(shares(answers, len(classes))))
+    present = np.flatnonzero(belongs.any(axis=1))
+    means = np.empty((*values.shape[:-1], len(present)))
+    for place, k in enumerate(present):
+        means[..., place] = _mean(values, weights * belongs[k])
+    return _table(means, pd.Index([classes[k] for k in present], name="class"))
+
+
+def _table(values: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
+    columns = [*TERMS, "unbiased_variance", "biased_variance"][: values.shape[1]]
+    rows = pd.MultiIndex.from_product([DEFINITIONS, index], names=["definition", index.name])
+    return pd.DataFrame(values.transpose(0, 2, 1).reshape(-1, len(columns)), rows, columns)
