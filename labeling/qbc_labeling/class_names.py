@@ -1,25 +1,19 @@
 """Classes as users declare them, and as label columns spell them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from qbc_labeling.classes import MAX_CLASSES
 from qbc_labeling.import_options import ImportOptions, Names
 from qbc_labeling.model.cells import as_text
+from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import counted
 from qbc_storage.files.streams import TextFile
 
-MOST_CLASSES = 1000
 _NO_LABEL = {"", "?", "#n/a"}
-
-
-def class_key(name: str) -> str:
-    """Equal for spellings that differ only in case or spaces, and for 1 and 1.0."""
-    key = "".join(unicodedata.normalize("NFC", name).casefold().split())
-    return key.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", key) else key
 
 
 def declared_classes(options: ImportOptions) -> dict[str, str]:
@@ -34,8 +28,8 @@ def declared_classes(options: ImportOptions) -> dict[str, str]:
         if class_key(name) in names:
             raise QbcError(f"{names[class_key(name)]!r} and {name!r} are one class; list it once.")
         names[class_key(name)] = name
-    if len(pairs) > MOST_CLASSES:
-        raise QbcError(f"{len(pairs):,} classes are over the limit of {MOST_CLASSES:,}; use fewer.")
+    if len(pairs) > MAX_CLASSES:
+        raise QbcError(f"{len(pairs):,} classes are over the limit of {MAX_CLASSES:,}; use fewer.")
     return dict(pairs)
 
 
@@ -82,9 +76,9 @@ class ClassFinder:
             return None
         tidy = key if re.fullmatch(r"-?\d+", key) else " ".join(text.split())
         name = self._names.setdefault(key, tidy)
-        if len(self._names) > MOST_CLASSES:
+        if len(self._names) > MAX_CLASSES:
             raise QbcError(
-                f"The label column has over {MOST_CLASSES:,} different values, the limit on "
+                f"The label column has over {MAX_CLASSES:,} different values, the limit on "
                 "classes; check that --label-column names the right column."
             )
         if name != text:

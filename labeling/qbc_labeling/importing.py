@@ -1,27 +1,115 @@
-"""From an import plan to a new session."""
+"""From a plan to a new session."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
 
 from qbc_labeling.classes import create_classes
+from qbc_labeling.copies import CopyFinder, flag_conflicts
+from qbc_labeling.origins import record_origin
 from qbc_labeling.planning import ImportPlan
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import import_labels
+from qbc_labeling.survey import Survey
 from qbc_storage.creating import create_store
+from qbc_storage.files import MoreColumns
+from qbc_storage.files.source import counted
 from qbc_storage.location import Where
+from qbc_storage.store import Transaction
+
+Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
+_LABELS_AT_ONCE = 20_000
 
 
-def create_session(where: Where, plan: ImportPlan, *, force: bool = False) -> None:
+@dataclass(frozen=True)
+class Imported:
+    rows: int
+    copies: int  # rows that repeat an earlier one
+    labels: int
+    classes: list[str]
+    notices: list[str]
+    warnings: list[str]
+
+    def describe(self) -> str:
+        parts = [counted(self.rows, "row")]
+        if self.copies:
+            parts[0] += f" ({self.copies:,} repeating an earlier one, asked once)"
+        if self.labels:
+            parts.append(counted(self.labels, "label"))
+        return f"Imported {' and '.join(parts)}."
+
+
+def create_session(
+    where: Where,
+    plan: ImportPlan,
+    *,
+    force: bool = False,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Imported:
+    """Import every row. The session appears only once it is whole.
+
+    ``settings`` are further fields of `Settings`. The plan's columns are brought up to date.
+    """
     plan.check()
-    features = [place for place, column in enumerate(plan.columns) if column.role == "feature"]
-    finder = plan.class_finder()
-    firsts: dict[str, int] = {}
-    names: list[str | None] = []
-    with create_store(where, force=force) as tx:
-        for batch in plan.source.batches():
-            keys = (repr([row[place] for place in features]) for row in batch)
-            tx.items.append(
-                batch, [firsts.setdefault(k, n) for n, k in enumerate(keys, len(names))]
-            )
-            names += map(finder.name_of, plan.label_cells(batch))
-        Settings(plan.source.title, tuple(plan.columns), plan.options.seed).save(tx)
-        classes = [*plan.declared.items(), *((name, "") for name in finder.found)]
-        ids = {stored.name: stored.id for stored in create_classes(tx, classes)}
-        import_labels(tx, {row: ids[name] for row, name in enumerate(names) if name is not None})
+    try:
+        with create_store(where, force=force) as tx:
+            return _fill(tx, plan, progress, settings)
+    except MoreColumns:
+        plan.widen()
+        with create_store(where, force=force) as tx:
+            return _fill(tx, plan, progress, settings)
+
+
+def _fill(
+    tx: Transaction, plan: ImportPlan, progress: Progress | None, extra: dict[str, Any]
+) -> Imported:
+    source, survey, finder = plan.source, Survey(plan), plan.class_finder()
+    embed_model = _embed_model(plan)
+    record_origin(tx, source, plan.options)  # first, so that an edit during the import is noticed
+    features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
+    copies = CopyFinder([*features, *survey.watched])
+    labels: dict[int, str] = {}
+    for batch in source.batches():
+        survey.see(batch)
+        if plan.position_of("label") is not None:
+            names = enumerate(map(finder.name_of, plan.label_cells(batch)), copies.rows)
+            labels.update((row, name) for row, name in names if name is not None)
+        tx.items.append(batch, copies.originals(batch))
+        if progress:
+            progress(copies.rows, source.fraction)
+    revised = survey.revise_plan()
+    columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
+    name = source.title if source.path else "DataFrame"
+    settings = Settings(name, columns, int(plan.options.seed), embed_model)
+    replace(settings, **extra).save(tx)
+    classes = plan.declared | dict.fromkeys(finder.found, "")
+    ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
+    conflicts = save_labels(tx, {row: ids[name] for row, name in labels.items()})
+    return Imported(
+        rows=copies.rows,
+        copies=copies.copies,
+        labels=len(labels),
+        classes=list(classes),
+        notices=[*source.notices, *plan.column_notices(), *revised, *finder.notices()],
+        warnings=[*plan.column_warnings(), *finder.warnings(), *survey.warnings(), *conflicts],
+    )
+
+
+def save_labels(tx: Transaction, labels: Mapping[int, int]) -> list[str]:
+    """Save imported labels, and return a warning if some conflict on copies."""
+    pairs = iter(labels.items())
+    while chunk := dict(islice(pairs, _LABELS_AT_ONCE)):
+        import_labels(tx, chunk)
+    if not labels or not (torn := flag_conflicts(tx, labels)):
+        return []
+    return [f"{counted(torn, 'row')} with a copy labelled otherwise were kept and flagged."]
+
+
+def _embed_model(plan: ImportPlan) -> str | None:
+    if not plan.wants_embeddings or not plan.has_text:
+        return None
+    from qbc_labeling.model.embedding import DEFAULT_MODEL
+
+    return plan.options.embed_model or DEFAULT_MODEL

@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, get_args
 
-from qbc_labeling.class_names import ClassFinder, class_key, declared_classes, some
+from qbc_labeling.class_names import ClassFinder, declared_classes, some
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, SOURCE, Column, Kind, LeftOut, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.import_options import ImportOptions, Names, as_list
 from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out
 from qbc_labeling.model.cells import as_text
+from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
 from qbc_storage.files.source import NOMINAL
@@ -49,6 +50,7 @@ def plan_import(
 class _Guess:
     column: Column
     notices: list[str]
+    chosen_kind: Kind | None = None
 
 
 class ImportPlan:
@@ -81,6 +83,14 @@ class ImportPlan:
     def warnings(self) -> list[str]:
         return [*self.column_warnings(), *self._sample_labels().warnings()]
 
+    @property
+    def wants_embeddings(self) -> bool:
+        return self.options.embed or self.options.embed_model is not None
+
+    @property
+    def has_text(self) -> bool:
+        return any(c.role == "feature" and c.kind == "text" for c in self.columns)
+
     def describe(self) -> list[str]:
         """What was understood, a line for the file and one for each sort of column."""
         return [describe_format(self.source), *describe_columns(self.columns)]
@@ -98,7 +108,7 @@ class ImportPlan:
             if kind not in get_args(Kind):
                 raise QbcError(f"{kind!r} is not a kind; use {', '.join(get_args(Kind))}.")
             fresh = self._guess(name, kind)
-            guess.notices = fresh.notices
+            guess.notices, guess.chosen_kind = fresh.notices, kind
             role = role or guess.column.role
             guess.column = fresh.column
         if role in ("label", "id") and (old := self.position_of(role)) is not None:
@@ -132,15 +142,34 @@ class ImportPlan:
         made = ("model", "duplicate")
         return [None if class_key(as_text(r[origin])) in made else r[position] for r in rows]
 
-    def reconsider(self, name: str, cells: Sequence[Any]) -> None:
-        """Guess again at a column that the sample showed as constant or empty, or not at all."""
-        self._guesses[name] = self._guess(name, cells=cells)
+    def may_vary(self, column: Column) -> bool:
+        """Whether it becomes a feature if later rows show that it is not constant after all."""
+        unwanted = column.name in self.source.unnamed and column.left_out == "empty"
+        answer = _ANSWER_NAME.fullmatch(column.name.strip())
+        return column.left_out in ("constant", "empty") and not unwanted and not answer
+
+    def reconsider(self, name: str, later_cells: Sequence[Any]) -> Column:
+        """Make a column a feature, of the kind that the sample and later cells show together."""
+        guess = self._guesses[name]
+        cells = [*self.sample_cells(name), *later_cells]
+        fresh = self._guess(name, guess.chosen_kind, cells)
+        if guess.column.left_out or {guess.column.kind, fresh.column.kind} != {"category", "text"}:
+            guess.column = replace(fresh.column, role="feature", left_out=None)
+            guess.notices = fresh.notices
+        return guess.column
+
+    def widen(self) -> None:
+        """Take in the columns that the source has found since."""
+        for name in self.source.names[len(self._guesses) :]:
+            self._guesses[name] = self._guess(name)
 
     def column_notices(self) -> list[str]:
         features = [guess for guess in self._guesses.values() if guess.column.role == "feature"]
         doubts = [notice for guess in features for notice in guess.notices]
         if len(doubts) > 5:
             doubts[4:] = [f"There are {len(doubts) - 4} more such guesses in other columns."]
+        if self.wants_embeddings and not self.has_text:
+            doubts.append("There is no text column to embed, so --embed has no effect.")
         return doubts + left_out_notices(self.columns)
 
     def column_warnings(self) -> list[str]:
@@ -151,7 +180,7 @@ class ImportPlan:
             if column.role == "feature" and self._looks_like_answer(column)
         ]
 
-    def _cells(self, name: str) -> list[Any]:
+    def sample_cells(self, name: str) -> list[Any]:
         position = self.source.names.index(name)
         return [row[position] if position < len(row) else None for row in self.sample]
 
@@ -159,7 +188,7 @@ class ImportPlan:
         self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
     ) -> _Guess:
         source, options = self.source, self.options
-        cells = self._cells(name) if cells is None else cells
+        cells = self.sample_cells(name) if cells is None else cells
         hints = Hints(
             kind=kind,
             nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
@@ -219,7 +248,9 @@ class ImportPlan:
         return finder
 
     def _looks_like_answer(self, column: Column) -> bool:
-        values = {class_key(text) for text in set(map(as_text, self._cells(column.name)))} - {""}
+        values = {class_key(text) for text in set(map(as_text, self.sample_cells(column.name)))} - {
+            ""
+        }
         classes = set(map(class_key, self.declared))
         named = bool(_ANSWER_NAME.fullmatch(column.name.strip()))
         last = column.name == self.source.names[-1]

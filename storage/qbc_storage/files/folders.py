@@ -1,16 +1,14 @@
 """A folder of text files, each an item."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import to_cell
+from qbc_storage.files.listing import list_files
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Row, Source, counted
 from qbc_storage.files.streams import TextFile
-
-_SUFFIXES = {"", ".txt", ".text", ".md", ".rst", ".eml", ".html", ".htm", ".log"}
 
 
 class FolderSource(Source):
@@ -40,20 +38,3 @@ class FolderSource(Source):
         text = TextFile(self._root / file, self._encoding).whole()
         folder = "/".join(file.parts[:-1])
         return [to_cell(file.as_posix()), text, to_cell(folder)][: len(self.names)]
-
-
-def list_files(root: Path) -> tuple[list[Path], list[Path]]:
-    """The text files below ``root`` and the other files, sorted. Hidden ones are neither."""
-
-    def refuse(error: OSError) -> None:
-        raise QbcError(f"Cannot read {error.filename}: {error.strerror}; check the folder.")
-
-    texts: list[Path] = []
-    others: list[Path] = []
-    for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        for file in (Path(folder, name) for name in names if not name.startswith(".")):
-            suffix = file.with_name(file.name.removesuffix(".gz")).suffix.lower()
-            is_text = (suffix in _SUFFIXES or suffix[1:].isdigit()) and file.is_file()
-            (texts if is_text else others).append(file.relative_to(root))
-    return sorted(texts), sorted(others)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.files.fingerprints import is_database
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Source
 from qbc_storage.files.streams import first_bytes
@@ -85,7 +86,7 @@ def _start_of(path: Path) -> bytes:
     start = first_bytes(path, 1 << 16)
     if not start.strip():
         raise QbcError(f"{path} is empty; give a file with rows to label.")
-    if start.startswith(b"SQLite format 3\0"):
+    if is_database(path):
         raise QbcError(f"{path} is a session or another database; give a file of rows, like CSV.")
     if _PACKED.match(start):
         raise QbcError(f"{path} is an archive, and only gzip is read directly; unpack it first.")

@@ -1,0 +1,56 @@
+"""Finding rows that are equal in every feature column, and labels that conflict on them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from operator import itemgetter
+from typing import Any
+
+import orjson
+
+from qbc_labeling.states import refresh_states
+from qbc_storage.files import Row
+from qbc_storage.records import Event
+from qbc_storage.store import Transaction
+
+
+def digest(cells: Any) -> bytes:
+    """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
+    return blake2b(orjson.dumps(cells), digest_size=16).digest()
+
+
+class CopyFinder:
+    def __init__(self, positions: Sequence[int]) -> None:
+        self._cells = itemgetter(*positions)
+        self._first: dict[bytes, int] = {}
+        self.rows = 0
+
+    def originals(self, batch: Sequence[Row]) -> list[int]:
+        """For each of the next rows, the first row that it equals."""
+        first = self._first.setdefault
+        keys = map(digest, map(self._cells, batch))
+        found = list(map(first, keys, range(self.rows, self.rows + len(batch))))
+        self.rows += len(batch)
+        return found
+
+    @property
+    def copies(self) -> int:
+        return self.rows - len(self._first)
+
+
+def flag_conflicts(tx: Transaction, labelled: Iterable[int]) -> int:
+    """Flag the rows whose label differs from a copy's, among the copies of ``labelled``."""
+    repeated = {row for row, _ in tx.items.with_copies()}
+    groups = defaultdict(list)
+    originals = tx.items.originals(row for row in labelled if row in repeated)
+    for state in tx.states.of_copies(set(originals.values())):
+        if state.class_id is not None:
+            groups[state.original].append(state)
+    torn = [group for group in groups.values() if len({state.class_id for state in group}) > 1]
+    flag(tx, [state.item_id for group in torn for state in group if not state.flagged])
+    return sum(map(len, torn))
+
+
+def flag(tx: Transaction, rows: Sequence[int]) -> None:
+    tx.events.append(*(Event("flag", item_id=row, detail=True) for row in rows))
+    refresh_states(tx, rows)

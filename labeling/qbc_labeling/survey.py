@@ -1,0 +1,86 @@
+"""What a full pass over a file shows that its first rows did not."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from qbc_labeling.class_names import some
+from qbc_labeling.model.cells import as_text
+from qbc_labeling.planning import ImportPlan
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import Row, Source, limits
+from qbc_storage.files.source import counted
+
+_KEPT_CELLS = 200
+
+
+class Survey:
+    """Files are often sorted, so a column can be constant, or numbers, only at the start."""
+
+    def __init__(self, plan: ImportPlan) -> None:
+        self._plan = plan
+        self._rows = 0
+        self._spread: list[Row] = []
+        self._stride = 1
+        self._id_position = plan.position_of("id")
+        self._ids: set[str] = set()
+        # For each column that has looked constant: its usual cell, and some that differ.
+        self.watched: dict[int, tuple[Any, list[Any]]] = {
+            position: (plan.sample_cells(column.name)[0], [])
+            for position, column in enumerate(plan.columns)
+            if plan.may_vary(column)
+        }
+
+    def see(self, batch: Sequence[Row]) -> None:
+        check_limits(self._plan.source, batch, self._rows)
+        self._spread += batch[-self._rows % self._stride :: self._stride]
+        self._rows += len(batch)
+        while len(self._spread) > len(self._plan.sample):
+            self._spread, self._stride = self._spread[::2], self._stride * 2
+        for position, (usual, others) in self.watched.items():
+            if len(others) < _KEPT_CELLS:
+                others += [row[position] for row in batch if row[position] != usual]
+        if self._id_position is not None:
+            self._ids.update(as_text(row[self._id_position]).strip() for row in batch)
+
+    def revise_plan(self) -> list[str]:
+        """Change the columns that were misjudged, and say so."""
+        plan, changed = self._plan, []
+        if self._rows <= len(plan.sample):
+            return []
+        for position, column in enumerate(plan.columns):
+            cells = [row[position] for row in self._spread]
+            others = self.watched.get(position, (None, []))[1]
+            if any(as_text(cell).strip() for cell in others) or (
+                others and column.left_out != "empty"
+            ):
+                cells += others[:_KEPT_CELLS]
+            elif column.role != "feature":
+                continue
+            new = plan.reconsider(column.name, cells)
+            if (new.role, new.kind) != (column.role, column.kind):
+                changed.append(f"{new.name!r} ({new.kind})")
+        notice = f"Later rows differ from the first ones, so the model reads {some(changed)}."
+        return [notice] if changed else []
+
+    def warnings(self) -> list[str]:
+        lacking = self._rows - len(self._ids - {""})
+        if self._id_position is None or not lacking:
+            return []
+        return [
+            f"In {counted(lacking, 'row')} the id {self._plan.source.names[self._id_position]!r} "
+            "is blank or repeats an earlier one; `qbc add` will match those by their content."
+        ]
+
+
+def check_limits(source: Source, batch: Sequence[Row], earlier_rows: int) -> None:
+    source.check_rows(max(source.length or 0, earlier_rows + len(batch)))
+    if len(orjson.dumps(batch)) <= limits.CELL_CHARACTERS:
+        return
+    for number, row in enumerate(batch, earlier_rows + 1):
+        if any(len(as_text(cell)) > limits.CELL_CHARACTERS for cell in row):
+            raise QbcError(
+                f"Row {number:,} of {source.title} has a cell of over "
+                f"{limits.CELL_CHARACTERS:,} characters, which is the limit; shorten it."
+            )

@@ -1,0 +1,35 @@
+"""Telling whether a file, or a folder of text files, is still the same."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from qbc_storage.files.listing import list_files
+
+
+def is_database(path: Path) -> bool:
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on names that are too long)
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+def stamp(path: Path) -> list[int]:
+    """Count, size and time: cheap, and different after nearly any change."""
+    stats = [file.stat() for file in _files(path)]
+    return [len(stats), sum(s.st_size for s in stats), sum(s.st_mtime_ns for s in stats) % 2**53]
+
+
+def content_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    for file in _files(path):
+        if file != path:
+            digest.update(os.fsencode(file.relative_to(path).as_posix()) + b"\0")
+        with file.open("rb") as raw:
+            while block := raw.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+def _files(path: Path) -> list[Path]:
+    return [path / file for file in list_files(path)[0]] if path.is_dir() else [path]
