@@ -1,2 +1,3 @@
 from .items import Item as Item
 from .session import Session as Session
+from .model.committee import CommitteeClassifier as CommitteeClassifier

@@ -1,0 +1,40 @@
+"""The step of a model between parsed rows and the committee."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from qbc_labeling.columns import Column
+from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
+from qbc_labeling.model.space import FIT_ROWS, FrameSpace
+from qbc_labeling.model.views import Array, Views, sample_of
+
+
+class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """Turns the frame that CellParser gives into the views that CommitteeClassifier reads.
+
+    It reads no label, so fit it on the whole pool. With ``embed_model`` it embeds the text too.
+    """
+
+    def __init__(self, columns: Sequence[Column], embed_model: str | None = None) -> None:
+        self.columns = columns
+        self.embed_model = embed_model
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        sample = X.iloc[sample_of(len(X), FIT_ROWS)]
+        self.space_ = FrameSpace(self.columns, sample, self._vectors(sample))
+        return self
+
+    def transform(self, X: pd.DataFrame) -> Views:
+        check_is_fitted(self)
+        return self.space_.transform(X, self._vectors(X))
+
+    def _vectors(self, frame: pd.DataFrame) -> Array | None:
+        if self.embed_model is None:
+            return None
+        return shared_embedder(self.embed_model).embed(texts_to_embed(frame, self.columns))

@@ -1,0 +1,89 @@
+"""The members that are ridge regressions: linear ones, and ones with a distance kernel."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from qbc_labeling.model import metrics
+from qbc_labeling.model.lesson import FOLDS, Lesson
+from qbc_labeling.model.ridge import Shape, kernel, solve
+from qbc_labeling.model.views import Array, Views, sample_of
+
+_METRIC_LABELS = 800
+_CHUNK_CELLS = 100_000  # a block of the kernel this size stays in the processor's cache
+
+
+class LinearRidge:
+    """Linear in several views at once, each with its share of the kernel."""
+
+    def __init__(self, shares: dict[str, float], ridge: float, intercept: float = 1.0) -> None:
+        self.shares = shares
+        self.ridge = ridge
+        self.intercept = intercept
+
+    def fit(self, lesson: Lesson) -> Array:
+        count = len(lesson)
+        if lesson.named and lesson.named.views.has(self.shares):
+            lesson = lesson.named
+        parts = [share * lesson.products(name) for name, share in self.shares.items()]
+        gram = sum(parts[1:], parts[0]) + self.intercept
+        self.coefficients, held_out = solve(gram, lesson.targets, self.ridge, lesson.landmarks)
+        # Far smaller than a weight for each n-gram and class.
+        self.landmarks = lesson.views.only(self.shares)[lesson.landmarks]
+        return held_out[:count]
+
+    def scores(self, views: Views) -> Array:
+        total = self.intercept * self.coefficients.sum(axis=0)
+        for name, share in self.shares.items():
+            weights = self.landmarks.matrices[name].T @ (share * self.coefficients)
+            total = total + views.matrices[name] @ weights
+        return np.asarray(total)
+
+
+class KernelRidge:
+    """A kernel of the distance in one view, which a ``metric`` may first reshape by the labels."""
+
+    def __init__(
+        self, view: str, shape: Shape, gamma: float, ridge: float, metric: str | None = None
+    ) -> None:
+        self.view = view
+        self.shape = shape
+        self.gamma = gamma
+        self.ridge = ridge
+        self.metric = metric
+
+    def fit(self, lesson: Lesson) -> Array:
+        count = len(lesson)
+        if lesson.named and lesson.named.views.has([self.view]):
+            lesson = lesson.named
+        teachers = sample_of(len(lesson), _METRIC_LABELS, lesson.seed)
+        self.map = self._learn(lesson, teachers)
+        self.landmarks, self.coefficients, held_out = self._solve(lesson, self.map)
+        if self.metric and len(lesson) <= _METRIC_LABELS:
+            # A row that shaped the metric is not held out; among many, one hardly shapes it.
+            for fold in range(min(FOLDS, len(lesson))):
+                left_out = lesson.folds == fold
+                blind = self._learn(lesson, np.flatnonzero(~left_out))
+                held_out[left_out] = self._solve(lesson, blind)[2][left_out]
+        return held_out[:count]
+
+    def scores(self, views: Views) -> Array:
+        rows = metrics.mapped(views.matrices[self.view], self.map)
+        scores = np.empty((len(rows), self.coefficients.shape[1]), rows.dtype)
+        step = max(256, _CHUNK_CELLS // len(self.landmarks))
+        for start in range(0, len(rows), step):
+            block = kernel(rows[start : start + step], self.landmarks, self.shape, self.gamma)
+            scores[start : start + step] = block @ self.coefficients
+        return np.asarray(scores + self.coefficients.sum(axis=0))
+
+    def _learn(self, lesson: Lesson, teachers: Array) -> Array:
+        rows = lesson.views.matrices[self.view]
+        if self.metric is None or len(teachers) < 2:
+            return np.ones(rows.shape[1], rows.dtype)
+        return metrics.learn(self.metric, rows[teachers], lesson.targets[teachers])
+
+    def _solve(self, lesson: Lesson, metric: Array) -> tuple[Array, Array, Array]:
+        rows = metrics.mapped(lesson.views.matrices[self.view], metric)
+        landmarks = rows[lesson.landmarks]
+        gram = kernel(rows, landmarks, self.shape, self.gamma) + 1  # the 1 is an intercept
+        return landmarks, *solve(gram, lesson.targets, self.ridge, lesson.landmarks)

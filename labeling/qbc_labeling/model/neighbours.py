@@ -1,0 +1,59 @@
+"""Views from the pool's neighbour graph: items in one dense region tend to share a class."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy.sparse as sp
+
+from qbc_labeling.model.views import (
+    Array,
+    leading_eigenvectors,
+    sample_of,
+    squared_distances,
+    unit_rows,
+)
+
+ANCHORS = 3000
+_NEIGHBOURS = 10
+_CHUNK_ROWS = 256
+_EIGENVECTORS = 64
+_DIFFUSION_STEPS = 10
+_RESTART = 0.03
+
+
+class Neighbours:
+    """A sample of the pool, the anchors. Any row, new or not, is placed by its nearest anchors."""
+
+    def __init__(self, points: Array, *, clusters: bool = False) -> None:
+        self.anchors = points[sample_of(len(points), ANCHORS)]
+        links = self.links(self.anchors)
+        self.smoothed = links @ self.anchors
+        self.clusters = _diffusion_map(links) if clusters else None
+
+    def links(self, points: Array) -> sp.csr_array:
+        """The operator that averages over each row's nearest anchors, shape (rows, anchors)."""
+        count = min(_NEIGHBOURS, len(self.anchors))
+        nearest = np.empty((len(points), count), np.int32)
+        for start in range(0, len(points), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            distances = squared_distances(points[rows], self.anchors)
+            nearest[rows] = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        shares = np.full(nearest.size, 1 / count, points.dtype)
+        ends = np.arange(0, nearest.size + 1, count, dtype=np.int32)
+        return sp.csr_array((shares, nearest.ravel(), ends), (len(points), len(self.anchors)))
+
+
+def _diffusion_map(links: sp.csr_array) -> Array:
+    """Coordinates in which anchors joined by many short paths lie close together."""
+    graph = links + links.T
+    scale = sp.diags_array(graph.sum(axis=1) ** -0.5)
+    walk = (scale @ graph @ scale).tocsr()
+
+    def diffuse(vectors: Array) -> Array:
+        for _ in range(_DIFFUSION_STEPS):
+            vectors = (walk @ vectors + 0.3 * vectors) / 1.3  # staying put damps oscillation
+        return vectors
+
+    _, vectors = leading_eigenvectors(diffuse, links.shape[0], _EIGENVECTORS, 3, links.dtype)
+    roughness = np.maximum(1 - np.einsum("ij,ij->j", vectors, walk @ vectors), 0)
+    return unit_rows(vectors / (roughness + _RESTART))

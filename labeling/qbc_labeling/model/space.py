@@ -1,0 +1,150 @@
+"""From a parsed frame or a plain matrix to views. Nothing here reads a label."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from qbc_labeling.columns import Column
+from qbc_labeling.model.ngrams import Ngrams
+from qbc_labeling.model.table_views import TableViews
+from qbc_labeling.model.text_views import MeaningViews, NgramViews
+from qbc_labeling.model.views import Array, Views
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FIT_ROWS = 5000
+_POOLED_ROWS = 50  # fewer rows make no useful neighbour graph
+_LEVELS = 100
+_INDICATORS = 1000
+_WIDE = 500
+
+
+class FrameSpace:
+    """The views of a parsed frame. A ``rough`` space is quick to fit, and enough to start on."""
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        frame: pd.DataFrame,
+        vectors: Array | None = None,
+        *,
+        rough: bool = False,
+    ) -> None:
+        kinds = {c.name: c.kind for c in columns if c.role == "feature"}
+        pooled = not rough and len(frame) >= _POOLED_ROWS
+        self.numeric = [name for name, kind in kinds.items() if kind in ("number", "date")]
+        self.dates = [name for name, kind in kinds.items() if kind == "date"]
+        categories = [name for name, kind in kinds.items() if kind == "category"]
+        most = int(np.clip(_INDICATORS // max(len(categories), 1), 8, _LEVELS))
+        self.levels = {name: _levels(frame[name], most) for name in categories}
+        self.ngrams = [
+            (name, Ngrams(unit).fit(frame[name].tolist()))
+            for name, kind in kinds.items()
+            for unit in ("words", "characters")
+            if kind == "text" and (unit == "words" or not rough)
+        ]
+        self.table = self.text = self.meaning = None
+        if self.numeric or self.levels or not self.ngrams:
+            self.table = TableViews(self._numbers(frame), self._indicators(frame), pooled=pooled)
+        if self.ngrams:
+            topics = {"topics": 24} if rough else {}
+            self.text = NgramViews(self._counts(frame), pooled=pooled, **topics)
+        if vectors is not None:
+            self.meaning = MeaningViews(vectors.astype(np.float32), pooled=pooled)
+
+    def transform(self, frame: pd.DataFrame, vectors: Array | None = None) -> Views:
+        views = self._of_text(frame, vectors)
+        if self.table:
+            views |= self.table.transform(self._numbers(frame), self._indicators(frame))
+        return Views(views)
+
+    def transform_texts(self, texts: Sequence[str], vectors: Array | None = None) -> Views:
+        """The text views of rows that hold ``texts`` in every text column."""
+        return Views(self._of_text({name: np.array(texts) for name, _ in self.ngrams}, vectors))
+
+    def recipe(self) -> dict[str, Any]:
+        """How the features are made, as JSON."""
+        return {
+            "numbers": [name for name in self.numeric if name not in self.dates],
+            "dates": self.dates,
+            "categories": {name: len(levels) for name, levels in self.levels.items()},
+            "text": [
+                {"column": name, "unit": grams.unit, "ngrams": len(grams.hashes_)}
+                for name, grams in self.ngrams
+            ],
+            "embedded": self.meaning is not None,
+        }
+
+    def _of_text(self, frame: Any, vectors: Array | None) -> dict[str, Any]:
+        views = self.text.transform(self._counts(frame)) if self.text else {}
+        if self.meaning and vectors is not None:
+            views |= self.meaning.transform(vectors.astype(np.float32))
+        return views
+
+    def _counts(self, frame: Any) -> sp.csr_array:
+        parts = [grams.transform(frame[name].tolist()) for name, grams in self.ngrams]
+        return sp.hstack(parts, format="csr")
+
+    def _numbers(self, frame: pd.DataFrame) -> Array:
+        cycles = [_cycles(frame[name].to_numpy(dtype=float)) for name in self.dates]
+        return np.hstack([frame[self.numeric].to_numpy(dtype=float), *cycles])
+
+    def _indicators(self, frame: pd.DataFrame) -> Array:
+        # A last column of zeros keeps a frame without features from having no width.
+        ones = np.zeros((len(frame), sum(map(len, self.levels.values())) + 1), np.float32)
+        start = 0
+        for name, levels in self.levels.items():
+            place = {level: start + offset for offset, level in enumerate(levels)}
+            ones[np.arange(len(frame)), [place.get(cell, -1) for cell in _cells(frame[name])]] = 1
+            start += len(levels)
+        ones[:, -1] = 0
+        return ones
+
+
+def _cells(column: pd.Series[Any]) -> list[str]:
+    return [cell if isinstance(cell, str) else "" for cell in column.tolist()]
+
+
+def _levels(column: pd.Series[Any], most: int) -> list[str]:
+    """The commonest values. A gap is a value like any other."""
+    return [level for level, _ in Counter(_cells(column)).most_common(most)]
+
+
+def _cycles(days: Array) -> Array:
+    """Where a date falls in its year, week and day."""
+    turns = 2 * np.pi * (days[:, None] / np.array([365.2425, 7, 1]) % 1)
+    return np.hstack([np.sin(turns), np.cos(turns)])
+
+
+class MatrixSpace:
+    """The views of a plain matrix. One that is wide and mostly zeros is taken for n-grams."""
+
+    def __init__(self, X: Any, *, pooled: bool) -> None:
+        pooled = pooled and X.shape[0] >= _POOLED_ROWS
+        filled = X.count_nonzero() if sp.issparse(X) else np.count_nonzero(X)
+        self.views: NgramViews | TableViews
+        if X.shape[1] > _WIDE and filled < 0.1 * X.shape[0] * X.shape[1]:
+            self.views = NgramViews(_sparse(X), pooled=pooled)
+        else:
+            self.views = TableViews(*_dense(X), pooled=pooled)
+
+    def transform(self, X: Any) -> Views:
+        if isinstance(self.views, NgramViews):
+            return Views(self.views.transform(_sparse(X)))
+        return Views(self.views.transform(*_dense(X)))
+
+
+def _sparse(X: Any) -> sp.csr_array:
+    matrix = sp.csr_array(X, copy=True)
+    matrix.data[np.isnan(matrix.data)] = 0
+    return matrix
+
+
+def _dense(X: Any) -> tuple[Array, Array]:
+    return X.toarray() if sp.issparse(X) else X, np.empty((X.shape[0], 0))
