@@ -1,0 +1,1 @@
+"""The labeling loop, replayed against known labels."""

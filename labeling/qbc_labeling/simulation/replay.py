@@ -1,0 +1,125 @@
+"""One run: a real session, answered from known labels and examined on held-out rows."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from qbc_labeling.classes import create_classes
+from qbc_labeling.model.committee import CommitteeClassifier
+from qbc_labeling.model.views import Views
+from qbc_labeling.queueing import Strategy
+from qbc_labeling.session import Session
+from qbc_labeling.simulation.cases import Case
+from qbc_labeling.simulation.results import Run
+from qbc_labeling.trainer import CommitteeTrainer
+from qbc_labeling.training import Ints, Pool, Task
+from qbc_storage.creating import create_store
+from qbc_storage.store import Store
+
+ANNOTATOR = "simulation"
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    strategy: Strategy
+    checkpoints: list[int]  # the label counts at which a round runs
+    trainer_options: dict[str, Any]
+    keep_session: bool = False
+
+
+def run_trial(trial: Trial, on_round: Callable[[], None] | None = None) -> tuple[Run, bytes | None]:
+    """The run, and its session's file if that is wanted. A worker may share no disk with us."""
+    case, predictions, estimates = trial.case, [], []
+    with TemporaryDirectory(prefix="qbc-") as folder:
+        path = Path(folder) / "run.qbc"
+        with replaying(case, path, strategy=trial.strategy, **trial.trainer_options) as replay:
+            replay.session.retrain()
+            for labels in trial.checkpoints:
+                replay.label_up_to(labels)
+                replay.session.retrain()
+                predictions.append(replay.predict_held_out())
+                estimates.append(replay.session.accuracy())
+                if on_round:
+                    on_round()
+        saved = path.read_bytes() if trial.keep_session else None
+    right = np.array(predictions) == case.test_truth
+    recalls = [right[:, case.test_truth == c].mean(axis=1) for c in np.unique(case.test_truth)]
+    run = Run(
+        strategy=strategy_name(trial.strategy),
+        seed=case.settings.seed,
+        accuracy=right.mean(axis=1).tolist(),
+        balanced_accuracy=np.mean(recalls, axis=0).tolist(),
+        estimates=estimates,
+        asked=case.rows[replay.asked].tolist(),
+    )
+    return run, saved
+
+
+def strategy_name(strategy: Strategy) -> str:
+    if isinstance(strategy, partial):
+        return strategy_name(strategy.func)
+    return strategy if isinstance(strategy, str) else getattr(strategy, "__name__", "strategy")
+
+
+@contextmanager
+def replaying(case: Case, path: Path, **trainer_options: Any) -> Iterator["Replay"]:
+    with create_store(path) as tx:
+        tx.items.append(case.cells, case.originals.tolist())
+        case.settings.save(tx)
+        create_classes(tx, case.classes)
+        if case.vectors is not None:
+            rows = np.unique(case.originals).tolist()
+            tx.embeddings.put({row: case.vectors[row].astype("<f2").tobytes() for row in rows})
+    # The number of threads changes how sums round, and through that which items are asked.
+    with threadpool_limits(1), Session(Store(path, durable=False), ANNOTATOR) as session:
+        session.make_trainer = partial(_Examinee, case=case, **trainer_options)
+        yield Replay(session, case)
+
+
+class Replay:
+    """Stands in for the person at a session."""
+
+    def __init__(self, session: Session, case: Case) -> None:
+        self.session = session
+        self.answers = case.truth  # by row of the pool
+        self.asked: list[int] = []
+        self._case = case
+
+    def label_up_to(self, labels: int) -> None:
+        while len(self.asked) < labels and (item := self.session.next()):
+            self.session.label(item, self._case.classes[self.answers[item.row]][0])
+            self.asked.append(item.row)
+
+    def predict_held_out(self) -> Ints:
+        """What the last round's committee says. Until it has two classes, it knows one."""
+        trainer = self.session.rounds.trainer
+        assert isinstance(trainer, _Examinee)
+        if trainer.held_out_predictions is None:
+            return np.full(len(self._case.test_rows), self.answers[self.asked[0]])
+        return trainer.held_out_predictions()
+
+
+class _Examinee(CommitteeTrainer):
+    """The default trainer, whose last committee can be put to rows that the session lacks."""
+
+    def __init__(self, pool: Pool, case: Case, **options: Any) -> None:
+        super().__init__(pool, **options)
+        self.held_out_predictions: Callable[[], Ints] | None = None
+        self._case = case
+        self._held_out: Views | None = None
+
+    def _fit(self, task: Task, labelled: Views, unlabelled: Views) -> CommitteeClassifier:
+        committee = super()._fit(task, labelled, unlabelled)
+        if self._held_out is None:
+            space = self._pool_features(task).space
+            self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
+        self.held_out_predictions = partial(committee.predict, self._held_out)
+        return committee

@@ -1,0 +1,137 @@
+"""`simulate`: check the request, run every strategy with every seed, and gather the curves."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count
+from numbers import Integral
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from qbc_labeling.parallel import check_parallel, parallel_map
+from qbc_labeling.planning import ImportOptions, plan_import
+from qbc_labeling.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
+from qbc_labeling.simulation.cases import make_cases
+from qbc_labeling.simulation.replay import Trial, run_trial, strategy_name
+from qbc_labeling.simulation.results import RANDOM, Run, Simulation
+from qbc_plugin.errors import QbcError
+from qbc_storage.creating import copy_session
+from qbc_storage.location import FileLocation, Where, locate
+from qbc_storage.store import session_exists
+
+DEFAULT_ROWS = 3000
+MOST_SEEDS = 1000
+
+
+def simulate(
+    source: str | os.PathLike[str] | pd.DataFrame,
+    label_column: str | None = None,
+    *,
+    budget: int = 200,
+    seeds: int = 5,
+    strategy: Strategy | Sequence[Strategy] = DEFAULT_STRATEGY,
+    random_order: bool = True,
+    batch: int = 10,
+    rows: int | None = None,
+    committee: str = "mixed",
+    prune: bool = True,
+    session: Where | None = None,
+    force: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[float], None] | None = None,
+    **options: Any,
+) -> Simulation:
+    """Replay the labeling loop against known labels, and score each round on held-out rows.
+
+    Args:
+        source: a file or a DataFrame.
+        label_column: the column of known labels. Rows where it is blank are left out.
+        budget: labels in each run, audit items included. A small pool caps it.
+        seeds: runs of each strategy. Those with the same seed share their rows.
+        strategy: a name or a modAL-style function, or several.
+        random_order: whether to run random order beside them.
+        batch: labels between rounds.
+        rows: the most rows to sample, of which a third are held out; by default 3,000, or three
+            times the budget if that is more.
+        committee: "mixed", or "trees" for bagged trees.
+        prune: whether EAP_Log prunes the committee.
+        session: where to save the first run as a session; ``force`` replaces one.
+        jobs: local processes, or -1 for every core.
+        scheduler: the address of a Dask scheduler.
+        progress: called with the share done.
+        options: those of `Session.create`. ``seed`` is the first seed.
+    """
+    rows = max(DEFAULT_ROWS, 3 * budget) if rows is None else rows
+    _check_counts(budget=budget, seeds=seeds, batch=batch, rows=rows)
+    strategies = _strategies(strategy, random_order)
+    check_parallel(jobs, scheduler)
+    if session is not None:
+        _check_target(session, force)
+    plan = plan_import(source, ImportOptions(label_column=label_column, **options))
+    cases = make_cases(plan, range(plan.options.seed, plan.options.seed + seeds), rows)
+    if (most := min(case.item_count for case in cases)) < budget:
+        warnings.warn(f"The pool has only {most:,} items, so that is the budget.", stacklevel=2)
+        budget = most
+    checkpoints = [*range(batch, budget, batch), budget]
+    trainer_options = {"committee": committee, "prune": prune}
+    pairs = [(case, each) for case in cases for each in strategies]
+    trials = [
+        Trial(case, each, checkpoints, trainer_options, session is not None and not number)
+        for number, (case, each) in enumerate(pairs)
+    ]
+    results = list(_run(trials, jobs, scheduler, progress or (lambda _: None)))
+    if session is not None and (saved := results[0][1]):
+        _save(saved, session, force)
+    return Simulation(checkpoints, [run for run, _ in results])
+
+
+def _run(
+    trials: list[Trial], jobs: int, scheduler: str | None, progress: Callable[[float], None]
+) -> Iterator[tuple[Run, bytes | None]]:
+    if jobs == 1 and scheduler is None:
+        done, rounds = count(1), len(trials) * len(trials[0].checkpoints)
+        yield from map(partial(run_trial, on_round=lambda: progress(next(done) / rounds)), trials)
+        return
+    for number, result in enumerate(
+        parallel_map(run_trial, trials, jobs=jobs, scheduler=scheduler)
+    ):
+        progress((number + 1) / len(trials))
+        yield result
+
+
+def _strategies(given: Strategy | Sequence[Strategy], random_order: bool) -> list[Strategy]:
+    listed = [given] if isinstance(given, str) or callable(given) else [*given]
+    by_name: dict[str, Strategy] = {}
+    for each in [*map(checked_strategy, listed or [DEFAULT_STRATEGY]), *[RANDOM] * random_order]:
+        if by_name.setdefault(strategy_name(each), each) != each:
+            raise QbcError(f"Two strategies are both called {strategy_name(each)!r}; rename one.")
+    return list(by_name.values())
+
+
+def _check_counts(**counts: int) -> None:
+    for name, value in counts.items():
+        if not isinstance(value, Integral) or value < 1:
+            raise QbcError(f"--{name} must be a whole number above 0, not {value!r}.")
+    if counts["seeds"] > MOST_SEEDS:
+        raise QbcError(f"A simulation has at most {MOST_SEEDS:,} seeds; ask for fewer.")
+
+
+def _check_target(session: Where, force: bool) -> None:
+    """Refuse now what would otherwise fail after all the runs."""
+    location = locate(session)
+    if isinstance(location, FileLocation) and (location.path.is_dir() or not location.writable):
+        raise QbcError(f"A session cannot be written at {location}; name a file in another place.")
+    if session_exists(session) and not force:
+        raise QbcError(f"{location} already exists; use --force to replace it.")
+
+
+def _save(file: bytes, session: Where, force: bool) -> None:
+    with TemporaryDirectory(prefix="qbc-") as folder:
+        path = Path(folder) / "run.qbc"
+        path.write_bytes(file)
+        copy_session(path, session, force=force)
