@@ -11,7 +11,7 @@ from qbc_plugin.errors import QbcError
 from qbc_reporting.terms import MISSING, Codes
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
-_SMALL_RANGE = 64
+_SMALL_RANGE = 256
 
 
 def encode(votes: Any, y: Any) -> tuple[Codes, Codes, list[Any]]:

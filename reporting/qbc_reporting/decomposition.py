@@ -17,8 +17,7 @@ from qbc_reporting.terms import (
     Codes,
     Summary,
     Ties,
-    leaders,
-    shares,
+    answer_shares,
     summarise,
 )
 
@@ -129,11 +128,11 @@ def _mean(values: Floats, weights: Floats) -> Floats:
 
 def _by_class(values: Floats, weights: Floats, answers: Codes, classes: list[Any]) -> pd.DataFrame:
     """An item counts for its likeliest label, and equally for tied ones."""
-    belongs = np.nan_to_num(leaders(shares(answers, len(classes))))
-    present = np.flatnonzero(belongs.any(axis=1))
+    best = np.nan_to_num(answer_shares(answers)[2])
+    present = np.unique(answers[best > 0])
     means = np.empty((*values.shape[:-1], len(present)))
     for place, k in enumerate(present):
-        means[..., place] = _mean(values, weights * belongs[k])
+        means[..., place] = _mean(values, weights * (best * (answers == k)).sum(axis=1))
     return _table(means, pd.Index([classes[k] for k in present], name="class"))
 
 

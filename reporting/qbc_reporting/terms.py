@@ -21,7 +21,7 @@ DEFINITIONS = (
 )  # fmt: skip
 TERMS = ("noise", "bias", "variance", "error")
 
-_CELLS_AT_ONCE = 100_000  # small enough to stay in the processor's cache
+_CELLS_AT_ONCE = 200_000  # small enough to stay in the processor's cache
 _TIED_WITHIN = 1e-12  # the same weights, added in another order, must still tie
 
 
@@ -68,32 +68,52 @@ def summarise(
 ) -> Summary:
     """From votes (n_samples, n_members) and answers (n_samples, n_answers), either with gaps."""
     classes = 1 + int(max(votes.max(initial=0), answers.max(initial=0)))
-    step = max(1, _CELLS_AT_ONCE // max(classes, votes.shape[1]))
+    step = max(1, _CELLS_AT_ONCE // max(classes, votes.shape[1], answers.shape[1] ** 2))
     values = np.empty((len(Summary._fields), len(votes)))
-    for start in range(0, len(votes), step):
-        part = slice(start, start + step)
-        p, q = shares(answers[part], classes), shares(votes[part], classes, weights)
-        best, main = leaders(p), leaders(q, ties)
-        pairs = (p, best), (p, main), (q, best), (q, main), (p, q), (p, p), (q, q), (best, main)
-        values[:, part] = [np.einsum("kn,kn->n", *pair) for pair in pairs]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for start in range(0, len(votes), step):
+            part = slice(start, start + step)
+            values[:, part] = _summary(tally(votes[part], classes, weights), answers[part], ties)
     values[:, np.isnan(values).any(axis=0)] = np.nan
     return Summary(*values)
 
 
-def shares(codes: Codes, classes: int, weights: Floats | None = None) -> Floats:
-    """Each class's share of each row of ``codes``. Shape (classes, n_samples); NaN for no code."""
-    count = len(codes)
-    cells = (codes.astype(np.intp) - MISSING) * count + np.arange(count)[:, None]
+def tally(votes: Codes, classes: int, weights: Floats | None = None) -> NDArray[Any]:
+    """Each class's votes, shape (n_samples, classes)."""
+    count, width = len(votes), classes + 1  # the first column collects the missing votes
+    cells = votes.astype(np.intp, copy=False) + (np.arange(count) * width - MISSING)[:, None]
     each = None if weights is None else np.tile(weights, count)
-    totals = np.bincount(cells.ravel(), each, (classes + 1) * count).reshape(classes + 1, count)[1:]
+    return np.bincount(cells.ravel(), each, count * width).reshape(count, width)[:, 1:]
+
+
+def answer_shares(answers: Codes) -> tuple[Floats, Floats, Floats]:
+    """For each answer: its share of its item's answers, P of its class, and its share in y*."""
+    given = answers != MISSING
     with np.errstate(invalid="ignore"):
-        return np.asarray(totals / totals.sum(axis=0))
+        share = given / given.sum(axis=1, keepdims=True)
+        p = np.einsum("nij,nj->ni", answers[:, :, None] == answers[:, None, :], share)
+        best = p >= p.max(axis=1, keepdims=True) - _TIED_WITHIN
+        return share, p, best / best.sum(axis=1, keepdims=True)
 
 
-def leaders(shares: Floats, ties: Ties = "share") -> Floats:
-    """1 for the class with the largest share. Tied classes split it, or the first takes it."""
-    top = shares >= shares.max(axis=0) - _TIED_WITHIN
+def _summary(counts: NDArray[Any], answers: Codes, ties: Ties) -> Summary:
+    # P is 0 but for the answers, so sums over the classes become sums over those few.
+    share, p, best = answer_shares(answers)
+    total, first = np.einsum("nk->n", counts)[:, None], counts.argmax(axis=1)[:, None]
+    most = np.take_along_axis(counts, first, axis=1)
+    top = counts >= (most - _TIED_WITHIN * total if counts.dtype.kind == "f" else most)
     if ties == "first":
-        top &= np.arange(len(top))[:, None] == top.argmax(axis=0)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(top / top.sum(axis=0))
+        main = answers == top.argmax(axis=1)[:, None]
+    else:
+        main = np.take_along_axis(top, answers, axis=1) / top.sum(axis=1, keepdims=True)
+    q = np.take_along_axis(counts, answers, axis=1) / total
+    return Summary(
+        p_best=p.max(axis=1),
+        p_main=(share * main).sum(axis=1),
+        q_best=(best * q).sum(axis=1),
+        q_main=(most / total)[:, 0],
+        pq=(share * q).sum(axis=1),
+        pp=(share * p).sum(axis=1),
+        qq=np.einsum("nk,nk->n", counts, counts) / total[:, 0] ** 2,
+        unbiased=(best * main).sum(axis=1),
+    )
