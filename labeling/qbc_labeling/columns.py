@@ -34,3 +34,6 @@ class Column:
     @property
     def shown(self) -> bool:
         return self.role in ("feature", "id", "show")
+
+
+ADDED = (Column(LABEL), Column(SOURCE), Column(CONFIDENCE, source_type="double"))

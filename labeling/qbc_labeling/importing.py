@@ -16,7 +16,7 @@ from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
 from qbc_storage.files.source import counted
 from qbc_storage.location import Where
-from qbc_storage.store import Transaction
+from qbc_storage.store import Store, Transaction
 
 Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
 _LABELS_AT_ONCE = 20_000
@@ -46,20 +46,28 @@ def create_session(
     *,
     force: bool = False,
     progress: Progress | None = None,
+    first_round: bool = True,
     **settings: Any,
 ) -> Imported:
     """Import every row. The session appears only once it is whole.
 
+    ``first_round`` queues items that cover the data.
     ``settings`` are further fields of `Settings`. The plan's columns are brought up to date.
     """
     plan.check()
     try:
         with create_store(where, force=force) as tx:
-            return _fill(tx, plan, progress, settings)
+            imported = _fill(tx, plan, progress, settings)
     except MoreColumns:
         plan.widen()
         with create_store(where, force=force) as tx:
-            return _fill(tx, plan, progress, settings)
+            imported = _fill(tx, plan, progress, settings)
+    if first_round and not imported.labels:  # with labels it would train, which can wait
+        from qbc_labeling.rounds import Rounds
+
+        with Store(where) as store:
+            Rounds(store).run(wait=False)
+    return imported
 
 
 def _fill(

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, get_args
 
-from qbc_labeling.class_names import ClassFinder, declared_classes, some
-from qbc_labeling.columns import ADDED_PREFIX, LABEL, SOURCE, Column, Kind, LeftOut, Role
+from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells, some
+from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, LeftOut, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.import_options import ImportOptions, Names, as_list
 from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out
@@ -43,6 +43,14 @@ def plan_import(
     if not sample or not opened.names:
         hint = ", or pass --no-header" if opened.understood.get("header") else ""
         raise QbcError(f"There are no rows to label in {opened.title}; check it{hint}.")
+    named = [options.label_column, options.id_column, *options.kinds]
+    named += [
+        n
+        for part in (options.text_column, options.show_column, options.ignore)
+        for n in as_list(part)
+    ]
+    if any(name not in opened.names for name in named if name) and opened.find_late_columns():
+        sample = opened.head(rows)
     return ImportPlan(opened, options, sample)
 
 
@@ -131,16 +139,8 @@ class ImportPlan:
         return ClassFinder(self.declared, as_list(self.options.gaps or ()))
 
     def label_cells(self, rows: Sequence[Row]) -> list[Any]:
-        """Each row's label cell. What an export predicted or copied is no label."""
-        position = self.position_of("label")
-        if position is None:
-            return [None] * len(rows)
-        names = self.source.names
-        if names[position] != LABEL or SOURCE not in names:
-            return [row[position] for row in rows]
-        origin = names.index(SOURCE)
-        made = ("model", "duplicate")
-        return [None if class_key(as_text(r[origin])) in made else r[position] for r in rows]
+        name = next((column.name for column in self.columns if column.role == "label"), None)
+        return label_cells(rows, self.source.names, name)
 
     def may_vary(self, column: Column) -> bool:
         """Whether it becomes a feature if later rows show that it is not constant after all."""

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from qbc_labeling.adding import Added
     from qbc_labeling.rounds import Rounds
     from qbc_labeling.training import Pool, Trainer
 
@@ -213,6 +214,32 @@ class Session:
         from qbc_labeling.predicting import predict_classes
 
         return predict_classes(self, source)
+
+    def add(self, source: Table, **options: Any) -> Added:
+        """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""
+        from qbc_labeling.adding import add_rows
+        from qbc_labeling.import_options import ImportOptions
+
+        return add_rows(self, source, ImportOptions(**options))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        force: bool = False,
+        raw: bool = False,
+        **options: Any,
+    ) -> int:
+        """Write the rows, and return how many. ``options`` select them, as for ``qbc export``."""
+        from qbc_labeling.exporting import Selection, export_rows
+
+        return export_rows(self, path, Selection(**options), force=force, raw=raw).rows
+
+    def export_model(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write a scikit-learn pipeline from raw rows to class names, for `load_model`."""
+        from qbc_labeling.exporting import export_model
+
+        export_model(self, path, force=force)
 
     def status(self) -> Status:
         with self.store.read() as tx:

@@ -82,10 +82,10 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return frame
 
 
-def missing_columns(names: Sequence[str]) -> QbcError:
+def missing_columns(names: Sequence[str], where: str = "the rows") -> QbcError:
     listed = ", ".join(map(repr, names[:8])) + (" and more" if len(names) > 8 else "")
     noun, pronoun = ("column", "it") if len(names) == 1 else ("columns", "them")
-    return QbcError(f"The rows lack the {noun} {listed}, which the model reads; add {pronoun}.")
+    return QbcError(f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}.")
 
 
 def _parse(cells: NDArray[Any], column: Column) -> Any:

@@ -23,6 +23,8 @@ def type_name(kind: pa.DataType) -> str:
 
 
 def named_type(name: str | None) -> pa.DataType | None:
+    if name == "double":
+        return pa.float64()
     if name is None or _SCHEMA not in name:
         return None
     encoded = base64.b64decode(name.rpartition(_SCHEMA)[2])

@@ -7,10 +7,10 @@ from pathlib import Path
 from qbc_storage.files.listing import list_files
 
 
-def is_database(path: Path) -> bool:
+def is_database(path: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on names that are too long)
         return False
-    with path.open("rb") as file:
+    with Path(path).open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
 
 

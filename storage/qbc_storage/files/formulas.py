@@ -7,7 +7,7 @@ from qbc_storage.files.source import Row
 
 # Apostrophes that are already there get one more, so that taking one off is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
-_HARMLESS = re.compile(r"\s*(?:[-+]|[-+][$€£]?[.,]?\d[\d., ]*(?:[eE][-+]?\d+)?[%€]?|-inf)\s*")
+_HARMLESS = re.compile(r"\s*(?:[-+]|[-+][$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[%€]?|-inf)\s*")
 
 
 def needs_guard(cell: str) -> bool:

@@ -12,6 +12,7 @@ from qbc_storage.files.source import Cell, Row, Source, counted
 
 SAMPLE_ROWS = 1000
 _MOST_TITLE_ROWS = 20
+_EXPORT_MARK = "qbc_label"
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)? ?[%€)]?")
 _GAPS = {"", "?", "-", "na", "n/a", "nan", "null"}
 
@@ -34,13 +35,14 @@ class GridSource(Source):
         table = [row for row in sample[titles:] if filled(row)]
         if not table:
             raise QbcError(f"{self.title} has no rows; check the file and any --skip-rows.")
-        header = has_header(table) if options.header is None else options.header
+        self._exported = _EXPORT_MARK in table[0]
+        header = self._exported or has_header(table) if options.header is None else options.header
         self._header = table[0] if header else None
         self._start = titles + header
         self._width = len(table[0]) if header else usual_width(table)
         self._unguard = options.unguard
         if self._unguard is None:
-            self._unguard = self.blank == "" and "qbc_label" in table[0] and looks_guarded(table)
+            self._unguard = self.blank == "" and self._exported and looks_guarded(table)
         names = [_text(cell) for cell in table[0]] if header else [""] * self._width
         self.add_names(map(unguarded, names) if self._unguard else names)
         self.understood |= {"header": header, "skip_rows": titles}
@@ -87,7 +89,7 @@ class GridSource(Source):
         return [row + [self.blank] * (len(self.names) - len(row)) for row in rows]
 
     def _oddity(self, row: Row) -> str | None:
-        if not filled(row):
+        if not filled(row) and not (self._exported and len(row) == self._width):
             return "empty"
         if len(row) != self._width:
             return "short" if len(row) < self._width else "long"

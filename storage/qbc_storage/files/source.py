@@ -1,6 +1,7 @@
 """What every reader offers: column names, rows in batches, and an account of its guesses."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -76,6 +77,13 @@ class Source(ABC):
         """The first rows, as wide as ``names`` is afterwards."""
         found = list(islice(chain.from_iterable(self._read()), rows))
         return [row + [None] * (len(self.names) - len(row)) for row in found]
+
+    def find_late_columns(self) -> bool:
+        """Read on to the end, where a later record may have more keys. True if some did."""
+        width = len(self.names)
+        if self.understood["format"] in ("json", "jsonl"):
+            deque(self._read(), maxlen=0)
+        return len(self.names) > width
 
     @abstractmethod
     def _read(self) -> Iterator[list[Row]]:

@@ -2,19 +2,19 @@
 
 import csv
 import gzip
-import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any, cast
 
 import orjson
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.atomic import atomic_path
+from qbc_storage.files.atomic import atomic_path, check_target
 from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import needs_guard
 from qbc_storage.files.source import NEVER_NULL, Field, Row, counted
@@ -29,11 +29,12 @@ class Written:
     notices: list[str] = field(default_factory=list)
 
 
-def check_output_name(target: str | os.PathLike[str]) -> str:
-    """The suffix that picks the format."""
+def check_output(target: str | os.PathLike[str], force: bool) -> str:
+    """Refuse a bad name before any slow work. Returns the suffix that picks the format."""
     name = Path(target).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in _TEXT_SUFFIXES or name.endswith((".parquet", ".xlsx")):
+        check_target(Path(target), force)
         return suffix
     raise QbcError(
         f"Cannot tell a format from the name {Path(target).name!r}; end it in .csv, .tsv, "
@@ -50,7 +51,7 @@ def write_table(
     raw: bool = False,
 ) -> Written:
     """Stream rows to a file, atomically. ``raw`` leaves formula-like cells unguarded."""
-    suffix = check_output_name(target)
+    suffix = check_output(target, force)
     written = Written()
 
     def counting() -> Iterator[list[Row]]:
@@ -92,9 +93,11 @@ def _write_delimited(
     def write(rows: list[Row]) -> int:
         texts = [[c if type(c) is str else cell_text(c) for c in row] for row in rows]
         guarded = 0 if raw else sum(map(_guard, texts))
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter="," if suffix == ".csv" else "\t").writerows(texts)
-        file.write(buffer.getvalue().encode())
+        lines: list[str] = []
+        sink = SimpleNamespace(write=lines.append)
+        csv.writer(sink, delimiter="," if suffix == ".csv" else "\t").writerows(texts)
+        # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
+        file.write("".join([line[:-2] + "\n" for line in lines]).encode())
         return guarded
 
     guarded = write([[field.name for field in fields]]) + sum(map(write, batches))

@@ -11,16 +11,22 @@ from typing import Annotated
 import typer
 
 from qbc_plugin.errors import QbcError
+from qbc_tui.cli.add import add
 from qbc_tui.cli.copy import copy
+from qbc_tui.cli.export import export
 from qbc_tui.cli.init import init
 from qbc_tui.cli.output import say, show
+from qbc_tui.cli.predict import predict
 from qbc_tui.cli.status import status
 
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(init)
+app.command()(add)
 app.command()(status)
+app.command()(export)
+app.command()(predict)
 app.command()(copy)
 
 

@@ -1,0 +1,207 @@
+"""Adding rows, and labels made elsewhere, to a session."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from qbc_labeling.alignment import Alignment, align
+from qbc_labeling.class_changes import add_class
+from qbc_labeling.class_names import ClassFinder, label_cells, some
+from qbc_labeling.classes import ClassSet
+from qbc_labeling.columns import ADDED_PREFIX, LABEL
+from qbc_labeling.copies import flag
+from qbc_labeling.import_options import ImportOptions, as_list
+from qbc_labeling.importing import Progress, save_labels
+from qbc_labeling.matching import Matcher
+from qbc_labeling.origins import record_origin
+from qbc_labeling.planning import find_column
+from qbc_labeling.survey import check_limits
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import MoreColumns
+from qbc_storage.files.source import counted
+from qbc_storage.store import Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.session import Session, Table
+
+
+@dataclass(frozen=True)
+class Added:
+    rows: int
+    known: int  # rows that the session already held
+    labels: int
+    notices: list[str]
+    warnings: list[str]
+
+    def describe(self) -> str:
+        known = f"; the session already held {counted(self.known, 'row')}" if self.known else ""
+        return f"Added {counted(self.rows, 'row')} and {counted(self.labels, 'label')}{known}."
+
+
+def add_rows(
+    session: Session, table: Table, options: ImportOptions, progress: Progress | None = None
+) -> Added:
+    """All or nothing. Stored cells never change, and a person's answer outranks a file's."""
+    aligned = align(session, table, options)
+    try:
+        return _Addition(session, aligned, options).run(progress)
+    except MoreColumns:
+        return _Addition(session, Alignment(aligned.source, aligned.columns), options).run(progress)
+
+
+class _Addition:
+    def __init__(self, session: Session, aligned: Alignment, options: ImportOptions) -> None:
+        self._store, self._aligned, self._options = session.store, aligned, options
+        self._source, self._columns = aligned.source, aligned.columns
+        self._id = self._id_name()
+        self._label = self._label_name()
+        if aligned.missing and self._id is None:
+            raise QbcError(
+                f"{self._source.title} lacks {some(map(repr, aligned.missing))}, which the model "
+                "reads; add what is missing, or match rows with --id-column."
+            )
+        if aligned.missing and self._label is None:
+            raise QbcError(
+                f"{self._source.title} lacks {some(map(repr, aligned.missing))} and has no labels; "
+                "add what is missing, or name its labels with --label-column."
+            )
+
+    def run(self, progress: Progress | None) -> Added:
+        with self._store.read() as tx:  # the slow part, during which others can go on labeling
+            matcher = Matcher(tx, self._columns, set(self._aligned.positions), self._id)
+        before = matcher.count
+        with self._store.write() as tx:
+            if tx.items.count() != before:
+                raise QbcError("Someone else has just added rows; run the command again.")
+            record_origin(tx, self._source, self._options)
+            known_names = _names_ever(tx)
+            finder = ClassFinder(known_names, as_list(self._options.gaps or ()))
+            labels, tally = self._append(tx, matcher, finder, progress)
+            for name in finder.found:
+                add_class(tx, None, name)
+            saved, label_notices, label_warnings = _save_changes(tx, labels, _names_ever(tx))
+            if matcher.unknown and not tally["known"]:
+                raise QbcError(
+                    f"No id in {self._source.title} is in the session; check --id-column, or add "
+                    f"{some(map(repr, self._aligned.missing))} to bring the rows in as new ones."
+                )
+        return Added(
+            rows=matcher.count - before,
+            known=tally["known"],
+            labels=saved,
+            notices=[*self._source.notices, *finder.notices(), *label_notices],
+            warnings=[*self._warnings(matcher, tally), *finder.warnings(), *label_warnings],
+        )
+
+    def _append(
+        self, tx: Transaction, matcher: Matcher, finder: ClassFinder, progress: Progress | None
+    ) -> tuple[dict[int, str], Counter[str]]:
+        labels: dict[int, str] = {}
+        tally: Counter[str] = Counter()
+        for batch in self._source.batches():
+            check_limits(self._source, batch, tally["read"])
+            new, originals = [], []
+            rows = self._aligned.rows(batch, self._columns)
+            cells = label_cells(batch, self._source.names, self._label)
+            for row, cell in zip(rows, cells, strict=True):
+                number, original = matcher.match(row)
+                if original is not None:
+                    new.append(row)
+                    originals.append(original)
+                if number is not None and (name := finder.name_of(cell)) is not None:
+                    tally["torn"] += labels.get(number, name) != name
+                    labels[number] = name
+                tally["known"] += number is not None and original is None
+            self._source.check_rows(matcher.count)
+            tx.items.append(new, originals)
+            tally.update(read=len(batch), new=len(new))
+            if progress:
+                progress(tally["read"], self._source.fraction)
+        return labels, tally
+
+    def _id_name(self) -> str | None:
+        """The session's name for the column that matches rows."""
+        positions = self._aligned.positions
+        if self._options.id_column is None:
+            return self._present(role="id")
+        position = self._source.names.index(find_column(self._options.id_column, self._source))
+        if position not in positions.values():
+            raise QbcError(
+                f"The session has no column {self._options.id_column!r} to match rows by; "
+                f"use {some(repr(column.name) for column in self._columns)}."
+            )
+        return next(name for name, place in positions.items() if place == position)
+
+    def _label_name(self) -> str | None:
+        """The file's name for the column of labels."""
+        if self._options.label_column is not None:
+            return find_column(self._options.label_column, self._source)
+        if LABEL in self._source.names:
+            return LABEL
+        own = self._present(role="label")
+        return None if own is None else self._source.names[self._aligned.positions[own]]
+
+    def _present(self, role: str) -> str | None:
+        names = [column.name for column in self._columns if column.role == role]
+        return next((name for name in names if name in self._aligned.positions), None)
+
+    def _warnings(self, matcher: Matcher, tally: Counter[str]) -> list[str]:
+        placed = set(self._aligned.positions.values())
+        extra = [
+            repr(name)
+            for position, name in enumerate(self._source.names)
+            if position not in placed and name != self._label and not name.startswith(ADDED_PREFIX)
+        ]
+        sentences = {
+            "The cells of {} differ from the session's, which it keeps.": matcher.edited,
+            "Left out {} whose id is not in the session.": matcher.unknown,
+            "Left out {} whose id stands for several rows of the session.": matcher.ambiguous,
+            "The file gives {} two different labels; the later one counts.": tally["torn"],
+        }
+        found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
+        if extra:
+            hint = "" if self._label else " (--label-column names one that holds labels)"
+            found.append(f"The session has no column {some(extra)}, so it is not kept{hint}.")
+        return found + (self._aligned.warnings() if tally["new"] else [])
+
+
+def _names_ever(tx: Transaction) -> dict[str, int | None]:
+    """Each name that a class has had, and the class that it stands for today."""
+    classes = ClassSet(tx)
+    renames = tx.events.find(["rename_class"], live=True)
+    names = {event.detail["before"]["name"]: classes.current(event.class_id) for event in renames}
+    for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
+        if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
+            names.pop(stored.name, None)  # so that today's names come last, and win
+            names[stored.name] = classes.current(stored.id)
+    return names
+
+
+def _save_changes(
+    tx: Transaction, named: dict[int, str], ids: dict[str, int | None]
+) -> tuple[int, list[str], list[str]]:
+    """Save the labels that are news. Returns their number, notices and warnings."""
+    labels = {row: label for row, name in named.items() if (label := ids[name]) is not None}
+    notices, warnings = [], []
+    if gone := sorted({repr(name) for name in named.values() if ids[name] is None}):
+        warnings.append(f"Labels of the removed class {some(gone)} were left out.")
+    classes = ClassSet(tx)
+    states = tx.states.get(labels)
+    human = [row for row, state in states.items() if state.source == "human"]
+    earlier = {e.item_id: e.class_id for e in tx.events.live_on(human) if e.kind == "import"}
+    for row, state in states.items():
+        # A label that a person has since corrected is no news either.
+        if labels[row] in (state.class_id, classes.current(earlier.get(row))):
+            del labels[row]
+    if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
+        notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")
+    warnings += save_labels(tx, labels)
+    if disputed := [row for row in human if row in labels]:
+        flag(tx, disputed)
+        warnings.append(
+            f"The file differs from the answer given here on {counted(len(disputed), 'row')}; "
+            "the answers stand, and the rows are flagged."
+        )
+    return len(labels), notices, warnings

@@ -1,0 +1,180 @@
+"""A session's rows, history and model, written to files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from qbc_labeling.classes import ClassSet
+from qbc_labeling.columns import ADDED, Column
+from qbc_labeling.model.cells import as_text
+from qbc_labeling.states import labels_of_originals
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import Row, Written, atomic_path, write_table
+from qbc_storage.files.fingerprints import is_database
+from qbc_storage.files.writers import check_output
+from qbc_storage.records import Event, State, StoredItem
+from qbc_storage.store import Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.predictor import Predictor
+    from qbc_labeling.session import Session
+
+Target = str | os.PathLike[str]
+_PAGE_CELLS = 100_000
+_HISTORY = "event at annotator kind class reason seconds suggested undone refers_to detail row"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    predictions: bool = False
+    min_confidence: float | None = None  # implies predictions; those below it stay blank
+    labelled: bool = False  # only the rows that get a class
+    flagged: bool = False  # only the flagged rows
+    notes: bool = False  # add each row's flag and note
+
+    def __post_init__(self) -> None:
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise QbcError(f"A confidence is from 0 to 1, not {self.min_confidence}; try 0.9.")
+
+
+def export_rows(
+    session: Session,
+    target: Target,
+    selection: Selection,
+    *,
+    force: bool = False,
+    raw: bool = False,
+    progress: Callable[[float], None] | None = None,
+) -> Written:
+    """The rows in source order, with their own cells and the added columns."""
+    check_output(target, force)
+    predictor = None
+    if selection.predictions or selection.min_confidence is not None:
+        with session.store.read() as tx:
+            wanted = tx.states.covered_rows() < tx.items.count()
+        if wanted:
+            from qbc_labeling.predictor import Predictor
+
+            predictor = Predictor(session)
+    with session.store.read() as tx:
+        table = _Table(tx, session.settings.columns, selection, predictor)
+        return write_table(target, table.fields, table.batches(progress), force=force, raw=raw)
+
+
+class _Table:
+    def __init__(
+        self,
+        tx: Transaction,
+        columns: Sequence[Column],
+        selection: Selection,
+        predictor: Predictor | None,
+    ) -> None:
+        self._tx, self._columns = tx, columns
+        self._selection, self._predictor = selection, predictor
+        self._states = {state.item_id: state for state in tx.states.all()}
+        self._inherited = labels_of_originals(self._states.values())
+        self._names = {stored.id: stored.name for stored in ClassSet(tx).by_id.values()}
+        self._marks = ["flagged", "note"] if selection.notes or selection.flagged else []
+        if any(state.agreement not in (None, "awaited") for state in self._states.values()):
+            self._marks.append("agreement")
+        added = [*ADDED, *(Column(f"qbc_{mark}") for mark in self._marks)]
+        replaced = {column.name for column in added}
+        self._kept = [n for n, column in enumerate(columns) if column.name not in replaced]
+        self.fields = [*(columns[position] for position in self._kept), *added]
+
+    def batches(self, progress: Callable[[float], None] | None) -> Iterator[list[Row]]:
+        count, size = self._tx.items.count(), min(5000, 1 + _PAGE_CELLS // len(self._columns))
+        for start in range(0, count, size):
+            items = self._tx.items.page(start, size)
+            if self._selection.flagged:
+                items = [i for i in items if i.id in self._states and self._states[i.id].flagged]
+            verdicts = [self._verdict(item) for item in items]
+            self._predict(items, verdicts)
+            yield [
+                self._own_cells(item) + verdict + self._marks_of(self._states.get(item.id))
+                for item, verdict in zip(items, verdicts, strict=True)
+                if verdict[0] is not None or not self._selection.labelled
+            ]
+            if progress:
+                progress(min(1, (start + size) / count))
+
+    def _verdict(self, item: StoredItem) -> Row:
+        state = self._states.get(item.id)
+        if state is not None and state.class_id is not None:
+            return [self._names[state.class_id], state.source, None]
+        if item.original in self._inherited:
+            return [self._names[self._inherited[item.original]], "duplicate", None]
+        return [None, None, None]
+
+    def _predict(self, items: list[StoredItem], verdicts: list[Row]) -> None:
+        if self._predictor is None:
+            return
+        blank = [(item, v) for item, v in zip(items, verdicts, strict=True) if v[0] is None]
+        guesses = self._predictor.of_items([item.original for item, _ in blank])
+        for item, verdict in blank:
+            name, confidence = guesses.get(item.original, (None, -1.0))
+            if confidence >= (self._selection.min_confidence or 0):
+                verdict[:] = name, "model", confidence
+
+    def _own_cells(self, item: StoredItem) -> Row:
+        whole = len(self._kept) == len(item.cells)
+        return item.cells if whole else [item.cells[position] for position in self._kept]
+
+    def _marks_of(self, state: State | None) -> Row:
+        blank = {"flagged": False}
+        return [(state and getattr(state, mark)) or blank.get(mark) for mark in self._marks]
+
+
+def export_history(
+    session: Session, target: Target, *, force: bool = False, raw: bool = False
+) -> Written:
+    """A row for each event, undone ones and notes included, beside its item's shown cells."""
+    check_output(target, force)
+    shown = [(n, column) for n, column in enumerate(session.settings.columns) if column.shown]
+    fields = [*(Column(f"qbc_{name}") for name in _HISTORY.split()), *(c for _, c in shown)]
+
+    def batches(tx: Transaction) -> Iterator[list[Row]]:
+        classes, events = ClassSet(tx), tx.events.find()
+        for start in range(0, len(events), 2000):
+            part = events[start : start + 2000]
+            items = tx.items.get({e.item_id for e in part if e.item_id is not None})
+            yield [
+                _event_cells(e, classes)
+                + [None if e.item_id is None else items[e.item_id].cells[n] for n, _ in shown]
+                for e in part
+            ]
+
+    with session.store.read() as tx:
+        return write_table(target, fields, batches(tx), force=force, raw=raw)
+
+
+def _event_cells(event: Event, classes: ClassSet) -> Row:
+    return [
+        event.id,
+        datetime.fromtimestamp(event.at, UTC).isoformat(timespec="seconds"),
+        event.annotator,
+        event.kind,
+        None if event.class_id is None else classes.by_id[event.class_id].name,
+        event.reason,
+        None if event.seconds is None else round(event.seconds, 3),
+        event.suggested,
+        event.undone,
+        event.target_id,
+        None if event.kind in ("label", "skip") else as_text(event.detail) or None,
+        event.item_id,
+    ]
+
+
+def export_model(session: Session, target: Target, *, force: bool = False) -> None:
+    """A scikit-learn pipeline in the skops format, for `load_model`."""
+    from qbc_labeling.model.saving import save_model
+    from qbc_labeling.predictor import Predictor
+
+    if is_database(target):
+        raise QbcError(f"{target} is a session, which an export never replaces; choose another.")
+    with atomic_path(target, force) as draft:
+        save_model(Predictor(session).pipeline, draft)

@@ -1,0 +1,116 @@
+"""Telling which rows of a file a session already holds, by id or by content."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from qbc_labeling.columns import Column
+from qbc_labeling.copies import digest
+from qbc_labeling.model.cells import as_number, as_text
+from qbc_storage.files import Row
+from qbc_storage.store import Transaction
+
+_PAGE = 5_000
+# Columns that number the rows of one file, and say nothing about a row of another.
+_ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|__index_level_0__")
+
+
+class Matcher:
+    """Rows are given in the order of the session's columns.
+
+    A stored row is matched once, so a file with a third copy of a row adds that copy, and adding
+    a file twice adds nothing.
+    """
+
+    def __init__(
+        self, tx: Transaction, columns: Sequence[Column], present: set[str], id_name: str | None
+    ) -> None:
+        self._features = [(n, c) for n, c in enumerate(columns) if c.role == "feature"]
+        self._complete = all(column.name in present for _, column in self._features)
+        self._shown = [
+            position
+            for position, column in enumerate(columns)
+            if column.role in ("id", "show")
+            and column.name in present
+            and not _ROW_NUMBER.fullmatch(column.name)
+        ]
+        self._id = next((n for n, column in enumerate(columns) if column.name == id_name), None)
+        self._originals: dict[bytes, int] = {}
+        self._keys: list[bytes] = []  # each stored row's features
+        self._rows: dict[bytes, int | list[int]] = {}  # by identity; a list only if several
+        self.count = tx.items.count()
+        for start in range(0, self.count, _PAGE):
+            for item in tx.items.page(start, _PAGE):
+                self._index(item.id, item.original, item.cells)
+        self._used = bytearray(self.count)
+        self._next: dict[bytes, int] = {}  # within each list, where the unused rows begin
+        self.edited = self.unknown = self.ambiguous = 0
+
+    def match(self, row: Row) -> tuple[int | None, int | None]:
+        """(The stored row, None); for a new row (its number, its original); else (None, None)."""
+        key = self._key(row) if self._complete else b""
+        identity = self._identity(row, key)
+        found = self._rows.get(identity, [])
+        if isinstance(found, int):
+            stored = None if self._used[found] and self._complete else found
+        elif found and not self._complete:
+            self.ambiguous += 1
+            return None, None
+        else:
+            stored = self._first_unused(identity, found, key)
+        if stored is not None:
+            self._used[stored] = True
+            self.edited += self._complete and self._keys[stored] != key
+            return stored, None
+        if not self._complete:
+            self.unknown += 1
+            return None, None
+        self.count += 1
+        return self.count - 1, self._originals.setdefault(key, self.count - 1)
+
+    def _first_unused(self, identity: bytes, rows: list[int], key: bytes) -> int | None:
+        if not rows:
+            return None
+        start = self._next.get(identity, 0)
+        while start < len(rows) and self._used[rows[start]]:
+            start += 1
+        self._next[identity] = start
+        rest = (rows[place] for place in range(start, len(rows)))
+        return next((row for row in rest if not self._used[row] and self._keys[row] == key), None)
+
+    def _index(self, number: int, original: int, row: Row) -> None:
+        key = self._key(row) if self._complete else b""
+        self._keys.append(key)
+        self._originals.setdefault(key, original)
+        identity = self._identity(row, key)
+        known = self._rows.setdefault(identity, number)
+        if isinstance(known, list):
+            known.append(number)
+        elif known != number:
+            self._rows[identity] = [known, number]
+
+    def _key(self, row: Row) -> bytes:
+        return digest([_loosely(row[position], column) for position, column in self._features])
+
+    def _identity(self, row: Row, key: bytes) -> bytes:
+        if self._id is not None and (name := _name(row[self._id])):
+            return b"id " + name.encode()
+        return key + digest([_name(row[n]) for n in self._shown]) if self._shown else key
+
+
+def _name(cell: Any) -> str:
+    text = as_text(cell).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def _loosely(cell: Any, column: Column) -> str | float:
+    """The same for a cell that another program has saved again, as 1.50 becomes 1.5."""
+    if column.kind == "number":
+        try:
+            return float(cell) if column.decimal == "." else as_number(cell, ",")
+        except (ValueError, TypeError):
+            pass
+    text = _name(cell).replace("\r\n", "\n")
+    if text in column.gaps or not text:
+        return float("nan")
+    return text.lower() if text.lower() in ("true", "false") else text

@@ -1,0 +1,113 @@
+"""Classifying the rows of another file."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qbc_labeling.alignment import Alignment, align
+from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
+from qbc_labeling.model.parsing import missing_columns
+from qbc_labeling.predictor import Guess, Predictor, guess_rows
+from qbc_storage.files import MoreColumns, ReadOptions, Row, Source, Written, write_table
+from qbc_storage.files.writers import check_output
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+    from qbc_labeling.session import Session, Table
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def predict_classes(session: Session, table: Table) -> NDArray[np.str_]:
+    aligned = _aligned(session, table, ReadOptions())
+    model = Predictor(session).pipeline
+
+    def run(aligned: Alignment) -> NDArray[np.str_]:
+        batches = _classified(model, aligned, map)
+        return np.array([name for _, guesses in batches for name, _ in guesses], dtype=str)
+
+    try:
+        return run(aligned)
+    except MoreColumns:
+        return run(Alignment(aligned.source, aligned.columns))
+
+
+def predict_file(
+    session: Session,
+    table: Table,
+    target: str | os.PathLike[str],
+    options: ReadOptions,
+    *,
+    force: bool = False,
+    raw: bool = False,
+    mapper: Mapper = map,
+    progress: Callable[[float], None] | None = None,
+) -> Written:
+    """Stream a file to ``target`` with the added columns. ``mapper`` must keep the order."""
+    check_output(target, force)
+    aligned = _aligned(session, table, options)
+    source, model = aligned.source, Predictor(session).pipeline
+
+    def run(aligned: Alignment) -> Written:
+        kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
+        own = [_SourceField(source, source.names[position]) for position in kept]
+
+        def batches() -> Iterator[list[Row]]:
+            for batch, guesses in _classified(model, aligned, mapper):
+                if len(kept) < len(source.names):
+                    batch = [[row[position] for position in kept] for row in batch]
+                yield [[*row, g[0], "model", g[1]] for row, g in zip(batch, guesses, strict=True)]
+                if progress:
+                    progress(source.fraction)
+
+        return write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
+
+    try:
+        written = run(aligned)
+    except MoreColumns:
+        written = run(Alignment(source, aligned.columns))
+    written.notices[:0] = [*source.notices, *aligned.warnings()]
+    return written
+
+
+class _SourceField:
+    """Asks the source each time, since a JSON file shows its nulls only as it is read."""
+
+    def __init__(self, source: Source, name: str) -> None:
+        self._source, self.name, self.path = source, name, source.paths.get(name, ())
+
+    @property
+    def source_type(self) -> str | None:
+        return self._source.types.get(self.name)
+
+
+def _aligned(session: Session, table: Table, options: ReadOptions) -> Alignment:
+    aligned = align(session, table, options)
+    if aligned.missing and aligned.source.find_late_columns():
+        aligned = Alignment(aligned.source, aligned.columns)
+    if aligned.missing:
+        raise missing_columns(aligned.missing, aligned.source.title)
+    return aligned
+
+
+def _classified(
+    model: Pipeline, aligned: Alignment, mapper: Mapper
+) -> Iterator[tuple[list[Row], list[Guess]]]:
+    waiting: deque[list[Row]] = deque()
+
+    def features() -> Iterator[list[Row]]:
+        for batch in aligned.source.batches():
+            waiting.append(batch)
+            yield aligned.rows(batch, aligned.features)
+
+    names = [column.name for column in aligned.features]
+    for guesses in mapper(partial(guess_rows, model, names), features()):
+        yield waiting.popleft(), guesses

@@ -1,0 +1,78 @@
+"""qbc export"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from qbc_plugin.errors import QbcError
+from qbc_tui.cli.arguments import Force, SessionArgument
+from qbc_tui.cli.init import tell
+from qbc_tui.cli.output import progress, say
+
+OUTPUT = typer.Option(
+    "--output",
+    "-o",
+    metavar="OUT",
+    help="Ends in .csv, .tsv, .jsonl, .json (each also with .gz), .parquet or .xlsx.",
+)
+Raw = Annotated[bool, typer.Option("--raw", help="Don't guard cells that would run as formulas.")]
+
+
+def _option(flag: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar)
+
+
+def export(
+    session: SessionArgument,
+    output: Annotated[Path | None, OUTPUT] = None,
+    predictions: Annotated[bool, _option("--predictions", "Classify the unlabelled rows.")] = False,
+    min_confidence: Annotated[
+        float | None, _option("--min-confidence", "Only predictions this sure, from 0 to 1.", "P")
+    ] = None,
+    labelled: Annotated[bool, _option("--labelled", "Only the rows that get a class.")] = False,
+    flagged: Annotated[bool, _option("--flagged", "Only flagged rows, with their notes.")] = False,
+    notes: Annotated[bool, _option("--notes", "Add each row's flag and note.")] = False,
+    history: Annotated[bool, _option("--history", "Every answer, note and undo instead.")] = False,
+    model: Annotated[
+        Path | None, _option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
+    ] = None,
+    raw: Raw = False,
+    force: Force = False,
+) -> None:
+    """Write a session's rows with their labels and predictions, its history, or its model."""
+    from qbc_labeling import Session
+    from qbc_labeling.exporting import Selection, export_history, export_model, export_rows
+    from qbc_storage.files.atomic import check_target
+    from qbc_storage.files.source import counted
+
+    selection = Selection(
+        predictions=predictions,
+        min_confidence=min_confidence,
+        labelled=labelled,
+        flagged=flagged,
+        notes=notes,
+    )
+    if output is None and (model is None or history or selection != Selection()):
+        raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")
+    if history and selection not in (Selection(), Selection(notes=True)):
+        raise QbcError("--history writes every event, so it selects no rows; pass it alone.")
+    if model is not None:
+        if output is not None and model.resolve() == output.resolve():
+            raise QbcError(f"The rows and the model cannot both go to {model}; use two names.")
+        check_target(model, force)
+    with Session.open(session, read_only=True) as opened:
+        if output is not None:
+            with progress(f"Writing {output.name}") as advance:
+                written = (
+                    export_history(opened, output, force=force, raw=raw)
+                    if history
+                    else export_rows(
+                        opened, output, selection, force=force, raw=raw, progress=advance
+                    )
+                )
+            say(f"Wrote {counted(written.rows, 'event' if history else 'row')} to {output}.")
+            tell(written.notices)
+        if model is not None:
+            export_model(opened, model, force=force)
+            say(f"Wrote the model to {model}; qbc_labeling.load_model reads it.")

@@ -1,0 +1,43 @@
+"""qbc predict"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from qbc_labeling.import_options import ImportOptions
+from qbc_tui.cli.arguments import Force, SessionArgument
+from qbc_tui.cli.cluster_options import Jobs, Scheduler
+from qbc_tui.cli.export import OUTPUT, Raw
+from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
+from qbc_tui.cli.init import tell
+from qbc_tui.cli.output import progress, say
+
+
+@import_options(only=READ_OPTIONS)
+def predict(
+    session: SessionArgument,
+    file: FileArgument,
+    output: Annotated[Path, OUTPUT],
+    options: ImportOptions,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    raw: Raw = False,
+    force: Force = False,
+) -> None:
+    """Classify the rows of another file, which may be larger than memory."""
+    from qbc_labeling import Session
+    from qbc_labeling.parallel import check_parallel, parallel_map
+    from qbc_labeling.predicting import predict_file
+    from qbc_storage.files.source import counted
+
+    check_parallel(jobs, scheduler)
+    mapper = partial(parallel_map, jobs=jobs, scheduler=scheduler)
+    with (
+        Session.open(session, read_only=True) as opened,
+        progress(f"Classifying {file.name}") as advance,
+    ):
+        written = predict_file(
+            opened, file, output, options, force=force, raw=raw, mapper=mapper, progress=advance
+        )
+    say(f"Wrote {counted(written.rows, 'row')} to {output}.")
+    tell(written.notices)
