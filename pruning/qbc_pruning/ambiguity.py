@@ -10,12 +10,13 @@ from functools import cache
 
 import numpy as np
 
+from qbc_plugin.decomposition import ambiguity_decomposition
 from qbc_plugin.measures import Floats
 from qbc_pruning.greedy import Selection
 from qbc_pruning.outputs import Outputs
 
 _ROUNDING = 1e-13  # identical members must have no ambiguity at all, since Ē can be 0 too
-_FLOAT32_SLACK = 1e-6
+_FLOAT32_SLACK = 2e-6
 
 
 class Ambiguity(ABC):
@@ -29,7 +30,7 @@ class Ambiguity(ABC):
 
 
 def logistic(outputs: Outputs, form: str) -> Ambiguity:
-    if form == "exact":
+    if form == "exact" or len(outputs.classes) == 1:
         return _OfVotes() if outputs.proba is None else _OfProba(outputs.proba)
     return _TaylorOfVotes(form) if outputs.proba is None else _TaylorOfProba(form)
 
@@ -73,23 +74,33 @@ class _OfVotes(Tabled):
 
 
 class _OfProba(Ambiguity):
-    """Logsumexp is convex, so a tangent gives each candidate a ceiling in one matrix product."""
+    """Two matrix products give every candidate a ceiling, so few need their exact value.
+
+    Logsumexp is expanded about the point that an average candidate would lead to. Its Hessian is
+    the variance under the softmax, which is at least a known share of that at the full committee.
+    """
 
     def __init__(self, proba: Floats) -> None:
-        self.proba = proba
-        self.centre = proba.mean(axis=0)
-        self.rough_own = np.array([mean_logsumexp(output) for output in proba])
+        self.proba, self.centre = proba, proba.mean(axis=0)
+        self.softmax = np.exp(self.centre) / np.exp(self.centre).sum(axis=0)
         self.own = cache(lambda member: mean_logsumexp(proba[member].astype(float)))
+        self.rough_own = np.array([mean_logsumexp(output) for output in proba])
+        self.variances = np.array([self._variance(output - self.centre) for output in proba])
+
+    def _variance(self, step: Floats) -> Floats:
+        weighed = self.softmax * step
+        return np.asarray((weighed * step).sum(axis=0) - weighed.sum(axis=0) ** 2)
 
     def with_each(self, selection: Selection) -> Floats:
         size, n_rows = selection.next_size, self.proba.shape[2]
-        slope = np.exp((selection.total + self.centre) / size)
-        sums = slope.sum(axis=0)
-        slope /= sums
+        softmax = np.exp((selection.total.astype(np.float32) + self.centre) / size)
+        sums = softmax.sum(axis=0)
+        softmax /= sums
         # Every output sums to 1, so centring the slope changes nothing but the rounding.
-        tilt = (slope - 1 / len(slope)).astype(np.float32).ravel()
-        rise = self.proba.reshape(len(self.proba), -1) @ tilt - self.centre.ravel() @ tilt
-        floors = np.log(sums).mean() + rise.astype(float) / (size * n_rows)
+        slope = (softmax - 1 / len(softmax)).ravel()
+        rise = self.proba.reshape(len(self.proba), -1) @ slope - self.centre.ravel() @ slope
+        bend = self.variances @ (softmax / self.softmax).min(axis=0) * np.exp(-2 / (3 * size)) / 2
+        floors = np.log(sums).mean(dtype=float) + (rise / size + bend / size**2) / n_rows
         return np.asarray(selection.mean_with_each(self.rough_own) - floors + _FLOAT32_SLACK)
 
     def with_member(self, selection: Selection, member: int) -> float:
@@ -100,8 +111,6 @@ class _OfProba(Ambiguity):
 
 def _taylor(outputs: Floats, form: str) -> Floats:
     """The paper's approximation for each row of ``outputs``, shape (rows, members, classes)."""
-    from qbc_plugin import ambiguity_decomposition
-
     return ambiguity_decomposition(outputs, output="proba", method=form).items.ambiguity
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from qbc_plugin import Members, QbcError, members_of
 from qbc_plugin.committees import unwrap
-from qbc_plugin.rows import count_rows, sliceable
+from qbc_plugin.rows import count_rows
 from qbc_pruning.ordering import Ordering, search
 from qbc_pruning.outputs import NO_ROWS, Outputs
 from qbc_pruning.plan import Plan, Size, check_choice
@@ -67,7 +67,7 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
         method: ``"eap_log"``, ``"bagging"`` (the members as they come) or, with ``y``,
             ``"eap_01"``, ``"reduce_error"``, ``"complementarity"`` or ``"margin_distance"``.
         errors: each member's 0-1 error rate, shape (n_members,). By default it is measured on
-            ``y``, or without ``y`` estimated from the members' outputs and the rows.
+            ``y``, or is the committee's ``member_errors_``, or is estimated with no label.
         output: ``"label"``, ``"proba"``, or ``"auto"`` for the one that the committee decides by.
         ambiguity: ``"exact"``, or the approximation ``"theorem_1"`` or ``"theorem_2"`` of
             Jiang et al. (2017), who prune with the second.
@@ -86,14 +86,18 @@ def order_committee(
 ) -> Ordering:
     plan.check(labelled=y is not None)
     check_choice("output", output, ("auto", "label", "proba"))
-    members, X = members_of(committee), sliceable(X)
+    core, transforms = unwrap(committee)
+    members = members_of(core)
     if not count_rows(X):
         raise QbcError(NO_ROWS)
+    for transform in transforms:
+        X = transform(X)
+    if errors is None and y is None and np.isfinite(getattr(core, "member_errors_", np.nan)).all():
+        errors = core.member_errors_
     if output == "auto":
-        by_vote = getattr(unwrap(committee)[0], "voting", None) == "hard"
+        by_vote = getattr(core, "voting", None) == "hard"
         output = "proba" if members.offers[0] == "proba" and not by_vote else "label"
-    outputs = _ask(members, X, output)
-    return search(outputs, plan, members.weights, y, errors, lambda: members.transform(X))
+    return search(_ask(members, X, output), plan, members.weights, y, errors, X)
 
 
 def _ask(members: Members, X: Any, output: str) -> Outputs:

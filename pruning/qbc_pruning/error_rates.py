@@ -7,8 +7,11 @@ committee's outputs on the *other* rows: the nearest neighbours', and a linear f
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from qbc_plugin.errors import QbcError
 from qbc_plugin.measures import Floats
@@ -52,7 +55,7 @@ def errors_against(outputs: Outputs, truth: Floats) -> Floats:
     return np.clip(outputs.mean_at_votes(1 - truth), 0, 1)
 
 
-def likely_truth(consensus: Floats, features: Floats | None) -> Floats:
+def likely_truth(consensus: Floats, features: Any) -> Floats:
     """Each class's chance on each row, from the committee's mean output, shape (classes, rows)."""
     blend, n_rows = consensus.T.astype(np.float32, order="C"), consensus.shape[1]
     if features is not None and n_rows >= _FEWEST_ROWS:
@@ -76,8 +79,9 @@ def _trust(opinion: Floats, own: Floats) -> float:
     return float(max((theirs == ours).mean() - chance, 0) / max(1 - chance, 1e-9))
 
 
-def _standardised(features: Floats) -> Floats:
+def _standardised(features: Any) -> Floats:
     """Columns with mean 0 and variance 1. A gap takes the mean."""
+    features = features.toarray() if sparse.issparse(features) else features
     known = np.isfinite(features)
     values = np.where(known, features, 0).astype(float)
     values -= values.sum(axis=0) / np.maximum(known.sum(axis=0), 1)

@@ -1,4 +1,4 @@
-"""Rows as a dense matrix of numbers, in which near rows are likely to share a class."""
+"""Rows as a matrix of numbers, in which near rows are likely to share a class."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
 from qbc_plugin.rows import count_rows
 
 _WIDEST = 1000  # the linear fit is cubic in the columns
 _MOST_CATEGORIES = 50  # a column with more values is taken for an id or for free text
 
 
-def numeric_features(X: Any, n_rows: int) -> Floats | None:
-    """Shape (n_rows, columns), with gaps as NaN. None for texts, and for very wide rows."""
+def numeric_features(X: Any, n_rows: int) -> Any:
+    """An array or CSR matrix, with gaps as NaN. None for texts, and for very wide rows."""
     if X is None:
         return None
     if count_rows(X) != n_rows:
@@ -31,8 +30,7 @@ def numeric_features(X: Any, n_rows: int) -> Floats | None:
         return None
     if not 0 < np.prod(X.shape[1:]) <= _WIDEST:
         return None
-    dense: Floats = X.toarray() if sparse.issparse(X) else X
-    return dense.reshape(n_rows, -1)
+    return X.tocsr() if sparse.issparse(X) else X.reshape(n_rows, -1)
 
 
 def _is_table(rows: Any) -> bool:
@@ -41,7 +39,7 @@ def _is_table(rows: Any) -> bool:
     )
 
 
-def _encoded(frame: Any) -> Floats:
+def _encoded(frame: Any) -> Any:
     """A DataFrame's numbers, and its categories one-hot."""
     import pandas as pd
 
@@ -50,5 +48,5 @@ def _encoded(frame: Any) -> Floats:
     for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
         codes, values = pd.factorize(column.astype(str))
         if len(values) <= _MOST_CATEGORIES:
-            blocks.append(codes[:, None] == np.arange(len(values)))
-    return np.hstack(blocks)
+            blocks.append(sparse.csr_array(codes[:, None] == np.arange(len(values))))
+    return sparse.hstack(blocks) if len(blocks) > 1 else blocks[0]

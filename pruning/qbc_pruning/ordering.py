@@ -72,7 +72,7 @@ def order_members(
     plan.check(labelled=y is not None)
     read = read_outputs(outputs)
     weights = normalised_weights(member_weights, read.n_members)
-    return search(read, plan, weights, y, errors, lambda: features)
+    return search(read, plan, weights, y, errors, features)
 
 
 def search(
@@ -81,15 +81,15 @@ def search(
     weights: Floats,
     y: ArrayLike | None,
     errors: ArrayLike | None,
-    rows: Callable[[], Any],
+    rows: Any,
 ) -> Ordering:
-    """Run ``plan``. ``rows`` is called only if the errors have to be estimated."""
+    """Run ``plan``. ``rows`` are read only if the errors have to be estimated."""
     truth = None if y is None else error_rates.read_truth(y, outputs)
     consensus = outputs.blend(weights)
     if errors is not None:
         rates = error_rates.checked_errors(errors, outputs.n_members)
     else:
-        likely = _likely_truth(consensus, rows()) if truth is None else truth
+        likely = _likely_truth(consensus, rows) if truth is None else truth
         rates = error_rates.errors_against(outputs, likely)
     criterion, ambiguity = _criterion(outputs, plan, truth, rates)
 

@@ -58,20 +58,32 @@ class Outputs:
         return len(self.classes), self.votes.shape[1]
 
     @cached_property
-    def one_hot(self) -> Any:
-        """The votes as a sparse matrix of shape (members, classes × rows)."""
+    def _first_cells(self) -> Ints:
+        """Where the first member's votes fall in a flattened (classes, rows) table."""
+        n_rows = self.shape[1]
+        return np.asarray(self.votes[0].astype(np.intp) * n_rows + np.arange(n_rows))
+
+    @cached_property
+    def _dissent(self) -> Any:
+        """The votes unlike the first member's, which are few: shape (members, classes × rows)."""
         n_classes, n_rows = self.shape
-        index = sparse.get_index_dtype(maxval=max(n_classes, self.n_members) * n_rows)
-        cells = self.votes.astype(index)
-        cells *= n_rows
-        cells += np.arange(n_rows, dtype=index)
-        starts = n_rows * np.arange(self.n_members + 1, dtype=index)
+        rows = [(votes != self.votes[0]).nonzero()[0] for votes in self.votes]
+        pairs = zip(self.votes, rows, strict=True)
+        cells = np.concatenate([votes[at].astype(np.intp) * n_rows + at for votes, at in pairs])
+        starts = np.cumsum([0, *map(len, rows)])
         shape = (self.n_members, n_classes * n_rows)
-        return sparse.csr_array((np.ones(cells.size), cells.ravel(), starts), shape=shape)
+        return sparse.csr_array((np.ones(len(cells)), cells, starts), shape=shape)
 
     def mean_at_votes(self, table: Floats) -> Floats:
         """For each member, the mean over rows of ``table[its vote, row]``: one matrix product."""
-        return np.asarray(self.one_hot @ table.ravel() / self.shape[1])
+        first = table.take(self._first_cells)
+        return np.asarray((first.sum() + self._dissent @ (table - first).ravel()) / len(first))
+
+    def mean_at_outputs(self, table: Floats) -> Floats:
+        """The same, with each class counted by the member's output for it."""
+        if self.proba is None:
+            return self.mean_at_votes(table)
+        return np.asarray(np.einsum("mkn,kn->m", self.proba, table) / self.shape[1])
 
     def output_of(self, member: int) -> Floats:
         """One member's output, shape (classes, rows). A vote is a column with a single 1."""
@@ -83,7 +95,8 @@ class Outputs:
         """The weighted mean of the members' outputs, shape (classes, rows)."""
         weights = weights / weights.max()  # equal weights add up without rounding, so ties stay
         if self.proba is None:
-            total = (weights @ self.one_hot).reshape(self.shape)
+            total = (weights @ self._dissent).reshape(self.shape)
+            total.put(self._first_cells, weights.sum() - total.sum(axis=0))
         else:
             total = np.einsum("m,mkn->kn", weights, self.proba)
         return np.asarray(total / weights.sum())

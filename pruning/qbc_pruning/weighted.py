@@ -70,7 +70,8 @@ def weigh(committee: Any, weights: Floats) -> Any:
     if isinstance(committee, list | tuple):
         committee = WeightedList(committee)
     else:
-        committee.__class__ = _weighted_kind(committee)
+        state, committee = vars(committee), object.__new__(_weighted_kind(committee))
+        vars(committee).update(state)
     committee.member_weights_ = weights
     return committee
 

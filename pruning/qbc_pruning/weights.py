@@ -17,19 +17,17 @@ _LEAST_AMBIGUITY = 1e-9
 
 def fit_weights(outputs: Outputs, errors: Floats) -> Floats:
     """The weights w, summing to 1, that make log(Ē/Ā) + 2‖w − equal‖² least."""
-    count, n_rows = outputs.n_members, outputs.shape[1]
+    count = outputs.n_members
     equal, errors = np.full(count, 1 / count), np.maximum(errors, LEAST_ERROR)
     own = np.array([mean_logsumexp(outputs.output_of(m).astype(float)) for m in range(count)])
-    flat = outputs.one_hot if outputs.proba is None else outputs.proba.reshape(count, -1)
-    flat = flat.astype(float, copy=False)
 
     def cost(raw: Floats) -> tuple[float, Floats]:
         weights = raw / raw.sum()
-        powers = np.exp(weights @ flat).reshape(outputs.shape)
+        powers = np.exp(outputs.blend(weights))
         sums = powers.sum(axis=0)
         ambiguity = max(weights @ own - np.log(sums).mean(), 0) + _LEAST_AMBIGUITY
         error, away = weights @ errors, weights - equal
-        rise = own - flat @ (powers / sums).ravel() / n_rows
+        rise = own - outputs.mean_at_outputs(powers / sums)
         slope = errors / error - rise / ambiguity + 2 * _PULL * away
         value = np.log(error / ambiguity) + _PULL * away @ away
         return value, (slope - slope @ weights) / raw.sum()
