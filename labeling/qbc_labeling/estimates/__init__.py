@@ -1,0 +1,1 @@
+"""What held-out votes and audit items say about the unlabelled rows."""

@@ -1,0 +1,92 @@
+"""The mean over the unlabelled rows of anything that is known only for labelled items.
+
+Queried items are the hard ones, so a plain mean over them misleads. Here the pool is cut into
+bands of margin. Each band takes the mean of its labelled items, in which the audit items have
+the last word, and counts as much as it holds of today's pool.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qbc_labeling.estimates.sample import AuditedSample
+from qbc_labeling.training import NO_CLASS, Floats, Ints
+
+Z = 1.96
+_BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are
+_FEWEST_IN_BAND = 4
+_OTHERS_WORTH = 10  # the most audit items that a band's other labels count for
+_TRUST = 2.0  # the most that the margin may multiply the worth of an audit item
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+def pool_weights(sample: AuditedSample, usable: NDArray[np.bool_] | None = None) -> Floats:
+    """How much of the pool each labelled item stands for: 0 or more, and 1 in all."""
+    votes = sample.votes
+    usable = (votes.predicted != NO_CLASS) & (True if usable is None else usable)
+    edges = _edges(sample, votes.margin[usable])
+    bands, pool_bands = (np.digitize(m, edges) for m in (votes.margin, votes.pool_margin))
+    others = usable & (sample.drawn == 0)
+    crowd = np.maximum(np.bincount(bands, others), _OTHERS_WORTH)[bands]
+    worth = np.where(others, _OTHERS_WORTH / crowd, sample.drawn * usable)
+    shares = np.bincount(pool_bands, sample.pool_shares, len(edges) + 1)
+    return shares[bands] * worth / np.maximum(np.bincount(bands, worth)[bands], 1e-300)
+
+
+def pool_mean(
+    sample: AuditedSample, values: Floats, bounds: tuple[float, float] = (0, 1)
+) -> Estimate | None:
+    """The pool's mean of ``values``, which follow ``votes.items`` and are NaN where unknown.
+
+    It is linear in the values, so parts that add up still do. None if no audit item has one.
+    """
+    floor, span = bounds[0], bounds[1] - bounds[0]
+    scaled = (np.asarray(values, dtype=float) - floor) / span
+    usable = ~np.isnan(scaled)
+    if not (draws := sample.drawn[usable].sum()):
+        return None
+    weights, scaled = pool_weights(sample, usable)[usable], scaled[usable]
+    mean = float(np.clip(weights @ scaled, 0, 1))
+    count = min(1 / (weights @ weights), _TRUST * draws)
+    # Values between the bounds vary less than coin tosses. One unseen extreme keeps that modest.
+    coin = mean * (1 - mean)
+    spread = (count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
+    count *= coin / spread if spread else 1
+    low, high = sample.widened(*wilson(mean, 1 / (1 / count + luck(sample))))
+    return Estimate(*(floor + span * value for value in (mean, low, high)))
+
+
+def luck(sample: AuditedSample) -> float:
+    """The variance of a mean over the pool, for each unit of an item's. Small pools stray."""
+    return float(sample.pool_shares @ sample.pool_shares)
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a share seen in ``count`` draws."""
+    pull = Z**2 / count
+    middle = (share + pull / 2) / (1 + pull)
+    half = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+    return float(np.clip(middle - half, 0, share)), float(np.clip(middle + half, share, 1))
+
+
+def _edges(sample: AuditedSample, margins: Floats) -> Floats | Ints:
+    """The margins between bands. A band with too few labelled items joins the one below."""
+    wanted = np.quantile(
+        sample.votes.pool_margin, _BAND_EDGES, weights=sample.pool_shares, method="inverted_cdf"
+    )
+    edges: list[float] = []
+    above = 0
+    for edge in wanted[::-1]:
+        count = int((margins >= edge).sum())
+        if min(count - above, len(margins) - count) >= _FEWEST_IN_BAND:
+            edges.append(edge)
+            above = count
+    return np.array(edges[::-1])
