@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.items import Item, make_items
+from qbc_labeling.items import Item, check_row, make_items
 from qbc_labeling.spelling import folded
 from qbc_labeling.states import CONFLICTS, answers, events_by_item
 from qbc_storage.records import Ask, State
@@ -45,7 +45,9 @@ class Browser:
         self._session = session
 
     def item(self, row: int) -> Item:
-        return self._items([Ask(row, "manual")])[0]
+        with self._session.store.read() as tx:
+            check_row(tx, row)
+        return self._items([Ask(int(row), "manual")])[0]
 
     def search(
         self, words: str, limit: int = 200, cancelled: Callable[[], bool] = lambda: False
@@ -138,7 +140,7 @@ class Browser:
 
     def nearest(self, label: str, limit: int = 20) -> list[Item]:
         """Items labelled otherwise that are most like a class's examples, name and description."""
-        from qbc_labeling.review import nearest_labels
+        from qbc_labeling.nearest import nearest_labels
 
         asks = nearest_labels(self._session.store, label, limit)
         return [item for item in self._items(asks) if not item.blind]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qbc_labeling.pool import StoredPool
+from qbc_labeling.pool_features import row_places
 from qbc_labeling.training import Ints
 from qbc_storage.store import Store
 
@@ -16,9 +17,8 @@ class EmbeddingPlan:
 
     def __init__(self, store: Store, pool: StoredPool, needed: int) -> None:
         self._pool = pool
-        rng = np.random.default_rng(pool.settings.seed)
-        # One number for each row, so that adding rows keeps the earlier ones in their order.
-        places = rng.random(len(pool))[pool.originals]
+        # The rows on which features are fitted come first.
+        places = row_places(len(pool))[pool.originals]
         self._order = pool.originals[np.argsort(places)][:MOST_EMBEDDED]
         with store.read() as tx:
             self._have = np.isin(self._order, np.array(tx.embeddings.ids(), dtype=np.int64))

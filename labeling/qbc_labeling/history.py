@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from qbc_labeling.asking import Person
 from qbc_labeling.class_changes import CLASS_CHANGES, replay_class_change
 from qbc_labeling.classes import ClassSet
+from qbc_labeling.items import check_row
 from qbc_labeling.states import refresh_states
-from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Event
 from qbc_storage.store import Transaction
 
@@ -26,10 +26,7 @@ class Action:
 def record(tx: Transaction, event: Event) -> None:
     """Save an event on an item, with all that follows from it."""
     assert event.item_id is not None
-    if not 0 <= event.item_id < tx.items.count():
-        raise QbcError(
-            f"There is no row {event.item_id}; rows go from 0 to {tx.items.count() - 1}."
-        )
+    check_row(tx, event.item_id)
     _take_effect(tx, event._replace(id=tx.events.append(event)))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import answers, events_by_item, labels_of_originals
+from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
@@ -30,6 +31,12 @@ class Item:
     flagged: bool = field(default=False, compare=False)
     note: str = field(default="", compare=False)
     handed_out: float = field(default_factory=time.monotonic, compare=False, repr=False)
+
+
+def check_row(tx: Transaction, row: int) -> None:
+    count = tx.items.count()
+    if not 0 <= row < count:
+        raise QbcError(f"There is no row {row}; rows go from 0 to {count - 1}.")
 
 
 def make_items(

@@ -1,22 +1,16 @@
 """A session's rows as trainers read them: parsed features, and embeddings made on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from qbc_labeling.columns import Column
+from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
 from qbc_labeling.model.parsing import CellParser
 from qbc_labeling.settings import Settings
 from qbc_labeling.training import Floats, Ints
 from qbc_storage.store import Store
-
-if TYPE_CHECKING:
-    from qbc_labeling.model.embedding import Embedder
 
 _VECTOR_TYPE = np.dtype("<f2")
 _TEXTS_PER_COMMIT = 256
@@ -67,17 +61,10 @@ class StoredPool:
         joined = np.frombuffer(b"".join(found[originals[row]] for row in ids), dtype=_VECTOR_TYPE)
         return joined.reshape(len(ids), -1 if ids else 0).astype(np.float32)
 
-    @cached_property
-    def _embedder(self) -> Embedder:
-        from qbc_labeling.model.embedding import Embedder
-
-        assert self.embed_model is not None
-        return Embedder(self.embed_model)
-
     def _embed(self, rows: list[int]) -> dict[int, bytes]:
-        from qbc_labeling.model.embedding import texts_to_embed
-
-        vectors = self._embedder.embed(texts_to_embed(self.frame(np.array(rows)), self.columns))
+        assert self.embed_model is not None
+        texts = texts_to_embed(self.frame(np.array(rows)), self.columns)
+        vectors = shared_embedder(self.embed_model).embed(texts)
         made = {r: v.astype(_VECTOR_TYPE).tobytes() for r, v in zip(rows, vectors, strict=True)}
         if self._store.read_only:
             self._unsaved |= made

@@ -6,7 +6,7 @@ from qbc_labeling.saved_votes import load_votes
 from qbc_labeling.states import labels_of_originals
 from qbc_labeling.training import NO_CLASS
 from qbc_storage.records import Ask
-from qbc_storage.store import Store, Transaction
+from qbc_storage.store import Transaction
 
 
 def least_confident(tx: Transaction, class_id: int, closed: set[int], limit: int) -> list[Ask]:
@@ -43,7 +43,3 @@ def most_doubted(tx: Transaction, limit: int) -> list[Ask]:
         if disputed and states[item].item_id not in looked_at:
             asks.append(Ask(states[item].item_id, "doubtful", float(votes.support[i]), (vote,)))
     return asks[:limit]
-
-
-def nearest_labels(store: Store, name: str, limit: int) -> list[Ask]:
-    return []

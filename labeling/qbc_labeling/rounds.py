@@ -57,6 +57,7 @@ class Rounds:
         self._make_trainer = make_trainer or CommitteeTrainer
         self._holder = holder or uuid4().hex
         self._notify = notify
+        self.embeddings: EmbeddingPlan | None = None
         self._start_afresh()
 
     def run(self, *, wait: bool = True) -> Round | None:
@@ -74,8 +75,9 @@ class Rounds:
     def committee(self) -> tuple[CommitteeTrainer, Task]:
         """What predicts from the current labels, whichever trainer chose the items."""
         task = self.snapshot(embed=True, repeatable=True).task
-        own = isinstance(self.trainer, CommitteeTrainer)
-        return self.trainer if own else CommitteeTrainer(self.pool), task  # type: ignore[return-value]
+        if isinstance(self.trainer, CommitteeTrainer):
+            return self.trainer, task
+        return CommitteeTrainer(self.pool), task
 
     def snapshot(self, *, embed: bool = False, repeatable: bool = False) -> Snapshot:
         """The session as it is now. ``embed`` first waits for the embeddings that rounds need."""
@@ -110,7 +112,10 @@ class Rounds:
     def _try_embedding(self, rows: Ints | None) -> bool:
         assert self.embeddings is not None
         try:
-            self.embeddings.advance() if rows is None else self.pool.vectors(rows)
+            if rows is None:
+                self.embeddings.advance()
+            else:
+                self.pool.vectors(rows)
         except QbcError as error:
             self.embeddings = None
             self._notify(f"{error} Going on without embeddings.")
@@ -119,7 +124,7 @@ class Rounds:
     def _start_afresh(self) -> None:
         self.pool = StoredPool(self._store)
         self.trainer: Trainer = self._make_trainer(self.pool)
-        self.embeddings: EmbeddingPlan | None = None
+        self.embeddings = None
         if self.pool.embed_model:
             needed = WHOLE_POOL if len(self.pool.originals) <= WHOLE_POOL else POOL_SAMPLE
             self.embeddings = EmbeddingPlan(self._store, self.pool, needed)

@@ -35,7 +35,7 @@ class Status:
     accuracy: Accuracy | None
     baseline: float | None  # what guessing the commonest class would score
     labels_since: int  # how many labels old the accuracy and the advice are
-    stale: bool  # the classes have changed since the figure, or since most of its audit items
+    stale: bool  # rows or classes have changed since the figure, or classes since most audit items
     advice: Advice
     rounds: int
 
@@ -80,7 +80,7 @@ def _labels_since(tx: Transaction, latest: Round | None) -> int:
 
 
 def _is_stale(tx: Transaction, latest: Round, audited: int) -> bool:
-    if regrouped_since(tx, latest.revision):
+    if latest.item_count != tx.items.count() or regrouped_since(tx, latest.revision):
         return True
     # An audit answer given before a class existed could not choose it.
     added = tx.events.find(["add_class"], live=True, last=1)
@@ -93,7 +93,7 @@ def _advice(saved: dict[str, str] | None, classes: dict[str, int], stale: bool) 
         more = f" and {len(missing) - 3} more" if missing[3:] else ""
         return Advice("go_on", f"No example yet of {', '.join(missing[:3])}{more}: go on.")
     if stale:
-        return Advice("go_on", "The classes have changed: go on.")
+        return Advice("go_on", "Classes or rows have changed: go on.")
     if saved is None:
         return Advice("unknown", "Too early to tell: go on.")
     return Advice(saved["state"], saved["text"])

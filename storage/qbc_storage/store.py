@@ -117,6 +117,9 @@ def _checked_version(database: Database) -> str:
             raise errors.not_a_session(location)
         if version > schema.FORMAT_VERSION:
             raise QbcError(f"{location} was saved by a newer version of qbc; upgrade to open it.")
+        tables = set(inspect(connection).get_table_names())
+        if version == schema.FORMAT_VERSION and not tables >= schema.metadata.tables.keys():
+            raise errors.damaged(location)
         if (
             isinstance(location, FileLocation)
             and location.path.stat().st_size < _CHECKED_BYTES

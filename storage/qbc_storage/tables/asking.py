@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, or_, select
 
 from qbc_storage.records import Ask, Draw
 from qbc_storage.schema import draws, events, items, leases, queue, states
-from qbc_storage.tables.base import Queries, to_json
+from qbc_storage.tables.base import IDS, Queries, to_json
 
 
 def _leased(item: ColumnElement[Any]) -> ColumnElement[bool]:
@@ -51,7 +51,7 @@ _SECOND_OPINION = (
 _OPEN = draws.c.answer_id.is_(None)
 _FIRST_OPEN = select(draws.c.item_id).where(_OPEN, _free(draws.c.item_id)).order_by("id").limit(1)
 _LAST_DRAW = select(draws).order_by(draws.c.id.desc()).limit(1)
-_DRAWS_OF = select(draws).where(draws.c.item_id.in_(bindparam("ids", expanding=True)))
+_DRAWS_OF = select(draws).where(draws.c.item_id.in_(IDS))
 _ANSWER = (
     draws.update()
     .where(draws.c.item_id == bindparam("item"), _OPEN)
@@ -102,12 +102,12 @@ class Queue(Queries):
 
     def first_free_item(self, start: int) -> int | None:
         """The first original from ``start`` on that could be asked, queued or not."""
-        return self._connection.scalar(_FIRST_FREE, {"start": start, "now": self._now()})
+        return self._connection.scalars(_FIRST_FREE, {"start": start, "now": self._now()}).first()
 
     def first_awaiting(self, annotator: str) -> int | None:
         """An item that wants a second answer, which this person has not seen."""
         values = {"annotator": annotator, "now": self._now()}
-        return self._connection.scalar(_SECOND_OPINION, values)
+        return self._connection.scalars(_SECOND_OPINION, values).first()
 
 
 class Draws(Queries):
@@ -126,7 +126,7 @@ class Draws(Queries):
 
     def first_open(self) -> int | None:
         """A drawn item that still waits for its answer."""
-        return self._connection.scalar(_FIRST_OPEN, {"now": self._now()})
+        return self._connection.scalars(_FIRST_OPEN, {"now": self._now()}).first()
 
     def count_answered(self, after: int = 0) -> int:
         return self._connection.scalar(select(func.count()).where(draws.c.answer_id > after)) or 0

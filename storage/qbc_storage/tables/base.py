@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Select, Table, func, select
+from sqlalchemy import BindParameter, Connection, Executable, Table, bindparam, func, select
 
+IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _IDS_PER_QUERY = 5_000
 
 
@@ -20,8 +21,8 @@ class Queries:
         last: int | None = self._connection.scalar(_largest_id(table))
         return default if last is None else last
 
-    def _by_ids(self, query: Select[Any], ids: Iterable[int]) -> Iterator[Any]:
-        """Run a query with an ``ids`` parameter. NumPy's integers would be bound as blobs."""
+    def _by_ids(self, query: Executable, ids: Iterable[int]) -> Iterator[Any]:
+        """Run a query that has the parameter ``IDS``. NumPy's integers would be bound as blobs."""
         rest = map(int, ids)
         while chunk := list(islice(rest, _IDS_PER_QUERY)):
             yield from self._connection.execute(query, {"ids": chunk}).all()
@@ -35,7 +36,7 @@ class Queries:
 
 
 @cache
-def _largest_id(table: Table) -> Select[Any]:
+def _largest_id(table: Table) -> Executable:
     return select(func.max(table.c.id))
 
 

@@ -4,24 +4,23 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, func, or_, select
 
 from qbc_storage.records import Event, State, StoredClass
 from qbc_storage.schema import classes, events, items, states
-from qbc_storage.tables.base import Queries, to_json
+from qbc_storage.tables.base import IDS, Queries, to_json
 
-_IDS = bindparam("ids", expanding=True)
 _CLASSES = select(classes).order_by(classes.c.id)
 _EVENTS = select(*(events.c[name] for name in Event._fields))
 _LIVE = ~events.c.undone
-_LIVE_ON_ITEMS = _EVENTS.where(events.c.item_id.in_(_IDS), _LIVE).order_by(events.c.id)
+_LIVE_ON_ITEMS = _EVENTS.where(events.c.item_id.in_(IDS), _LIVE).order_by(events.c.id)
 _ADD_EVENT = events.insert()
 _COUNT_SINCE = select(func.count()).where(
     events.c.id > bindparam("after"), events.c.kind.in_(bindparam("kinds", expanding=True))
 )
 _COUNT_ASKED = _COUNT_SINCE.where(_LIVE, events.c.reason.in_(bindparam("reasons", expanding=True)))
-_STATES = select(states).where(states.c.item_id.in_(_IDS))
-_STATES_OF_COPIES = select(states).where(states.c.original.in_(_IDS))
+_STATES = select(states).where(states.c.item_id.in_(IDS))
+_STATES_OF_COPIES = select(states).where(states.c.original.in_(IDS))
 _DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
 _ADD_STATE = states.insert()
 _LABELLED = states.c.class_id.is_not(None)
@@ -68,7 +67,7 @@ class Events(Queries):
         )
 
     def get(self, ids: Iterable[int]) -> dict[int, Event]:
-        query = _EVENTS.where(events.c.id.in_(_IDS))
+        query = _EVENTS.where(events.c.id.in_(IDS))
         return {row.id: _event(row) for row in self._by_ids(query, ids)}
 
     def live_on(self, item_ids: Iterable[int]) -> list[Event]:
@@ -158,5 +157,5 @@ class States(Queries):
         return self._connection.scalar(_COVERED) or 0
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[State]:
-        query: Select[Any] = select(states).where(*conditions).order_by(states.c.event_id)
+        query = select(states).where(*conditions).order_by(states.c.event_id)
         return [State(*row) for row in self._connection.execute(query)]

@@ -8,11 +8,10 @@ from sqlalchemy import bindparam, func, select, text
 
 from qbc_storage.records import StoredItem
 from qbc_storage.schema import embeddings, items, settings
-from qbc_storage.tables.base import Queries, to_json
+from qbc_storage.tables.base import IDS, Queries, to_json
 
-_IDS = bindparam("ids", expanding=True)
-_ITEMS = select(items).where(items.c.id.in_(_IDS))
-_ORIGINALS = select(items.c.id, items.c.original).where(items.c.id.in_(_IDS))
+_ITEMS = select(items).where(items.c.id.in_(IDS))
+_ORIGINALS = select(items.c.id, items.c.original).where(items.c.id.in_(IDS))
 _SETTING = select(settings.c.value).where(settings.c.name == bindparam("name"))
 
 
@@ -90,7 +89,7 @@ class Embeddings(Queries):
         return self._connection.scalars(select(embeddings.c.item_id)).all()
 
     def get(self, ids: Iterable[int]) -> dict[int, bytes]:
-        query = select(embeddings).where(embeddings.c.item_id.in_(_IDS))
+        query = select(embeddings).where(embeddings.c.item_id.in_(IDS))
         return {row.item_id: row.vector for row in self._by_ids(query, ids)}
 
     def put(self, vectors: Mapping[int, bytes]) -> None:

@@ -36,7 +36,8 @@ class Rounds(Queries):
         return [(number, labels) for number, labels in self._connection.execute(query)]
 
     def arrays(self, round_id: int) -> bytes | None:
-        return self._connection.scalar(select(votes.c.arrays).where(votes.c.round_id == round_id))
+        query = select(votes.c.arrays).where(votes.c.round_id == round_id)
+        return self._connection.scalars(query).first()
 
     def drop_votes(self, round_id: int) -> None:
         self._connection.execute(votes.delete().where(votes.c.round_id == round_id))

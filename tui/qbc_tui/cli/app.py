@@ -13,8 +13,10 @@ import typer
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.add import add
 from qbc_tui.cli.copy import copy
+from qbc_tui.cli.demo import demo
 from qbc_tui.cli.export import export
 from qbc_tui.cli.init import init
+from qbc_tui.cli.label import label
 from qbc_tui.cli.output import say, show
 from qbc_tui.cli.predict import predict
 from qbc_tui.cli.status import status
@@ -22,6 +24,8 @@ from qbc_tui.cli.status import status
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(demo)
+app.command()(label)
 app.command()(init)
 app.command()(add)
 app.command()(status)

@@ -54,7 +54,7 @@ def accuracy_sentence(status: Status) -> str:
     if status.labels_since:
         plural = "s" * (status.labels_since != 1)
         text += f". The figure is {status.labels_since:,} label{plural} old"
-    return text + (". It is stale: the classes have changed." if status.stale else ".")
+    return text + (". It is stale: classes or rows have changed." if status.stale else ".")
 
 
 def _as_json(status: Status) -> dict[str, Any]:
