@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+PYTEST_ARGS ?=
+
+.PHONY: demo test lint clean
+
+demo: $(VENV)/installed
+	$(VENV)/bin/qbc demo
+
+test: $(VENV)/installed-test
+	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 $(PYTEST_ARGS)
+
+lint: $(VENV)/installed-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+clean:
+	rm -rf $(VENV)
+
+INSTALL = $(VENV)/bin/python -m pip install -q -c constraints.txt -e
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "qbc needs Python 3.11 or later; try make PYTHON=python3.13")'
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/installed-test: $(VENV)/installed
+	$(INSTALL) '.[embed,postgres,dask,test]'
+	@touch $@
+
+$(VENV)/installed-lint: $(VENV)/installed-test
+	$(INSTALL) '.[lint]'
+	@touch $@
