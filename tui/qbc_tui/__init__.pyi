@@ -1,0 +1,1 @@
+from .own_learner import label as label

@@ -1,0 +1,84 @@
+"""The Textual app: a first run's preview, and then the labeling screen."""
+
+from __future__ import annotations
+
+import traceback
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from qbc_labeling.class_names import declared_classes
+from qbc_labeling.classes import create_classes
+from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.session import Session
+from qbc_tui.desk import Desk
+from qbc_tui.keyboard import OrderedApp
+from qbc_tui.screens.labeling import LabelScreen
+from qbc_tui.showing import Display, Presenter
+from qbc_tui.themes import THEMES, first_theme
+
+if TYPE_CHECKING:
+    from qbc_tui.screens.setup import SetupScreen
+
+
+class LabelApp(OrderedApp):
+    """Starts on a session, or on a preview that makes one. Without ``rounds`` none is run."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "qbc"
+    ENABLE_COMMAND_PALETTE = False  # ours is a picker, so that typed-ahead keys keep their order
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        start: Session | SetupScreen,
+        *,
+        display: Display | None = None,
+        warning: str = "",
+        rounds: bool = True,
+    ) -> None:
+        theme = first_theme()
+        super().__init__(ansi_color=THEMES[theme].ansi or None)
+        for registered in THEMES.values():
+            self.register_theme(registered)
+        self.theme = theme
+        self.animation_level = "none"
+        self.labeling: LabelScreen | None = None
+        self._start, self._display_item = start, display
+        self._warning, self._runs_rounds = warning, rounds
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"quiet": "grey", "line": "grey"}
+
+    def on_mount(self) -> None:
+        if isinstance(self._start, Session):
+            self.begin(self._start, self._warning)
+        else:
+            self._start.begin = self.begin
+            self.open(self._start)
+
+    def begin(self, session: Session, warning: str = "") -> None:
+        desk = Desk(session)
+        desk.catch_up()
+        self.labeling = LabelScreen(desk, Presenter(session.settings, self._display_item), warning)
+        self.open(self.labeling)
+        if self._runs_rounds:
+            self.labeling.call_after_refresh(self.labeling.rounds.start)
+        if not desk.classes:
+            hint = "Name them with commas between, as in: spam, not spam"
+            self.labeling.ask(
+                "What are the classes?", lambda t: _add_classes(session, t), hint=hint
+            )
+
+    def _fatal_error(self) -> None:
+        # Textual's traceback prints local variables, which may hold a password or private rows.
+        self.panic(Text(traceback.format_exc()))
+
+    def on_unmount(self) -> None:
+        if self.labeling:
+            self.labeling.rounds.stop()
+
+
+def _add_classes(session: Session, text: str) -> None:
+    with session.store.write() as tx:
+        create_classes(tx, list(declared_classes(ImportOptions(classes=text)).items()))

@@ -1,0 +1,156 @@
+"""qbc label"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qbc_labeling.import_options import ImportOptions
+from qbc_plugin.errors import QbcError
+from qbc_tui.cli.import_options import SessionOption, import_options
+from qbc_tui.cli.init import tell
+from qbc_tui.cli.output import progress, quoted, say
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from qbc_labeling.session import Session
+
+Annotator = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Your name, where several people label.")
+]
+
+
+@import_options()
+def label(
+    source: Annotated[
+        str, typer.Argument(metavar="FILE|SESSION", help="Rows to label, or a session to resume.")
+    ],
+    options: ImportOptions,
+    session: SessionOption = None,
+    annotator: Annotator = None,
+    audit: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Begin with N items drawn at random.")
+    ] = 0,
+    overlap: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The share of items that a second person labels too."),
+    ] = None,
+) -> None:
+    """Label a file in the terminal, or go on where you stopped."""
+    from qbc_labeling.origins import names_a_session, session_beside
+    from qbc_labeling.session import Session
+    from qbc_storage.store import session_exists
+
+    if overlap is not None and not 0 <= overlap <= 1:
+        raise QbcError(f"The overlap is a share from 0 to 1, not {overlap:g}; try --overlap 0.1.")
+    is_session = names_a_session(source)
+    if is_session and session not in (None, source):
+        raise QbcError("The first argument is already a session; leave out --session.")
+    where = source if is_session else session or str(session_beside(source))
+
+    def prepare(opened: Session) -> Session:
+        if overlap is not None:
+            opened.configure(overlap=overlap)
+        opened.audit(audit)
+        return opened
+
+    if is_session or session_exists(where):
+        with Session.open(where, annotator) as opened:
+            _require_terminal()
+            warnings = _resume(opened, None if is_session else source, options)
+            label_session(prepare(opened), warnings)
+    else:
+        _start(Path(source), where, options, lambda: prepare(Session.open(where, annotator)))
+
+
+def label_session(session: Session, warnings: list[str]) -> None:
+    from qbc_tui.app import LabelApp
+    from qbc_tui.running import run, summarise
+
+    tell([], warnings)
+    app = LabelApp(session, warning=" ".join(warnings))
+    run(app)
+    summarise(app)
+
+
+def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], Session]) -> None:
+    from qbc_labeling.importing import create_session
+    from qbc_labeling.planning import plan_import
+
+    plan = plan_import(file, options)
+    _require_terminal()
+    if plan.declared:
+        with progress(f"Importing {file.name}") as advance:
+            imported = create_session(where, plan, progress=lambda _, done: advance(done))
+        say("\n".join([*plan.describe(), imported.describe()]))
+        tell(imported.notices)
+        with opened() as session:
+            label_session(session, imported.warnings)
+        return
+    from qbc_tui.app import LabelApp
+    from qbc_tui.running import run, summarise
+    from qbc_tui.screens.setup import SetupScreen
+
+    setup = SetupScreen(plan, where, opened)
+    app = LabelApp(setup)
+    try:
+        run(app)
+        if setup.imported:
+            tell(setup.imported.notices, setup.imported.warnings)
+        summarise(app)
+    finally:
+        if app.labeling:
+            app.labeling.session.close()
+
+
+def _resume(session: Session, file: str | None, options: ImportOptions) -> list[str]:
+    """Apply the options that an existing session can take, and warn of the others."""
+    from qbc_labeling.class_names import declared_classes, some
+    from qbc_labeling.origins import source_change
+    from qbc_labeling.spelling import class_key
+
+    warnings = [change] if file and (change := source_change(session, file)) else []
+    declared, known = declared_classes(options), set(map(class_key, session.classes))
+    if not known:
+        session.add_classes(declared)
+    elif missing := [name for name in declared if class_key(name) not in known]:
+        warnings.append(f"The session keeps its classes, without {some(missing)}; n adds one.")
+    if options.embed_model or (options.embed and not session.settings.embed_model):
+        from qbc_labeling.model.embedding import DEFAULT_MODEL
+
+        session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
+    if _asks_for_other_roles(session, options):
+        warnings.append(
+            f"{quoted(session.store.location)} keeps the columns that it was made with; to use "
+            "them otherwise, pass --session with a new name."
+        )
+    return warnings
+
+
+def _asks_for_other_roles(session: Session, options: ImportOptions) -> bool:
+    from qbc_labeling.import_options import as_list
+
+    columns = {column.name: column for column in session.settings.columns}
+    wishes = {
+        "label": options.label_column or (),
+        "id": options.id_column or (),
+        "show": options.show_column,
+        "ignore": options.ignore,
+        "feature": [*as_list(options.text_column), *options.kinds],
+    }
+    return any(
+        columns[name].role != role
+        for role, names in wishes.items()
+        for entry in as_list(names)
+        for name in (entry, *entry.split(","))
+        if name in columns
+    )
+
+
+def _require_terminal() -> None:
+    from qbc_tui.running import require_terminal
+
+    require_terminal("use `qbc init` to import a file without the screen")

@@ -1,0 +1,212 @@
+"""What one person has before them: the item, the list that it is from, and the last answers.
+
+The methods wait for the database, so the screen calls them one at a time, from a thread.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from qbc_labeling.history import Action
+from qbc_labeling.items import Item
+from qbc_labeling.session import Session
+from qbc_plugin.errors import QbcError
+from qbc_storage.errors import ConnectionLostError
+from qbc_tui.walks import Walk
+from qbc_tui.wording import describe_action, row_name, why_asked
+
+_PACE_ANSWERS = 30
+_BREAK_SECONDS = 120  # a longer answer was a break, and is left out of the pace
+
+
+class Notice(NamedTuple):
+    text: str
+    tone: Literal["plain", "warning", "error"] = "plain"
+
+
+class Answer(NamedTuple):
+    item: Item
+    label: str | None  # None for a skip
+    seconds: float
+
+
+Step = Callable[[], object]
+
+
+class Desk:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.item: Item | None = None
+        self.walk: Walk | None = None
+        self.answers: list[Answer] = []  # of this sitting, but for those undone
+        self.notice: Notice | None = None
+        self.new_class: str | None = None  # added, and its neighbours not yet reviewed
+        self.suggested: set[int] = set()  # rows for which the committee's opinion has been shown
+        self.unsaved = False  # the last change failed
+        self.away = False  # the last read or write failed
+        self.curve: list[float] = []
+        self._curve_round = 0
+        self._undone: list[Answer] = []
+        self._read_figures()
+
+    def do(self, step: Step) -> str | None:
+        """Make a change and catch up with it. Returns what went wrong, if it was not saved."""
+        self.notice = None
+        try:
+            step()
+        except QbcError as error:
+            self.unsaved, self.away = True, isinstance(error, ConnectionLostError)
+            self.notice = Notice(f"Not saved. {error}", "error")
+            return str(error)
+        self.unsaved = self.away = False
+        self.catch_up(reread=True)
+        return None
+
+    def catch_up(self, *, reread: bool = False) -> None:
+        """Read the figures, and an item if none is shown. The item on show is never swapped."""
+        try:
+            self._read_figures()
+            if self.item is None:
+                self.item = self._next()
+            elif reread:
+                self.item = self._as_it_is_now(self.item)
+        except QbcError as error:
+            lost = "Not saved. " if self.unsaved else ""
+            self.away, self.notice = True, Notice(f"{lost}{error} Trying again…", "error")
+            return
+        if self.away:
+            again = " Your last key was not saved: press it again." if self.unsaved else ""
+            self.away, self.notice = False, Notice(f"Connected again.{again}", "warning")
+
+    @property
+    def pace(self) -> float | None:
+        """Answers a minute."""
+        times = [a.seconds for a in self.answers[-_PACE_ANSWERS:] if a.seconds < _BREAK_SECONDS]
+        return 60 * len(times) / sum(times) if len(times) >= 3 and sum(times) else None
+
+    def say(self, text: str) -> None:
+        self.notice = Notice(text)
+
+    def label(self, name: str) -> None:
+        if self.item is None:
+            return
+        if self.item.reason == "conflict":
+            self.session.settle(self.item, name)
+        else:
+            self.session.label(self.item, name, suggested=self.item.row in self.suggested)
+        self._answered(self.item, name)
+
+    def relabel(self, item: Item, name: str) -> None:
+        """Label an item other than the one on show."""
+        item = replace(item, handed_out=time.monotonic())
+        self.session.label(item, name, suggested=item.row in self.suggested)
+        self.say(f"{row_name(item.row).capitalize()} is now {name}.")
+        if item == self.item and not self.walk:
+            self.item = None
+
+    def skip(self) -> None:
+        if self.walk:
+            self.move(1)
+        elif self.item:
+            self.session.skip(self.item)
+            self._answered(self.item, None)
+
+    def undo(self) -> None:
+        action = self.session.undo()
+        self.say(f"Undid {describe_action(action)}." if action else "There is nothing to undo.")
+        if action is None or not _is_answer(action):
+            return
+        if self.answers and self.answers[-1].item.row == action.row:
+            self._undone.append(self.answers.pop())
+        if self.walk and not self.walk.go_to(action.row):
+            self.walk = None
+        self.item = None
+
+    def redo(self) -> None:
+        action = self.session.redo()
+        self.say(f"Redid {describe_action(action)}." if action else "There is nothing to redo.")
+        if action is None or not _is_answer(action):
+            return
+        if self._undone and self._undone[-1].item.row == action.row:
+            self.answers.append(self._undone.pop())
+        if self.walk and self.walk.go_to(action.row):
+            self.walk.position += 1
+        self.item = None
+
+    def add_class(self, name: str) -> None:
+        self.session.add_class(name)
+        added = self.session.class_details()[-1]
+        self.new_class = added.name
+        self.say(f"Added {added.name}" + (f" on the key {added.key}." if added.key else "."))
+
+    def explain(self) -> None:
+        """Say why the last item was asked. To say it of this one would sway the audit."""
+        if self.answers:
+            self.say(why_asked(self.answers[-1].item))
+            return
+        entries = self.session.browse.history(limit=1)
+        if entries and (asked_for := entries[0].asked_for) and entries[0].item != self.item:
+            self.say(why_asked(replace(entries[0].item, reason=asked_for)))
+        else:
+            self.say("Why an item was asked is shown once you have answered it.")
+
+    def enter(self, walk: Walk) -> None:
+        if walk.items:
+            self.walk, self.item = walk, None
+        else:
+            self.say(walk.if_empty)
+
+    def leave(self) -> None:
+        if self.walk:
+            self.walk = self.item = None
+
+    def move(self, steps: int) -> None:
+        if self.walk:
+            self.walk.position, self.item = max(0, self.walk.position + steps), None
+
+    def _answered(self, item: Item, label: str | None) -> None:
+        self.answers.append(Answer(item, label, time.monotonic() - item.handed_out))
+        self.item = None
+        if self.walk:
+            self.walk.items[self.walk.position] = replace(item, label=label)
+            self.walk.position += 1
+
+    def _next(self) -> Item | None:
+        if self.walk and self.walk.position >= len(self.walk.items):
+            self.say(f"End of the list ({self.walk.title}): back in the queue.")
+            self.walk = None
+        if self.walk is None:
+            return self.session.next()
+        item = self._as_it_is_now(self.walk.items[self.walk.position])
+        self.walk.items[self.walk.position] = item
+        return replace(item, handed_out=time.monotonic())
+
+    def _as_it_is_now(self, item: Item) -> Item:
+        now = self.session.browse.item(item.row)
+        blind = item.blind or now.blind
+        ranking = tuple(name for name in item.ranking if name in self.status.classes and not blind)
+        return replace(
+            item, label=now.label, flagged=now.flagged, note=now.note, blind=blind, ranking=ranking
+        )
+
+    def _read_figures(self) -> None:
+        self.status = self.session.status()
+        self.classes = self.session.class_details()
+        if self.new_class not in self.status.classes:
+            self.new_class = None
+        if self.status.accuracy and self.status.rounds != self._curve_round:
+            # Later rounds add their own point, since reading them all gets slow.
+            self.curve = (
+                [*self.curve, self.status.accuracy.estimate] if self.curve else self._past()
+            )
+            self._curve_round = self.status.rounds
+
+    def _past(self) -> list[float]:
+        with self.session.store.read() as tx:
+            figures = [record.figures.get("accuracy") for record in tx.rounds.all()]
+        return [accuracy["estimate"] for accuracy in figures if accuracy]
+
+
+def _is_answer(action: Action) -> bool:
+    return action.kind in ("label", "skip", "settle")

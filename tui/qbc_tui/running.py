@@ -1,0 +1,74 @@
+"""Running the app in a terminal, and what is said when it ends."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from qbc_plugin.errors import QbcError
+from qbc_tui.cli.output import quoted, say
+from qbc_tui.cli.status import status_lines
+from qbc_tui.wording import counted
+
+if TYPE_CHECKING:
+    from qbc_tui.app import LabelApp
+
+# Each call into the database gives up the interpreter lock. With a learner fitting in a thread,
+# the usual 5 ms to get it back would add up to a pause at every key.
+_SWITCH_SECONDS = 0.0001
+
+
+def require_terminal(instead: str) -> None:
+    # Textual draws on stderr.
+    streams = sys.__stdin__, sys.__stderr__
+    if os.environ.get("TERM") == "dumb" or not all(s and s.isatty() for s in streams):
+        raise QbcError(f"Labeling needs a terminal; run this in one, or {instead}.")
+
+
+def run(app: LabelApp) -> None:
+    with _prompt_thread_switches():
+        app.run()
+    if app.return_code:
+        raise QbcError("The screen stopped on the error above; every answer before it is saved.")
+
+
+def summarise(app: LabelApp, resume: str = "") -> None:
+    """Where the session is, how it stands, and what to run next."""
+    from qbc_labeling.session import DEFAULT_ANNOTATOR
+    from qbc_tui.screens.export import default_target
+
+    if app.labeling is None:
+        return
+    desk, session = app.labeling.desk, app.labeling.session
+    lines = status_lines(session.settings.name, desk.status)
+    if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
+        lines[1:-2] = []  # too many classes for a short summary
+    labels = sum(answer.label is not None for answer in desk.answers)
+    place = quoted(session.store.location)
+    who = (
+        ""
+        if session.annotator == DEFAULT_ANNOTATOR
+        else f" --annotator {quoted(session.annotator)}"
+    )
+    lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
+    if desk.unsaved:
+        lines.append("Your last key could not be saved, so its item will be asked again.")
+    lines += [
+        f"  go on    {resume or f'qbc label {place}{who}'}",
+        f"  export   qbc export {place} -o {quoted(default_target(session))} --predictions",
+        f"  analyse  qbc report {place}",
+    ]
+    say("\n".join(lines))
+
+
+@contextmanager
+def _prompt_thread_switches() -> Iterator[None]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)

@@ -1,0 +1,1 @@
+"""The labeling screen, and those that open from it."""

@@ -1,0 +1,154 @@
+"""How the learning has gone, round by round."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Grid
+from textual.content import Content
+
+from qbc_plugin.errors import QbcError
+from qbc_reporting.text_chart import Series, line_chart
+from qbc_storage.records import Round
+from qbc_tui.cli.status import accuracy_sentence
+from qbc_tui.desk import Desk
+from qbc_tui.screens.page import Page, back
+from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, spread, wrapped
+from qbc_tui.wording import counted
+
+Drawing = Callable[[int, int], Sequence[Content]]
+_MOST_POINTS = 200
+
+
+class Chart(Panel):
+    def __init__(self, place: int, title: str, if_empty: str) -> None:
+        super().__init__()
+        self.border_title = f"{place + 1} {title}"
+        self._place, self._if_empty = place, if_empty
+        self._drawing: Drawing | None = None
+
+    def show(self, drawing: Drawing) -> None:
+        self._drawing = drawing
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        if self._drawing is None:
+            return [plain("Reading the rounds…", QUIET)]
+        lines = self._drawing(width, height) or wrapped(self._if_empty, width, QUIET)
+        return [clickable(clip(line, width, pad=True), "zoom", self._place) for line in lines]
+
+
+class Dashboard(Page):
+    BINDINGS: ClassVar = [
+        Binding("1", "zoom(0)", "enlarge a chart", key_display="1…4"),
+        *(Binding(str(place + 1), f"zoom({place})", show=False) for place in (1, 2, 3)),
+        back("d"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        status = desk.status
+        facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
+        super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
+        self.message.text = f"{accuracy_sentence(status)} {status.advice.text}"
+        self._session = desk.session
+        soon = "Shown once two classes have examples."
+        self.charts = [
+            Chart(0, "accuracy on the rest", "Shown once audit items have been answered."),
+            Chart(1, "disagreement on the pool", soon),
+            Chart(2, "the committee, pruned", soon),
+            Chart(3, "bias and variance", soon),
+        ]
+        self._grid = Grid(*self.charts, id="charts")
+
+    def parts(self) -> ComposeResult:
+        yield self._grid
+
+    def on_mount(self) -> None:
+        self.run_worker(partial(self._read, self.call_later), thread=True)
+
+    def action_zoom(self, place: int) -> None:
+        alone = not (self._grid.has_class("-alone") and self.charts[place].display)
+        self._grid.set_class(alone, "-alone")
+        for chart in self.charts:
+            chart.display = chart is self.charts[place] or not alone
+
+    def _read(self, later: Callable[..., object]) -> None:
+        accuracy, disagreement, committee, terms = self.charts
+        # The labeling screen says so when the session cannot be read.
+        with suppress(QbcError):
+            with self._session.store.read() as tx:
+                rounds = tx.rounds.all()
+            later(accuracy.show, _plot([_accuracy(rounds)]))
+            later(disagreement.show, _plot([_disagreement(rounds)]))
+            members = rounds[-1].committee.get("members", []) if rounds else []
+            later(committee.show, partial(_committee, members))
+            later(terms.show, _plot(self._terms()))
+
+    def _terms(self) -> list[Series]:
+        from qbc_reporting.by_round import bias_variance_by_round
+
+        rounds = bias_variance_by_round(self._session)
+        labels = [terms.labels for terms in rounds]
+        return [
+            Series(name, labels, [getattr(terms, name) for terms in rounds])
+            for name in ("bias", "variance")
+        ]
+
+
+def _plot(series: Sequence[Series]) -> Drawing:
+    def drawing(width: int, height: int) -> list[Content]:
+        chart = line_chart(series, width, height, x_label="labels")
+        return [Content(line) for line in chart.splitlines()]
+
+    return drawing
+
+
+def _figures(rounds: Sequence[Round], name: str) -> dict[int, Any]:
+    """The last figure for each number of labels, in order."""
+    known = sorted({r.labels: r.figures[name] for r in rounds if r.figures.get(name)}.items())
+    return dict(known[::-1][:: len(known) // _MOST_POINTS + 1][::-1])
+
+
+def _accuracy(rounds: Sequence[Round]) -> Series:
+    known = _figures(rounds, "accuracy")
+    y, low, high = ([a[part] for a in known.values()] for part in ("estimate", "low", "high"))
+    return Series("estimate", list(known), y, low, high)
+
+
+def _disagreement(rounds: Sequence[Round]) -> Series:
+    known = _figures(rounds, "disagreement")
+    return Series("disagreement", list(known), list(known.values()))
+
+
+def _committee(members: Sequence[dict[str, Any]], width: int, height: int) -> list[Content]:
+    """A line for each kind of member: ● for one that was kept, and · for one that was pruned."""
+    if not members:
+        return []
+    kinds: dict[str, list[dict[str, Any]]] = {}
+    for member in members:
+        kinds.setdefault(member["name"].rstrip("0123456789 #_-") or "member", []).append(member)
+    total = plain(f"{len(members)} grown, {len(_kept(members))} kept (●)", "bold $foreground")
+    lines = [spread(total, plain("error", QUIET), width)]
+    most = max(map(len, kinds.values()))
+    left = min(max(map(len, kinds)), width - 13 - min(most, width // 4))
+    scale = min(1, (width - left - 13) / most)
+    for kind, group in sorted(kinds.items(), key=lambda pair: -len(_kept(pair[1]))):
+        kept = len(_kept(group))
+        dots = "●" * max(kept > 0, round(kept * scale)) + "·" * round((len(group) - kept) * scale)
+        name = clip(plain(kind, "$foreground"), left, pad=True)
+        figures = plain(f"{kept}/{len(group)} {_mean_error(group):>4}", QUIET)
+        lines.append(spread(name + f" {dots}", figures, width))
+    before_and_after = f"mean error {_mean_error(members)} → {_mean_error(_kept(members))} pruned"
+    return [*lines[: max(1, height - 1)], plain(before_and_after, "$foreground")]
+
+
+def _kept(members: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [member for member in members if member["weight"] > 0]
+
+
+def _mean_error(members: Sequence[dict[str, Any]]) -> str:
+    errors = [member["error"] for member in members if member["error"] is not None]
+    return f"{sum(errors) / len(errors):.0%}" if errors else "–"

@@ -1,0 +1,134 @@
+"""The screen that shows a desk, and keeps it up to date."""
+
+import asyncio
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.getters import app
+from textual.screen import Screen
+from textual.signal import Signal
+
+from qbc_labeling.background import BackgroundRounds, Update
+from qbc_tui.desk import Desk, Notice, Step
+from qbc_tui.keyboard import OrderedApp
+from qbc_tui.screens import remarks
+from qbc_tui.showing import Presenter, Shown
+from qbc_tui.widgets.bars import ClassKeys, Messages, Neighbours, TopBar
+from qbc_tui.widgets.footer import KeyLine
+from qbc_tui.widgets.item import ItemView
+from qbc_tui.widgets.sidebar import Sidebar
+
+_POLL_SECONDS = 3  # how soon other people's labels, and a server that is back, are noticed
+_SLOW_SECONDS = 0.5
+_WARNED_ANSWERS = 10  # how long a warning stays
+
+
+class DeskScreen(Screen[None]):
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (72, "-usual"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+
+    host = app(OrderedApp)
+
+    def __init__(self, desk: Desk, present: Presenter, warning: str = "") -> None:
+        super().__init__()
+        self.desk, self.present = desk, present
+        self.suggesting = False
+        self.shown: Signal[None] = Signal(self, "shown")
+        self.rounds = BackgroundRounds(desk.session, self._from_rounds)
+        self.item_view, self._footer = ItemView(), KeyLine()
+        self.top, self.messages = TopBar(desk, present), Messages(desk, present)
+        self._keys, self._neighbours = ClassKeys(desk, present), Neighbours(desk, present)
+        self._sidebar = Sidebar(desk, present)
+        self.messages.warning = warning
+        self._warned_until = _WARNED_ANSWERS
+        self._round_failed = self._polling = False
+
+    def compose(self) -> ComposeResult:
+        yield self.top
+        with Horizontal(id="middle"):
+            yield from (self.item_view, self._sidebar)
+        yield from (self._keys, self.messages, self._neighbours, self._footer)
+
+    def on_mount(self) -> None:
+        self._tell_app = self.app.call_later
+        self.show()
+        self.set_interval(_POLL_SECONDS, self._poll_soon)
+
+    async def perform(self, step: Step, *, prompted: bool = False) -> str | None:
+        """Save a change, and only then show it. Returns what went wrong, for a prompt to say."""
+        slow = self.set_timer(_SLOW_SECONDS, self._say_waiting)
+        problem = await asyncio.to_thread(self.desk.do, step)
+        slow.stop()
+        self.messages.waiting = ""
+        if problem and prompted and not self.desk.away:
+            self.desk.notice, self.desk.unsaved = None, False
+        elif problem or self.desk.away:
+            self.host.drop_typed_ahead()
+        if len(self.desk.answers) >= self._warned_until and not self._round_failed:
+            self.messages.warning = ""
+        self.show()
+        self.rounds.poke()
+        return problem
+
+    def say(self, text: str) -> None:
+        self.desk.say(text)
+        self.show()
+
+    def complain(self, text: str) -> None:
+        self.desk.notice = Notice(text, "error")
+        self.show()
+
+    def show(self) -> None:
+        desk, item = self.desk, self.desk.item
+        if item is None:
+            self.item_view.show(Shown({"": remarks.ending(desk)}), [])
+        else:
+            suggested = remarks.suggestion(item, self.suggesting)
+            if suggested:
+                desk.suggested.add(item.row)
+            words = desk.walk.words if desk.walk else ()
+            self.item_view.show(self.present(item), remarks.remarks(desk, item, suggested), words)
+        if (title := remarks.title(desk)).markup != self.item_view.border_title:
+            self.item_view.border_title = title
+        self.item_view.set_class(desk.walk is not None, "-walk")
+        self.item_view.set_class(desk.unsaved or desk.away, "-trouble")
+        for panel in self.top, self._sidebar, self._keys, self.messages, self._neighbours:
+            panel.redraw()
+        self._footer.redraw()
+        self.shown.publish(None)
+
+    def _say_waiting(self) -> None:
+        self.messages.waiting = "Not saved yet: waiting for the session…"
+        self.messages.redraw()
+
+    def _poll_soon(self) -> None:
+        # In the app's queue, where it takes its turn among the keys.
+        if not self._polling:
+            self._polling = True
+            self.app.call_later(self._poll)
+
+    async def _poll(self) -> None:
+        await asyncio.to_thread(self.desk.catch_up)
+        self._polling = False
+        if self.is_attached:
+            self.show()
+
+    def _from_rounds(self, update: Update) -> None:
+        self._tell_app(self._follow_rounds, update)
+
+    async def _follow_rounds(self, update: Update) -> None:
+        if update.kind == "started":
+            self.top.activity = f"round {self.desk.status.rounds + 1:,} running"
+        elif update.kind == "embedding" and update.done < update.total:
+            self.top.activity = f"embedding {update.done / update.total:.0%}"
+        else:
+            self.top.activity = ""
+        if update.text or (update.kind == "finished" and self._round_failed):
+            self.messages.warning, self._round_failed = update.text, update.kind == "failed"
+            self._warned_until = len(self.desk.answers) + _WARNED_ANSWERS
+        if update.kind == "finished":
+            await self._poll()
+        elif self.is_attached:
+            self.top.redraw()
+            self.messages.redraw()

@@ -1,0 +1,151 @@
+"""Questions asked over another screen, whose keys do nothing meanwhile."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, ProgressBar
+from textual.worker import Worker, get_current_worker
+
+from qbc_labeling.display import visible
+from qbc_plugin.errors import QbcError
+from qbc_tui.widgets.footer import KeyLine
+from qbc_tui.widgets.panel import Words, plain
+
+T = TypeVar("T")
+CANCEL = Binding("escape", "close", "cancel", key_display="esc")
+
+
+class Dialog(ModalScreen[None]):
+    BINDINGS: ClassVar[Sequence[BindingType]] = [CANCEL]  # type: ignore[assignment]
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.box = Vertical(classes="dialog")
+        self.box.border_title = plain(title)
+
+    def compose(self) -> ComposeResult:
+        with self.box:
+            yield from self.parts()
+        yield KeyLine()
+
+    def parts(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def action_close(self) -> None:
+        if self.app.screen is self:
+            self.dismiss()
+
+
+def text_field(value: str = "", placeholder: str = "") -> Input:
+    field = Input(visible(value, one_line=True), placeholder, select_on_focus=False, compact=True)
+    field.cursor_blink = False  # a blink would keep an idle SSH connection busy
+    field.cursor_position = len(field.value)
+    return field
+
+
+class Prompt(Dialog):
+    """Asks for a line. ``accept`` returns what is wrong with it, if anything, and it stays open."""
+
+    BINDINGS: ClassVar = [Binding("enter", "accept", "accept", priority=True), CANCEL]
+
+    def __init__(
+        self,
+        title: str,
+        accept: Callable[[str], Awaitable[str | None]],
+        value: str = "",
+        hint: str = "",
+    ) -> None:
+        super().__init__(title)
+        self._accept = accept
+        self.field, self._hint, self._problem = (
+            text_field(value),
+            Words(hint),
+            Words(classes="problem"),
+        )
+
+    def parts(self) -> ComposeResult:
+        yield from (self.field, self._hint, self._problem)
+
+    def on_mount(self) -> None:
+        self.set_focus(self.field)
+
+    async def action_accept(self) -> None:
+        if problem := await self._accept(self.field.value.strip()):
+            self._problem.say(f"✗ {problem}")
+        else:
+            self.action_close()
+
+
+class Question(Prompt):
+    """A prompt that closes first, so that the answer may open another screen."""
+
+    async def action_accept(self) -> None:
+        self.action_close()
+        if text := self.field.value.strip():
+            await self._accept(text)
+
+
+class Cancelled(Exception):
+    """Raised in a job, at its next report of progress, once its dialog has been closed."""
+
+
+class Job(Dialog, Generic[T]):
+    """Waits for slow work in a thread. Keys pressed meanwhile were meant for nothing yet shown."""
+
+    BINDINGS: ClassVar = [CANCEL, Binding("q", "app.quit", "quit")]
+
+    def __init__(
+        self,
+        title: str,
+        work: Callable[[Callable[[float | None], None]], T],
+        done: Callable[[T], Awaitable[object]],
+        failed: Callable[[str], object],
+    ) -> None:
+        super().__init__(title)
+        self._work, self._done, self._failed = work, done, failed
+        self._bar = ProgressBar(show_eta=False)
+
+    def parts(self) -> ComposeResult:
+        yield self._bar
+
+    def on_mount(self) -> None:
+        self.run_worker(self._run, thread=True)
+
+    def _run(self) -> None:
+        worker: Worker[None] = get_current_worker()
+        app = self.app
+
+        def report(share: float | None) -> None:
+            if worker.is_cancelled:
+                raise Cancelled
+            if share is not None:
+                self.call_later(self._bar.update, total=1, progress=share)
+
+        try:
+            result = self._work(report)
+        except Cancelled:
+            return
+        except QbcError as error:
+            app.call_later(self._fail, str(error))
+        except OSError as error:
+            app.call_later(
+                self._fail, f"Cannot use {error.filename or 'a file'}: {error.strerror}."
+            )
+        else:
+            app.call_later(self._finish, result)
+
+    async def _finish(self, result: T) -> None:
+        if self in self.app.screen_stack:
+            self.action_close()
+            await self._done(result)
+
+    def _fail(self, problem: str) -> None:
+        if self in self.app.screen_stack:
+            self.action_close()
+            self._failed(problem)

@@ -1,0 +1,84 @@
+"""Exporting without leaving the screen."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qbc_labeling.session import Session
+from qbc_storage.location import FileLocation
+from qbc_tui.screens.dialogs import Job, Question
+from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.wording import counted
+
+if TYPE_CHECKING:
+    from qbc_tui.screens.labeling import LabelScreen
+
+_PREDICTIONS = Choice("Labels and predictions", "every row, with a class")
+_LABELS = Choice("Labels", "every row, the unlabelled ones blank")
+_LABELLED = Choice("Labelled rows only")
+_MODEL = Choice("Model", "a scikit-learn pipeline")
+_KEEP, _REPLACE = Choice("Choose another name"), Choice("Replace it")
+_FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet or .xlsx."
+
+
+def default_target(session: Session, ending: str = "labelled.csv") -> Path:
+    """A free name, beside the session where that is a file."""
+    location = session.store.location
+    base = location.path if isinstance(location, FileLocation) else Path(location.schema)
+    first = target = base.with_name(f"{base.stem}-{ending}")
+    number = 1
+    while target.exists():
+        number += 1
+        target = first.with_stem(f"{first.stem}-{number}")
+    return target
+
+
+class Export:
+    """The questions, one after another: what, where, and whether to replace a file."""
+
+    def __init__(self, home: LabelScreen) -> None:
+        self._home, self._open = home, home.host.open
+        self._what, self._target = _PREDICTIONS, Path()
+
+    def start(self) -> None:
+        self._open(Picker("Export", [_PREDICTIONS, _LABELS, _LABELLED, _MODEL], self._ask_where))
+
+    async def _ask_where(self, what: Choice) -> None:
+        self._what = what
+        ending, hint = ("model.skops", "") if what is _MODEL else ("labelled.csv", _FORMATS)
+        suggested = str(default_target(self._home.session, ending))
+        self._open(Question("Export to", self._check, suggested, hint))
+
+    async def _check(self, name: str) -> None:
+        self._target = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~nobody)
+        if os.path.lexists(self._target):
+            self._open(Picker(f"{name} exists", [_KEEP, _REPLACE], self._confirm))
+        else:
+            self._run(force=False)
+
+    async def _confirm(self, choice: Choice) -> None:
+        if choice is _REPLACE:
+            self._run(force=True)
+        else:
+            await self._ask_where(self._what)
+
+    def _run(self, force: bool) -> None:
+        async def done(text: str) -> None:
+            self._home.say(text)
+
+        title = f"Writing {self._target}"
+        self._open(Job(title, lambda report: self._write(force, report), done, self._home.complain))
+
+    def _write(self, force: bool, report: Callable[[float], None]) -> str:
+        from qbc_labeling.exporting import Selection, export_model, export_rows
+
+        session, target = self._home.session, self._target
+        if self._what is _MODEL:
+            export_model(session, target, force=force)
+            return f"Wrote the model to {target}."
+        wanted = Selection(predictions=self._what is _PREDICTIONS, labelled=self._what is _LABELLED)
+        written = export_rows(session, target, wanted, force=force, progress=report)
+        return " ".join([f"Wrote {counted(written.rows, 'row')} to {target}.", *written.notices])

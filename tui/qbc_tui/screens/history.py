@@ -1,0 +1,194 @@
+"""What has been labelled, skipped, flagged or noted. Any label can be changed here."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from qbc_labeling.browsing import Entry
+from qbc_labeling.classes import KEYS
+from qbc_plugin.errors import QbcError
+from qbc_tui.desk import Step
+from qbc_tui.screens.dialogs import text_field
+from qbc_tui.screens.page import Page, back
+from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.walks import Walk
+from qbc_tui.widgets.bars import ClassKeys
+from qbc_tui.widgets.panel import QUIET, plain
+from qbc_tui.widgets.rows import MOVES, Rows, cells
+from qbc_tui.wording import ago, row_name
+
+if TYPE_CHECKING:
+    from qbc_tui.screens.labeling import LabelScreen
+
+_PAGE = 200
+_ALL = Choice("all classes", "no filter")
+_TYPING_SECONDS = 0.15
+
+
+class HistoryScreen(Page):
+    BINDINGS: ClassVar = [
+        *(replace(binding, show=False) for binding in MOVES),
+        *(Binding(key, f"digit('{key}')", show=False) for key in KEYS),
+        Binding("enter", "open", "open", priority=True),
+        Binding("slash", "filter", "filter", key_display="/"),
+        Binding("c", "only_class", "by class"),
+        Binding("space", "pick", "relabel"),
+        Binding("F", "only_flagged", "flagged"),
+        Binding("f", "flag", "flag"),
+        Binding("r", "redo", "redo"),
+        Binding("u", "undo", "undo"),
+        back("h"),
+    ]
+
+    def __init__(self, home: LabelScreen, flagged: bool = False) -> None:
+        super().__init__("History")
+        self._home, self._desk = home, home.desk
+        self._flagged, self._class, self._words, self._limit = flagged, None, "", _PAGE
+        self.field = text_field(placeholder="/ filters by words in the item, its label or its note")
+        self.list = Rows(self._line, heading=self._head, if_empty="Nothing here.")
+
+    def parts(self) -> ComposeResult:
+        yield from (self.field, self.list, ClassKeys(self._desk, self._home.present))
+
+    async def on_mount(self) -> None:
+        await self._load()
+
+    def on_input_changed(self) -> None:
+        self.set_timer(_TYPING_SECONDS, lambda: self.app.call_later(self._narrow))
+
+    def action_filter(self) -> None:
+        self.set_focus(self.field)
+
+    def action_close(self) -> None:
+        if self.focused:
+            self.field.value = ""
+            self.set_focus(None)
+        else:
+            super().action_close()
+
+    async def action_move(self, steps: int) -> None:
+        await self._leave_filter()
+        if self.list.cursor + steps >= self._limit == len(self.list.rows):
+            self._limit *= 2
+            await self._load()
+        self.list.move(steps)
+
+    async def action_choose(self, place: int) -> None:
+        again = place == self.list.cursor
+        self.set_focus(None)
+        self.list.go_to(place)
+        if again:
+            await self.action_open()
+
+    async def action_open(self) -> None:
+        if self.focused:
+            await self._leave_filter()
+        elif self.list.rows:
+            items = [entry.item for entry in self.list.rows]
+            walk = Walk("history", items, position=self.list.cursor, words=self._words.split())
+            self.action_close()
+            await self._home.perform(lambda: self._desk.enter(walk))
+
+    async def action_digit(self, key: str) -> None:
+        for stored in self._desk.classes:
+            if stored.key == key:
+                await self._relabel(stored.name)
+
+    async def action_label_as(self, class_id: int) -> None:
+        for stored in self._desk.classes:
+            if stored.id == class_id:
+                await self._relabel(stored.name)
+
+    def action_pick(self) -> None:
+        if entry := self.list.current:
+            self._home.pick_class(f"Label {row_name(entry.item.row)}", self._relabel)
+
+    async def action_flag(self) -> None:
+        if entry := self.list.current:
+            await self._change(lambda: self._desk.session.flag(entry.item, not entry.item.flagged))
+
+    async def action_undo(self) -> None:
+        await self._change(self._desk.undo, reload=True)
+
+    async def action_redo(self) -> None:
+        await self._change(self._desk.redo, reload=True)
+
+    async def action_only_flagged(self) -> None:
+        self._flagged = not self._flagged
+        await self._load(cursor=0)
+
+    def action_only_class(self) -> None:
+        async def chosen(choice: Choice) -> None:
+            self._class = None if choice is _ALL else choice.name
+            await self._load(cursor=0)
+
+        choices = [_ALL, *(Choice(stored.name) for stored in self._desk.classes)]
+        self._home.host.open(Picker("Show the labels of", choices, chosen))
+
+    async def _relabel(self, name: str) -> None:
+        if entry := self.list.current:
+            await self._change(lambda: self._desk.relabel(entry.item, name))
+
+    async def _change(self, step: Step, *, reload: bool = False) -> None:
+        """A changed row keeps its place, so that the next key still means it."""
+        await self._home.perform(step)
+        self.message.say(self._desk.notice.text if self._desk.notice else "")
+        await self._load(keep_order=not reload)
+
+    async def _leave_filter(self) -> None:
+        self.set_focus(None)
+        await self._narrow()
+
+    async def _narrow(self) -> None:
+        if self.field.value != self._words and self.is_attached:
+            self._words = self.field.value
+            await self._load(cursor=0)
+
+    async def _load(self, cursor: int | None = None, *, keep_order: bool = False) -> None:
+        try:
+            entries = await asyncio.to_thread(self._refreshed if keep_order else self._found)
+        except QbcError as error:
+            self.message.say(self.message.text or str(error))
+            return
+        self.list.show(entries, cursor)
+        count = (
+            f"the latest {self._limit:,}" if len(entries) == self._limit else f"{len(entries):,}"
+        )
+        filters = ["flagged"] * self._flagged + [self._class] * bool(self._class)
+        self.heading.say(" · ".join(["History", *map(str, filters), count]))
+
+    def _found(self) -> list[Entry]:
+        browse = self._desk.session.browse
+        return browse.history(
+            self._words, label=self._class, flagged=self._flagged, limit=self._limit
+        )
+
+    def _refreshed(self) -> list[Entry]:
+        entries, place = list(self.list.rows), self.list.cursor
+        item = self._desk.session.browse.item(entries[place].item.row)
+        entries[place] = replace(entries[place], item=replace(item, reason="history"))
+        return entries
+
+    def _head(self, width: int) -> Content:
+        return self._cells(width, *map(plain, ("row", "label", "item", "by", "when")))
+
+    def _line(self, entry: Entry, width: int) -> Content:
+        item = entry.item
+        label = plain(item.label, "bold") if item.label else plain("skipped" * entry.skipped, QUIET)
+        marks = plain("⚑ " * item.flagged + f"{item.note} · " * bool(item.note), "$warning")
+        text = marks + plain(self._home.present(item).snippet)
+        by = plain(entry.annotator or "imported", QUIET)
+        row = plain(f"{item.row + 1:,}", QUIET)
+        return self._cells(width, row, label, text, by, plain(ago(entry.at), QUIET))
+
+    def _cells(self, width: int, *contents: Content) -> Content:
+        status = self._desk.status
+        longest = max((plain(name).cell_length for name in status.classes), default=0)
+        widths = [max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3), 0, 12, 12]
+        return cells(width, *zip(contents, widths if width >= 110 else widths[:3], strict=False))

@@ -1,0 +1,234 @@
+"""What each key of the labeling screen does."""
+
+from collections.abc import Awaitable, Callable
+from typing import ClassVar
+
+from qbc_labeling.session import Session
+from qbc_tui import walks
+from qbc_tui.screens import keys, remarks
+from qbc_tui.screens.desk_screen import DeskScreen
+from qbc_tui.screens.dialogs import Job, Prompt, Question
+from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.themes import THEMES
+from qbc_tui.walks import Walk
+from qbc_tui.widgets.footer import key_name
+from qbc_tui.wording import row_name
+
+_AUDIT_ITEMS = 20
+
+
+class LabelScreen(DeskScreen):
+    BINDINGS: ClassVar = list(keys.BINDINGS)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("move", "back") or self.desk.walk is not None
+
+    @property
+    def session(self) -> Session:
+        return self.desk.session
+
+    # Answering
+
+    async def action_digit(self, key: str) -> None:
+        stored = next((stored for stored in self.desk.classes if stored.key == key), None)
+        if stored:
+            await self._label(stored.name)
+        else:
+            self.say(f"No class has the key {key}; n adds one.")
+
+    async def action_label_as(self, class_id: int) -> None:
+        for stored in self.desk.classes:
+            if stored.id == class_id:
+                await self._label(stored.name)
+
+    async def action_accept(self) -> None:
+        item = self.desk.item
+        if item and item.label and self.desk.walk and item.reason != "conflict":
+            # A doubted label that is kept is saved again, so that it is not doubted again.
+            await (self._label(item.label) if item.reason == "doubtful" else self.action_move(1))
+        elif item and (suggested := remarks.suggestion(item, self.suggesting)):
+            await self._label(suggested)
+        else:
+            self.action_pick()
+
+    def action_pick(self) -> None:
+        item = self.desk.item
+        if item is None:
+            return
+        many = not all(stored.key for stored in self.desk.classes)
+        ranking = item.ranking if (many or self.suggesting) and not item.blind else ()
+        if ranking:
+            self.desk.suggested.add(item.row)
+        title = f"Label {row_name(item.row)}" + " · likeliest first" * bool(ranking)
+        self.pick_class(title, self._label, first=ranking)
+
+    async def action_skip(self) -> None:
+        await self.perform(self.desk.skip)
+
+    async def action_undo(self) -> None:
+        await self.perform(self.desk.undo)
+
+    async def action_redo(self) -> None:
+        await self.perform(self.desk.redo)
+
+    async def action_flag(self) -> None:
+        if item := self.desk.item:
+            await self.perform(lambda: self.session.flag(item, not item.flagged))
+
+    def action_note(self) -> None:
+        if item := self.desk.item:
+            title = f"Note on {row_name(item.row)}"
+            self.ask(title, lambda text: self.session.note(item, text), item.note)
+
+    def action_suggestions(self) -> None:
+        self.suggesting = not self.suggesting
+        on = "Suggestions are on. Audit items get none."
+        self.say(on if self.suggesting else "Suggestions are off.")
+
+    async def action_why(self) -> None:
+        await self.perform(self.desk.explain)
+
+    # Reviewing
+
+    def action_search(self) -> None:
+        async def search(words: str) -> None:
+            self.open_walk("Searching", lambda stop: walks.search(self.session, words, stop))
+
+        hint = "Finds the unlabelled items that hold all these words."
+        self.host.open(Question("Search the pool", search, hint=hint))
+
+    async def action_skipped(self) -> None:
+        await self.perform(lambda: self.desk.enter(walks.skipped(self.session)))
+
+    async def action_conflicts(self) -> None:
+        await self.perform(lambda: self.desk.enter(walks.conflicts(self.session)))
+
+    def action_doubtful(self) -> None:
+        self.open_walk("Weighing the labels", lambda _: walks.doubtful(self.session))
+
+    def action_predicted(self) -> None:
+        async def review(name: str) -> None:
+            self.open_walk("Reading the predictions", lambda _: walks.predicted(self.session, name))
+
+        self.pick_class("Check the items predicted as", review)
+
+    async def action_nearest(self) -> None:
+        if self.desk.new_class:
+            await self.review_nearest(self.desk.new_class)
+        else:
+            self.pick_class("Review the labels nearest to", self.review_nearest)
+
+    async def review_nearest(self, name: str) -> None:
+        self.desk.new_class = None
+        self.open_walk("Finding the nearest labels", lambda _: walks.nearest(self.session, name))
+
+    def action_history(self, flagged: bool = False) -> None:
+        from qbc_tui.screens.history import HistoryScreen
+
+        self.host.open(HistoryScreen(self, flagged))
+
+    def action_flagged(self) -> None:
+        self.action_history(flagged=True)
+
+    async def action_move(self, steps: int) -> None:
+        await self.perform(lambda: self.desk.move(steps))
+
+    async def action_back(self) -> None:
+        await self.perform(self.desk.leave)
+
+    # The session
+
+    def action_new_class(self) -> None:
+        self.ask("New class", self.desk.add_class)
+
+    def action_classes(self) -> None:
+        from qbc_tui.screens.classes import ClassesScreen
+
+        self.host.open(ClassesScreen(self))
+
+    def action_dashboard(self) -> None:
+        from qbc_tui.screens.dashboard import Dashboard
+
+        self.host.open(Dashboard(self.desk))
+
+    def action_audit(self) -> None:
+        self.session.audit(_AUDIT_ITEMS)
+        self.say(f"After this item come {_AUDIT_ITEMS} drawn at random, to tighten the figure.")
+
+    def action_export(self) -> None:
+        from qbc_tui.screens.export import Export
+
+        Export(self).start()
+
+    # The screen
+
+    def action_scroll(self, lines: int) -> None:
+        self.item_view.scroll_lines(lines)
+
+    def action_page(self, pages: int) -> None:
+        self.item_view.scroll_pages(pages)
+
+    def action_copy(self) -> None:
+        if self.desk.item:
+            self.app.copy_to_clipboard("\t".join(self.present(self.desk.item).cells.values()))
+            self.say("Copied, if your terminal lets programs use the clipboard.")
+
+    def action_theme(self) -> None:
+        names = list(THEMES)
+        self.app.theme = name = names[(names.index(self.app.theme) + 1) % len(names)]
+        self.say(f"Colours: {name}. Set QBC_THEME={name} to start with them.")
+
+    def action_palette(self) -> None:
+        actions = {
+            Choice(binding.tooltip, key=key_name(binding)): binding.action
+            for binding in keys.COMMANDS
+            if self.check_action(binding.action, ())
+        }
+        self.host.open(Picker("Commands", [*actions], lambda c: self.run_action(actions[c])))
+
+    def action_help(self) -> None:
+        from qbc_tui.screens.help import HelpScreen
+
+        self.host.open(HelpScreen(self.desk.classes))
+
+    # For the screens that open from this one, too
+
+    def ask(
+        self, title: str, save: Callable[[str], object], value: str = "", hint: str = ""
+    ) -> None:
+        """Ask for a line and save it. What is wrong with it is said in the prompt."""
+
+        async def accept(text: str) -> str | None:
+            if text == unchanged:
+                return None
+            return await self.perform(lambda: save(text), prompted=True)
+
+        prompt = Prompt(title, accept, value, hint)
+        unchanged = prompt.field.value
+        self.host.open(prompt)
+
+    def pick_class(
+        self,
+        title: str,
+        chosen: Callable[[str], Awaitable[object]],
+        first: tuple[str, ...] = (),
+        without: str | None = None,
+    ) -> None:
+        order = {name: place for place, name in enumerate(first)}
+        classes = sorted(self.desk.classes, key=lambda c: order.get(c.name, len(order)))
+        choices = [Choice(c.name, c.description, c.key or "") for c in classes if c.name != without]
+        self.host.open(Picker(title, choices, lambda choice: chosen(choice.name)))
+
+    def open_walk(self, title: str, find: Callable[[Callable[[], bool]], Walk]) -> None:
+        """Go through a list that takes a while to make. ``find`` gets a check for cancellation."""
+
+        async def enter(walk: Walk) -> None:
+            await self.perform(lambda: self.desk.enter(walk))
+
+        self.host.open(
+            Job(title, lambda report: find(lambda: bool(report(None))), enter, self.complain)
+        )
+
+    async def _label(self, name: str) -> None:
+        if self.desk.item:
+            await self.perform(lambda: self.desk.label(name))

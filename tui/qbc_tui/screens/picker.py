@@ -1,0 +1,93 @@
+"""A list that narrows as one types: for classes, and for commands."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from qbc_labeling.spelling import folded
+from qbc_tui.screens.dialogs import CANCEL, Dialog, text_field
+from qbc_tui.widgets.panel import KEY, QUIET, plain, spread
+from qbc_tui.widgets.rows import MOVES, Rows
+
+_WORD_BREAK = re.compile(r"[\W_]+")
+
+
+class Choice(NamedTuple):
+    name: str
+    detail: str = ""
+    key: str = ""
+
+
+def matching(choices: Sequence[Choice], typed: str) -> list[Choice]:
+    """The choices that hold every typed word, the closer matches first and otherwise in order."""
+    wanted = folded(typed).strip()
+    grades = {choice: _grade(choice, wanted) if wanted else 0 for choice in choices}
+    found = {choice: grade for choice, grade in grades.items() if grade is not None}
+    return sorted(found, key=found.__getitem__)
+
+
+def _grade(choice: Choice, wanted: str) -> int | None:
+    name, parts = folded(choice.name), wanted.split()
+    words = [word for word in _WORD_BREAK.split(name) if word]
+    tests = (
+        wanted in (name, " ".join(words)),
+        all(any(word.startswith(part) for word in [name, *words]) for part in parts),
+        all(part in name for part in parts),
+        "".join(word[0] for word in words).startswith(wanted),
+        all(part in f"{name} {folded(choice.detail)}" for part in parts),
+    )
+    return tests.index(True) if any(tests) else None
+
+
+def _line(choice: Choice, width: int) -> Content:
+    named = plain(f"{choice.name}  ") + plain(choice.detail, QUIET)
+    return spread(named, plain(f"{choice.key} ", KEY), width)
+
+
+class Picker(Dialog):
+    BINDINGS: ClassVar = [
+        Binding("enter", "choose", "choose", priority=True),
+        *MOVES,
+        Binding("tab", "move(1)", show=False, priority=True),
+        Binding("shift+tab", "move(-1)", show=False, priority=True),
+        CANCEL,
+    ]
+
+    def __init__(
+        self, title: str, choices: Sequence[Choice], chosen: Callable[[Choice], Awaitable[object]]
+    ) -> None:
+        super().__init__(title)
+        self._all, self._chosen, self._typed = choices, chosen, ""
+        self.field = text_field(placeholder="type to narrow")
+        self.list = Rows(_line, choices, if_empty="no match")
+        self.box.styles.height = len(choices) + 3
+
+    def parts(self) -> ComposeResult:
+        yield from (self.field, self.list)
+
+    def on_mount(self) -> None:
+        self.set_focus(self.field)
+
+    def on_input_changed(self) -> None:
+        self._narrow()
+
+    def action_move(self, steps: int) -> None:
+        self._narrow()
+        self.list.move(steps)
+
+    async def action_choose(self, place: int | None = None) -> None:
+        self._narrow()
+        self.list.go_to(self.list.cursor if place is None else place)
+        if choice := self.list.current:
+            self.action_close()
+            await self._chosen(choice)
+
+    def _narrow(self) -> None:
+        # Enter may come before the field's message that it has changed.
+        if self.field.value != self._typed:
+            self._typed = self.field.value
+            self.list.show(matching(self._all, self._typed), cursor=0)

@@ -1,0 +1,62 @@
+"""What is said about the item on show: its title, its marks, and what Enter would do."""
+
+from textual.content import Content
+
+from qbc_labeling.items import Item
+from qbc_tui.desk import Desk
+from qbc_tui.widgets.panel import KEY, QUIET, clickable, plain
+from qbc_tui.wording import counted, row_name
+
+
+def title(desk: Desk) -> Content:
+    if desk.item is None:
+        return plain("waiting" if desk.away else "done")
+    parts = [row_name(desk.item.row)]
+    if desk.walk:
+        parts.insert(0, f"{desk.walk.title} · {desk.walk.position + 1} of {len(desk.walk.items)}")
+    if desk.item.copies > 1:
+        parts.append(f"{desk.item.copies:,} copies")
+    if desk.item.flagged:
+        parts.append("⚑ flagged")
+    return plain(" · ".join(parts))
+
+
+def suggestion(item: Item, asked_for: bool) -> str | None:
+    """The committee's class, where it is to be shown."""
+    wanted = asked_for or item.reason in ("predicted", "doubtful")
+    return item.ranking[0] if wanted and item.ranking and not item.blind else None
+
+
+def remarks(desk: Desk, item: Item, suggested: str | None) -> list[Content]:
+    lines = [plain("note: ", QUIET) + plain(item.note, "italic")] if item.note else []
+    if desk.walk and (answers := desk.walk.answers.get(item.row)):
+        said = (plain(f"{who}: ", QUIET) + plain(name, "bold") for who, name in answers.items())
+        lines += [Content("   ").join(said), plain("A class's key settles it.", QUIET)]
+    elif item.label and desk.walk:
+        lines.append(_offer("labelled", item.label, "keeps it"))
+        if suggested and suggested != item.label:
+            lines.append(plain("the committee says ", QUIET) + plain(suggested, "bold $warning"))
+    elif suggested and item.reason == "predicted" and item.score is not None:
+        lines.append(_offer("predicted", f"{suggested} ({item.score:.0%})", "confirms"))
+    elif suggested:
+        lines.append(_offer("the committee suggests", suggested, "accepts"))
+    return lines
+
+
+def ending(desk: Desk) -> str:
+    """What stands in the item's place when there is none."""
+    if desk.away:
+        return "The next item will come when the session can be reached."
+    ways = ["e exports the labels.", "h shows the history.", "q quits."]
+    if desk.status.skipped:
+        ways.insert(0, f"k goes back to {counted(desk.status.skipped, 'skipped item')}.")
+    if desk.status.conflicts:
+        ways.insert(0, f"x settles {counted(desk.status.conflicts, 'conflict')}.")
+    return "\n".join(["No item is left to label.", "", *ways])
+
+
+def _offer(what: str, name: str, effect: str) -> Content:
+    offer = Content.assemble(
+        (f"{what} ", QUIET), plain(name, "bold $accent"), "   ", ("enter", KEY), f" {effect}"
+    )
+    return clickable(offer, "accept")

@@ -1,0 +1,209 @@
+"""A first run: the file as it was understood, to be corrected before anything is saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import ClassVar, TypeVar, get_args
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from qbc_labeling.class_names import some
+from qbc_labeling.columns import Column, Kind, Role
+from qbc_labeling.importing import Imported, create_session
+from qbc_labeling.model.cells import as_text
+from qbc_labeling.planning import ImportPlan
+from qbc_labeling.session import Session
+from qbc_plugin.errors import QbcError
+from qbc_storage.location import Where
+from qbc_tui.keyboard import OrderedApp
+from qbc_tui.screens.dialogs import Job, text_field
+from qbc_tui.screens.page import Page
+from qbc_tui.widgets.panel import KEY, QUIET, Lines, Words, clickable, plain, wrapped
+from qbc_tui.widgets.rows import MOVES, Rows, cells
+
+T = TypeVar("T")
+_ROLES: dict[Role, str] = {
+    "feature": "learn from",
+    "ignore": "ignore",
+    "show": "show only",
+    "label": "labels",
+    "id": "id",
+}
+_MOST_NOTES = 4
+
+
+class SetupScreen(Page):
+    BINDINGS: ClassVar = [
+        Binding("enter", "start", "start", priority=True),
+        Binding("tab,shift+tab", "switch", "classes or columns", priority=True),
+        Binding("right,space", "role(1)", "use", key_display="←→"),
+        Binding("left", "role(-1)", show=False),
+        Binding("k", "kind", "kind"),
+        Binding("e", "embed", "embeddings"),
+        *(replace(binding, show=False) for binding in MOVES),
+        Binding("escape,q", "app.quit", "quit", key_display="esc"),
+    ]
+
+    def __init__(self, plan: ImportPlan, where: Where, opened: Callable[[], Session]) -> None:
+        super().__init__(plan.describe()[0])
+        self.plan, self._where, self._opened = plan, where, opened
+        self.imported: Imported | None = None
+        self.begin: Callable[[Session, str], object] = lambda *_: None
+        self.field = text_field(placeholder="with commas between, as in: spam, not spam")
+        self.list = Rows(self._line, plan.columns, heading=self._head)
+        self._found, self._notes = Words(classes="quiet"), Lines(self._note_lines)
+        self._warnings: list[str] = []
+        self._notices: list[str] = []
+        self.message.add_class("problem")
+
+    def parts(self) -> ComposeResult:
+        yield from (
+            self.list,
+            self._notes,
+            Words("Classes", classes="question"),
+            self.field,
+            self._found,
+        )
+
+    def on_mount(self) -> None:
+        self._focus_field(not self.plan.classes)
+        self._show()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        on_columns = action not in ("role", "kind", "embed") or not self.focused
+        return on_columns and (action != "embed" or self.plan.has_text)
+
+    def on_descendant_focus(self) -> None:
+        self._focus_field(self.focused is not None)
+
+    def action_switch(self) -> None:
+        self._focus_field(not self.focused)
+
+    def action_move(self, steps: int) -> None:
+        if self.focused:
+            self._focus_field(False)
+        else:
+            self.list.move(steps)
+
+    def action_choose(self, place: int) -> None:
+        again = place == self.list.cursor and not self.focused
+        self._focus_field(False)
+        self.list.go_to(place)
+        if again:
+            self.action_role(1)
+
+    def action_role(self, steps: int) -> None:
+        column = self.plan.columns[self.list.cursor]
+        # Passing through a role that another column has would take it from that column.
+        taken = {other.role for other in self.plan.columns if other != column} & {"label", "id"}
+        roles = [role for role in _ROLES if role not in taken]
+        if column.left_out == "export" or column.name.startswith("qbc_"):
+            roles.remove("feature")
+        self.plan.set_column(column.name, role=_after(column.role, roles, steps))
+        self._show()
+
+    def action_kind(self) -> None:
+        column = self.plan.columns[self.list.cursor]
+        try:
+            self.plan.set_column(column.name, kind=_after(column.kind, [*get_args(Kind)], 1))
+        except QbcError as error:
+            self._complain(str(error))
+        else:
+            self._show()
+
+    def action_embed(self) -> None:
+        wanted = not self.plan.wants_embeddings
+        if wanted and not find_spec("onnxruntime"):
+            self._complain("Embeddings need qbc's `embed` extra; install it, and pass --embed.")
+            return
+        model = self.plan.options.embed_model if wanted else None
+        self.plan.options = replace(self.plan.options, embed=wanted, embed_model=model)
+        self._show()
+
+    def action_toggle_embedding(self) -> None:
+        self.action_embed()
+
+    def action_start(self) -> None:
+        try:
+            self.plan.set_classes(self.field.value if self.field.value.strip(", ") else [])
+            self.plan.check()
+            if not self.plan.classes:
+                self._focus_field(True)
+                raise QbcError("Type the classes, or mark the column that holds labels.")
+        except QbcError as error:
+            self._complain(str(error))
+            return
+        assert isinstance(self.app, OrderedApp)
+        title = f"Importing {self.plan.source.title}"
+        self.app.open(Job(title, self._import, self._imported, self._complain))
+
+    def _import(self, report: Callable[[float], None]) -> Imported:
+        return create_session(self._where, self.plan, progress=lambda _, share: report(share))
+
+    async def _imported(self, imported: Imported) -> None:
+        self.imported = imported
+        self.action_close()
+        self.begin(self._opened(), " ".join(imported.warnings))
+
+    def _focus_field(self, focused: bool) -> None:
+        self.set_focus(self.field if focused else None)
+        self.list.marked = not focused
+        self.list.redraw()
+        self.key_line.redraw()
+
+    def _complain(self, problem: str) -> None:
+        self.message.say(f"✗ {problem}")
+
+    def _show(self) -> None:
+        self.list.show(self.plan.columns)
+        try:
+            found = [name for name in self.plan.classes if name not in self.plan.declared]
+            self._warnings, self._notices = self.plan.warnings, self.plan.notices
+        except QbcError as error:
+            found, self._warnings, self._notices = [], [str(error)], []
+        self._found.say(f"Found in the file: {some(found, 8)}" if found else "")
+        self.message.say("")
+        self._notes.redraw()
+        self.key_line.redraw()
+
+    def _note_lines(self, width: int) -> list[Content]:
+        notes = [wrapped(f"! {_for_screen(text)}", width, "$warning") for text in self._warnings]
+        notes += [wrapped(text, width, QUIET) for text in self._notices]
+        lines = [line for note in notes for line in note][: max(_MOST_NOTES, self.size.height // 5)]
+        if self.plan.has_text:
+            box = plain("[x]" if self.plan.wants_embeddings else "[ ]", KEY)
+            offer = " Sentence embeddings: fewer labels needed, after one download"
+            lines.append(clickable(box + offer, "toggle_embedding"))
+        return lines
+
+    def _head(self, width: int) -> Content:
+        return self._cells(width, *map(plain, ("column", "use", "kind", "first rows")))
+
+    def _line(self, column: Column, width: int) -> Content:
+        place = self.plan.source.names.index(column.name)
+        first = (as_text(row[place])[:width] for row in self.plan.preview if place < len(row))
+        learned = column.role == "feature"
+        role = plain(_ROLES[column.role], "$success" if learned else "$warning")
+        kind = plain(column.kind if learned else "")
+        return self._cells(
+            width, plain(column.name, "bold"), role, kind, plain(" │ ".join(first), QUIET)
+        )
+
+    def _cells(self, width: int, *contents: Content) -> Content:
+        longest = max(len(name) for name in self.plan.source.names)
+        widths = min(max(longest, 8), width // 3), 10, 8, 0
+        return cells(width, *zip(contents, widths, strict=True))
+
+
+def _after(value: T, values: list[T], steps: int) -> T:
+    return values[(values.index(value) + steps) % len(values)] if value in values else values[0]
+
+
+def _for_screen(warning: str) -> str:
+    """The remedy here is a key, not an option."""
+    cause, option, _ = warning.partition("; pass --label-column")
+    return f"{cause}; set its use to labels or ignore." if option else warning

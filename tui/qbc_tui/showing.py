@@ -1,0 +1,59 @@
+"""What is shown of an item: its cells, its picture, or what a user's function makes of it."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+from qbc_labeling.items import Item
+from qbc_labeling.model.cells import as_number, as_text
+from qbc_labeling.settings import Settings
+from qbc_tui.widgets.picture import Pixels
+from qbc_tui.wording import snippet
+
+Display = Callable[[int], Any]
+
+
+class Shown(NamedTuple):
+    cells: Mapping[str, str]
+    texts: Collection[str] = ()
+    pixels: Pixels | None = None
+
+    @property
+    def snippet(self) -> str:
+        return snippet(self.cells)
+
+
+class Presenter:
+    def __init__(self, settings: Settings, display: Display | None = None) -> None:
+        self._display = display
+        self._picture = settings.picture
+        features = [column for column in settings.columns if column.role == "feature"]
+        self._features = [column.name for column in features]
+        self._texts = {column.name for column in features if column.kind == "text"}
+
+    def __call__(self, item: Item) -> Shown:
+        if self._display:
+            try:
+                return _understood(self._display(item.row))
+            except Exception as error:  # noqa: BLE001 (a user's function must not end the sitting)
+                return Shown({"": f"display({item.row}) raised {type(error).__name__}: {error}"})
+        if self._picture:
+            flat = [as_number(item.values[name]) for name in self._features]
+            width = self._picture[1]
+            return _picture([flat[at : at + width] for at in range(0, len(flat), width)])
+        return Shown({name: as_text(cell) for name, cell in item.values.items()}, self._texts)
+
+
+def _understood(result: Any) -> Shown:
+    """A mapping or a Series is a table, a 2-D array of numbers a picture, and the rest text."""
+    if getattr(result, "ndim", 0) == 2 and getattr(result, "dtype", None) is not None:
+        dense = result.toarray() if hasattr(result, "toarray") else result
+        if dense.dtype.kind in "biuf" and dense.size:
+            return _picture(dense.astype(float).tolist())
+    elif hasattr(result, "items"):
+        return Shown({str(name): as_text(cell) for name, cell in result.items()})
+    return Shown({"": str(result)})
+
+
+def _picture(rows: Pixels) -> Shown:
+    return Shown({}, pixels=[[x if math.isfinite(x) else 0.0 for x in row] for row in rows])

@@ -1,0 +1,56 @@
+"""Lists of items that a person goes through beside the queue."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from qbc_labeling.items import Item
+from qbc_labeling.session import Session
+
+_MOST_HITS = 200
+
+
+@dataclass
+class Walk:
+    title: str
+    items: list[Item]
+    if_empty: str = ""
+    position: int = 0
+    words: Sequence[str] = ()  # to highlight
+    answers: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # row → who → class
+
+    def go_to(self, row: int | None) -> bool:
+        rows = [item.row for item in self.items]
+        if row is None or row not in rows:
+            return False
+        self.position = rows.index(row)
+        return True
+
+
+def search(session: Session, words: str, cancelled: Callable[[], bool]) -> Walk:
+    hits = session.browse.search(words, _MOST_HITS, cancelled)
+    nothing = f"No unlabelled item holds “{words}”."
+    return Walk(f"search for “{words}”", hits, nothing, words=words.split())
+
+
+def skipped(session: Session) -> Walk:
+    return Walk("skipped items", session.browse.skipped(), "No item is skipped.")
+
+
+def predicted(session: Session, name: str) -> Walk:
+    nothing = f"The last round predicted {name} for no unlabelled item."
+    return Walk(f"predicted {name}", session.browse.predicted(name), nothing)
+
+
+def doubtful(session: Session) -> Walk:
+    return Walk("second look", session.browse.doubtful(), "The committee doubts no label so far.")
+
+
+def nearest(session: Session, name: str) -> Walk:
+    nothing = f"No earlier label is near {name} yet; give it an example or a description first."
+    return Walk(f"near {name}", session.browse.nearest(name), nothing)
+
+
+def conflicts(session: Session) -> Walk:
+    found = session.browse.conflicts()
+    answers = {conflict.item.row: conflict.answers for conflict in found}
+    return Walk("conflicts", [c.item for c in found], "No labels conflict.", answers=answers)

@@ -1,0 +1,110 @@
+"""The lines above and below the item: progress, the classes' keys, and what has just happened."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from qbc_labeling.items import Item
+from qbc_labeling.session import DEFAULT_ANNOTATOR
+from qbc_tui.desk import Answer, Desk, Notice
+from qbc_tui.showing import Presenter
+from qbc_tui.widgets.panel import KEY, QUIET, Panel, clickable, clip, flow, plain, spread, wrap
+from qbc_tui.wording import row_name
+
+_TONES = {"plain": ("", ""), "warning": ("! ", "$warning"), "error": ("✗ ", "bold $error")}
+_CAP = "bold reverse $primary"
+_LONGEST_NAME = 32
+_MOST_LINES = 4
+
+
+class DeskPanel(Panel):
+    def __init__(self, desk: Desk, present: Presenter) -> None:
+        super().__init__()
+        self.desk, self.present = desk, present
+
+    def line_for(self, item: Item, outcome: Content, width: int) -> Content:
+        text = plain(self.present(item).snippet or row_name(item.row), QUIET)
+        outcome = clip(outcome, width // 2)
+        return clip(text, width - outcome.cell_length) + outcome
+
+    def answer_line(self, answer: Answer, width: int) -> Content:
+        outcome = plain(answer.label, "bold $success") if answer.label else plain("skipped", "bold")
+        return self.line_for(answer.item, Content.assemble((" → ", QUIET), outcome), width)
+
+
+class TopBar(DeskPanel):
+    activity = ""  # what the rounds are doing
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        session, status, pace = self.desk.session, self.desk.status, self.desk.pace
+        facts = f" · {status.labelled:,} of {status.items:,} labelled"
+        if pace is not None:
+            facts += f" · {pace:,.0f} a minute" if pace >= 1 else f" · {60 * pace:.0f} an hour"
+        done = f"round {status.rounds:,}" if status.rounds else ""
+        right = plain(f"● {self.activity}", "$accent") if self.activity else plain(done, QUIET)
+        who = "" if session.annotator == DEFAULT_ANNOTATOR else f"{session.annotator} · "
+        name = plain(who + session.settings.name, "bold")
+        room = max(12, width - len(facts) - max(right.cell_length, 18) - 1)
+        left = clip(name, room) + facts
+        return [spread(left, right, width) if left.cell_length + 8 < width else left]
+
+
+class ClassKeys(DeskPanel):
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        classes = self.desk.classes
+        keyed = [stored for stored in classes if stored.key]
+        longest = _LONGEST_NAME if keyed[4:] else width
+        parts = [
+            clickable(
+                Content.assemble((f" {c.key} ", _CAP), " ", clip(plain(c.name), longest)),
+                "label_as",
+                c.id,
+            )
+            for c in keyed
+        ]
+        if len(keyed) == len(classes):
+            return flow(parts, width, "  ")
+        choose = Content.assemble((" enter ", _CAP), f" choose among {len(classes):,} classes")
+        return flow([clickable(choose, "pick"), *parts], width, "  ")[: 2 if width < 120 else 3]
+
+
+class Messages(DeskPanel):
+    warning = ""  # from the import or the rounds
+    waiting = ""  # what is taking a while
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        lines = _notice(Notice(self.warning, "warning"), width) if self.warning else []
+        if self.desk.new_class and not self.desk.walk:
+            name = plain(f" reviews the earlier labels nearest to {self.desk.new_class}")
+            lines.append(clickable(clip(plain("o", KEY) + name, width), "nearest"))
+        if notice := Notice(self.waiting) if self.waiting else self.desk.notice:
+            return lines + _notice(notice, width)
+        if self.desk.answers:
+            last = self.answer_line(self.desk.answers[-1], width - 6)
+            return [*lines, plain("last: ", QUIET) + last]
+        return [*lines, plain("Press a class's key. Every answer is saved at once.", QUIET)]
+
+
+class Neighbours(DeskPanel):
+    """For a tall window: what comes next in a list, or else the answers before the last."""
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        walk = self.desk.walk
+        title = "next in this list" if walk else "earlier answers"
+        if title != self.border_title:
+            self.border_title = title
+        if walk is None:
+            return [self.answer_line(a, width) for a in self.desk.answers[-2 : -height - 2 : -1]]
+        return [
+            clickable(self.line_for(item, _label_of(item), width), "move", steps)
+            for steps, item in enumerate(walk.items[walk.position + 1 :][:height], 1)
+        ]
+
+
+def _label_of(item: Item) -> Content:
+    return plain(f" → {item.label}" if item.label else "")
+
+
+def _notice(notice: Notice, width: int) -> list[Content]:
+    sign, style = _TONES[notice.tone]
+    return wrap(plain(sign + notice.text, style), width)[:_MOST_LINES]

@@ -1,0 +1,129 @@
+"""A widget of ready-made lines, and the pieces that lines are made of."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.style import Style
+from textual.widget import Widget
+
+from qbc_labeling.display import visible
+
+QUIET = "$quiet"
+KEY = "bold $primary"
+BLANK = Content("")
+
+
+def plain(value: object, style: str = "") -> Content:
+    """Anybody's text as one line: never markup, and nothing that a terminal would obey."""
+    text = visible(value, one_line=True)
+    return Content.styled(text, style) if style else Content(text)
+
+
+def wrapped(value: object, width: int, style: str = "") -> list[Content]:
+    text = visible(value)
+    return wrap(Content.styled(text, style) if style else Content(text), width)
+
+
+def wrap(content: Content, width: int) -> list[Content]:
+    return content.wrap(max(width, 2))
+
+
+def clip(content: Content, width: int, *, pad: bool = False) -> Content:
+    return content.truncate(max(width, 1), ellipsis=True, pad=pad)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One at each end of a line. The left one gives way."""
+    return clip(left, width - right.cell_length - 1, pad=True) + " " + right
+
+
+def flow(parts: Iterable[Content], width: int, gap: str = "   ") -> list[Content]:
+    """Parts side by side on as many lines as they need, none of them broken."""
+    lines: list[Content] = []
+    for part in parts:
+        if lines and lines[-1].cell_length + len(gap) + part.cell_length <= width:
+            lines[-1] += Content(gap) + part
+        else:
+            lines.append(clip(part, width))
+    return lines
+
+
+def clickable(content: Content, action: str, *arguments: object) -> Content:
+    """A click runs one of the screen's actions."""
+    return content.stylize(Style.from_meta({"action": action, "arguments": arguments}))
+
+
+class Panel(Widget):
+    """Draws its own lines, so that new content costs a layout only when their number changes."""
+
+    DEFAULT_CSS = "Panel { height: auto; text-wrap: nowrap; text-overflow: clip; }"
+
+    _drawn: tuple[Size, Sequence[Content]] | None = None
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        before, self._drawn = self._drawn, None
+        if before is None or before[0] != self.size:
+            self.refresh(layout=self._grows)
+        elif not _same(lines := self._lines(), before[1]):
+            self.refresh(layout=self._grows and len(lines) != len(before[1]))
+
+    def render(self) -> Content:
+        return Content("\n").join(self._lines())
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width, viewport.height))
+
+    def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            # The app's queue is the one that keys wait in.
+            step = (self.screen, action, tuple(event.style.meta["arguments"]))
+            self.app.call_later(partial(self._run_if_on_top, *step))
+
+    async def _run_if_on_top(self, screen: Widget, action: str, given: tuple[object, ...]) -> None:
+        if self.app.screen is screen:
+            await self.app.run_action(f"{action}{given!r}" if given else action, screen)
+
+    @property
+    def _grows(self) -> bool:
+        return self.styles.height is not None and self.styles.height.is_auto
+
+    def _lines(self) -> Sequence[Content]:
+        if self._drawn is None or self._drawn[0] != self.size:
+            self._drawn = self.size, self.draw(*self.size) if self.size.width else []
+        return self._drawn[1]
+
+
+class Words(Panel):
+    """A paragraph, which takes no room while it is empty."""
+
+    def __init__(self, text: str = "", *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self.text = text
+
+    def say(self, text: str) -> None:
+        self.text = text
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        return wrapped(self.text, width) if self.text else []
+
+
+class Lines(Panel):
+    """Whatever a function draws for a width."""
+
+    def __init__(self, lines: Callable[[int], Sequence[Content]]) -> None:
+        super().__init__()
+        self._lines_for = lines
+
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        return self._lines_for(width)
+
+
+def _same(these: Sequence[Content], those: Sequence[Content]) -> bool:
+    return len(these) == len(those) and all(map(Content.is_same, these, those))

@@ -1,0 +1,113 @@
+"""The figures that are always in view: accuracy, the advice on stopping, and the classes."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from qbc_storage.records import StoredClass
+from qbc_tui.widgets.bars import DeskPanel
+from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
+from qbc_tui.wording import counted
+
+_SPARKS = "▁▂▃▄▅▆▇█"
+_LEAST_SPAN = 0.1  # a smaller wobble must not look like a climb
+
+
+class Sidebar(DeskPanel):
+    def draw(self, width: int, height: int) -> Sequence[Content]:
+        if height < 3:
+            return self._brief(width)
+        head = [*self._accuracy(width), *wrapped(self.desk.status.advice.text, width, self._tone)]
+        tail = self._set_aside()
+        room = max(2, height - len(head) - len(tail) - 1)
+        return [*head, BLANK, *self._counts(width, room), *tail]
+
+    @property
+    def _tone(self) -> str:
+        return "bold $success" if self.desk.status.advice.state == "stop" else ""
+
+    def _figure(self) -> Content:
+        if self.desk.status.accuracy is None:
+            return plain("not known yet", "bold")
+        estimate, low, high = self.desk.status.accuracy
+        figure = Content.assemble(
+            (f"{estimate:.0%}", "bold"), f" ({100 * low:.0f}–{100 * high:.0f})"
+        )
+        return figure + plain(" stale", "bold $warning") if self.desk.status.stale else figure
+
+    def _brief(self, width: int) -> list[Content]:
+        """All of it on two lines, for a narrow window."""
+        status = self.desk.status
+        advice = plain(f" · {status.advice.text}", self._tone)
+        counts = " · ".join(f"{name} {count:,}" for name, count in status.classes.items())
+        lines = plain("accuracy ", QUIET) + self._figure() + advice, plain(counts, QUIET)
+        return [clip(line, width) for line in lines]
+
+    def _accuracy(self, width: int) -> list[Content]:
+        status, figure = self.desk.status, self._figure()
+        if status.accuracy:
+            figure += plain("  " + _sparkline(self.desk.curve, width - figure.cell_length - 2), KEY)
+        lines = [plain("accuracy on the rest", QUIET), clickable(figure, "dashboard")]
+        if status.accuracy and status.baseline is not None:
+            lines.append(plain(f"guessing scores {status.baseline:.0%}", QUIET))
+        return lines
+
+    def _counts(self, width: int, room: int) -> list[Content]:
+        classes, counts = self.desk.classes, self.desk.status.classes
+        if len(classes) > room:
+            classes = sorted(classes, key=lambda stored: -counts.get(stored.name, 0))
+            unseen = sum(not count for count in counts.values())
+            rest = f"{len(classes) - room + 1:,} more" + f", {unseen:,} unseen" * bool(unseen)
+            more = clickable(plain(f"  {rest}", QUIET), "classes")
+            return [*self._bars(classes[: room - 1], width), more]
+        bars = self._bars(classes, width)
+        described = [
+            line
+            for bar, stored in zip(bars, classes, strict=True)
+            for line in (bar, *_description(stored, width))
+        ]
+        return described if len(described) <= room else bars
+
+    def _bars(self, classes: Sequence[StoredClass], width: int) -> list[Content]:
+        counts = self.desk.status.classes
+        most = max(counts.values(), default=0)
+        digits = len(f"{most:,}")
+        names = [plain(stored.name) for stored in classes]
+        left = min(max((name.cell_length for name in names), default=0), width - digits - 7)
+        length = width - left - digits - 4
+        lines = []
+        for stored, name in zip(classes, names, strict=True):
+            count = counts.get(stored.name, 0)
+            bar = "━" * max(count > 0, round(length * count / max(most, 1)))
+            start = Content.assemble((f"{stored.key or ' '} ", KEY), clip(name, left, pad=True))
+            line = spread(start + plain(f" {bar}", "$primary"), plain(f"{count:,}"), width)
+            lines.append(clickable(line, "label_as", stored.id))
+        return lines
+
+    def _set_aside(self) -> list[Content]:
+        status = self.desk.status
+        entries = [
+            (status.skipped, "k", f"{status.skipped:,} skipped", "skipped"),
+            (status.flagged, "F", f"{status.flagged:,} flagged", "flagged"),
+            (status.conflicts, "x", counted(status.conflicts, "conflict"), "conflicts"),
+        ]
+        lines = [
+            clickable(Content.assemble((key, KEY), (f" {text}", QUIET)), action)
+            for count, key, text, action in entries
+            if count
+        ]
+        return [BLANK, *lines] if lines else []
+
+
+def _description(stored: StoredClass, width: int) -> list[Content]:
+    lines = wrapped(stored.description, width - 2, QUIET) if stored.description else []
+    return [Content("  ") + line for line in lines[:3]]
+
+
+def _sparkline(values: Sequence[float], width: int) -> str:
+    count = min(len(values), width, 24)
+    if count < 2:
+        return ""
+    shown = [values[round(place * (len(values) - 1) / (count - 1))] for place in range(count)]
+    span = max(max(shown) - min(shown), _LEAST_SPAN)
+    return "".join(_SPARKS[round(7 * (1 - (max(shown) - value) / span))] for value in shown)

@@ -1,0 +1,76 @@
+"""What the screen says about items and actions."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from qbc_labeling.history import Action
+from qbc_labeling.items import Item
+from qbc_labeling.model.cells import as_text
+
+_SNIPPET_LENGTH = 200
+_REASONS = {
+    "audit": "it was drawn at random, to measure the accuracy",
+    "cold_start": "it stands for a part of the pool that had no label yet",
+    "disagreement": "the committee was split on it",
+    "explore": "it is unlike the items labelled so far",
+    "random": "it was picked at random, as no round had a better one ready",
+    "strategy": "your query strategy chose it",
+    "overlap": "it was drawn for a second opinion",
+    "search": "you searched for it",
+    "skipped": "you came back to the skipped items",
+    "predicted": "you were checking a predicted class",
+    "doubtful": "the committee doubted its label",
+    "nearest": "it is near another class",
+    "conflict": "people gave it different labels",
+}
+_ACTIONS = {
+    "label": "the label {name} on {row}",
+    "settle": "settling {row} as {name}",
+    "skip": "skipping {row}",
+    "flag": "the flag change on {row}",
+    "note": "the note on {row}",
+    "add_class": "adding {name}",
+    "rename_class": "the renaming; the class is now {name}",
+    "describe_class": "the description of {name}",
+    "merge_class": "merging {name}",
+    "remove_class": "removing {name}",
+}
+
+
+def row_name(row: int) -> str:
+    """People count rows from 1."""
+    return f"row {row + 1:,}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def ago(when: float) -> str:
+    seconds = time.time() - when
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("min", 60)):
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def snippet(values: Mapping[str, Any]) -> str:
+    """Enough of an item to recognise it by: its text, or else its first cells."""
+    cells = [as_text(cell)[:_SNIPPET_LENGTH] for cell in values.values()]
+    longest = max(cells, key=len, default="")
+    text = longest if len(longest.split()) > 3 else ", ".join(filter(None, cells))
+    return " ".join(text[:_SNIPPET_LENGTH].split())
+
+
+def why_asked(item: Item) -> str:
+    reason = _REASONS.get(item.reason, "you chose it")
+    if item.reason == "disagreement" and item.ranking[1:]:
+        reason += f", between {item.ranking[0]} and {item.ranking[1]}"
+    if item.reason == "strategy" and item.score is not None:
+        reason += f" (score {item.score:.3g})"
+    return f"{row_name(item.row).capitalize()} was asked because {reason}."
+
+
+def describe_action(action: Action) -> str:
+    return _ACTIONS[action.kind].format(name=action.class_name, row=row_name(action.row or 0))
