@@ -8,6 +8,7 @@ of active learning. Both give exactly the same leaves.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -54,6 +55,7 @@ class BitForest:
             order.append(children[:, nodes].ravel())
         nodes = np.concatenate(order)
         leaf_codes = np.where(splits, 0, np.concatenate(codes))[nodes]
+        self._local = threading.local()
         self.dtype = np.min_scalar_type(leaf_codes.max())
         self.gather = _gatherer(leaf_codes, np.repeat(range(len(trees)), sizes)[nodes], len(trees))
 
@@ -63,8 +65,7 @@ class BitForest:
         codes = np.empty((self.n_trees, len(X)), self.dtype)
         pieces = -(-len(X) // step)
         step = 64 * -(-len(X) // (64 * pieces))
-        above = np.empty((self.n_tests, step // 64), np.uint64)
-        reach = np.empty((self.gather.shape[1], step // 64), np.uint64)
+        above, reach = np.split(self._tables(step // 64), [self.n_tests])
         for start in range(0, len(X), step):
             rows = X[start : start + step]
             for group in self.groups:
@@ -72,6 +73,13 @@ class BitForest:
             self._descend(above, reach)
             codes[:, start : start + step] = self._decode(reach)[:, : len(rows)]
         return codes
+
+    def _tables(self, words: int) -> Bits:
+        """This thread's working memory. It is kept, since fresh pages are slow to touch."""
+        size = (self.n_tests + self.gather.shape[1]) * words
+        if len(getattr(self._local, "memory", ())) < size:
+            self._local.memory = np.empty(size, np.uint64)
+        return np.asarray(self._local.memory[:size].reshape(-1, words))
 
     def _descend(self, above: Bits, reach: Bits) -> None:
         start = self.n_trees

@@ -91,7 +91,7 @@ def ambiguity_decomposition(
             f"The loss is not finite on outputs as large as {np.abs(values).max():g}. "
             "Scale them down."
         )
-    gain = mean_error - error
+    gain: Floats = mean_error - error
     if method != "exact":
         gain = _taylor(rule, method, lagrange_point, columns, shares, truth)
     elif rule.convex:

@@ -27,6 +27,14 @@ class Member:
     positions: NDArray[np.intp]  # of its classes among the committee's
     inputs: NDArray[np.intp] | None = None  # the feature columns that it reads; None for all
 
+    def has(self, output: Output) -> bool:
+        if output == "score" and len(self.positions) > 2:
+            # Scores for pairs of classes can have just as many columns as there are classes.
+            last = getattr(self.estimator, "steps", [(None, self.estimator)])[-1][1]
+            if getattr(last, "decision_function_shape", None) == "ovo":
+                return False
+        return hasattr(self.estimator, METHODS[output])
+
     def select(self, X: Any) -> Any:
         return X if self.inputs is None else X[:, self.inputs]
 
@@ -40,11 +48,7 @@ class EstimatorMembers(Members):
         classes: ArrayLike,
         weights: ArrayLike,
     ) -> None:
-        offers = [
-            output
-            for output, method in METHODS.items()
-            if all(hasattr(member.estimator, method) for member in members)
-        ]
+        offers = [output for output in METHODS if all(member.has(output) for member in members)]
         super().__init__(classes, weights, offers)
         self.members = members
 
@@ -106,4 +110,4 @@ def locate(labels: ArrayLike, classes: ArrayLike) -> NDArray[np.intp]:
             f"A member predicted {strangers.tolist()[0]!r}, which is not among its classes "
             f"{classes.tolist()}. Members must be classifiers with one label for each item."
         )
-    return positions
+    return np.asarray(positions)

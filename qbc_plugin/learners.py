@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import modAL
 import numpy as np
+import pandas as pd
 from modAL.uncertainty import uncertainty_sampling
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
@@ -48,6 +49,8 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
     ``bootstrap=False``. ``random_state`` seeds those samples, and each holds every class.
     """
 
+    estimator: Any
+
     def __init__(
         self,
         estimator: Any,
@@ -82,7 +85,13 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, bootstrap: bool | None = None, **fit_kwargs: Any) -> Self:
         """Forget all labels, and learn these."""
         X, y = self._checked(X, y)
-        self._learn(X, y, bootstrap, fit_kwargs)
+        try:
+            self._learn(X, y, bootstrap, fit_kwargs)
+        except ValueError as error:
+            if len(y) and (len(np.unique(y)) > 1 or "class" not in str(error)):
+                raise
+            # Many classifiers refuse a lone class. Until a second comes, queries are random.
+            self.estimator = clone(self.estimator, safe=False)
         self.X_training, self.y_training = X, y  # last, so that rows that fail are not kept
         return self
 
@@ -119,6 +128,8 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         if y is None or count_rows(X) != len(labels):
             count = 0 if y is None else len(labels)
             raise QbcError(f"Give one label for each row: {count_rows(X)} rows, {count} labels.")
+        if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
+            raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
         if self.force_all_finite:
             check_X_y(
                 X,
@@ -149,30 +160,24 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         self, X: Any, y: NDArray[Any], bootstrap: bool | None, options: dict[str, Any]
     ) -> None:
         self._bagged = self._bagged if bootstrap is None else bootstrap
-        regressor = isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator)
-        classes = None if regressor or y.ndim > 1 else np.unique(y)
         if len(y) and (self.bootstrap_init if self._bagged is None else self._bagged):
-            rows = self._resample(y, classes)
+            rows = self._resample(y)
             X, y = take_rows(X, rows), y[rows]
             options = {
                 name: take_rows(value, rows) if name.endswith("sample_weight") else value
                 for name, value in options.items()
             }
-        try:
-            self.estimator.fit(X, y, **options)
-        except ValueError as error:
-            if len(y) and (classes is None or len(classes) > 1 or "class" not in str(error)):
-                raise
-            # Many classifiers refuse a lone class. Until a second comes, queries are random.
-            self.estimator = clone(self.estimator, safe=False)
+        self.estimator.fit(X, y, **options)
 
-    def _resample(self, y: NDArray[Any], classes: NDArray[Any] | None) -> NDArray[np.intp]:
+    def _resample(self, y: NDArray[Any]) -> NDArray[np.intp]:
         """A bootstrap sample in which the first draws are one from each class."""
         self._rng = self._rng or generator(self.random_state)
         rows = self._rng.integers(len(y), size=len(y))
-        if classes is not None:
+        regressor = isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator)
+        if y.ndim == 1 and not regressor:
             shuffled = self._rng.permutation(len(y))
-            rows[: len(classes)] = shuffled[np.unique(y[shuffled], return_index=True)[1]]
+            firsts = np.unique(y[shuffled], return_index=True)[1]
+            rows[: len(firsts)] = shuffled[firsts]
         return rows.astype(np.intp)
 
 
@@ -249,7 +254,9 @@ class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mi
         return members.mean(X, "proba" if "proba" in members.offers else "label")
 
     def _set_classes(self) -> None:
-        known = [getattr(learner.estimator, "classes_", None) for learner in self.learner_list]
+        known: list[Any] = [
+            getattr(learner.estimator, "classes_", None) for learner in self.learner_list
+        ]
         fitted = known and all(classes is not None for classes in known)
         self.classes_ = np.unique(np.concatenate(known)) if fitted else None
         self.n_classes_ = 0 if self.classes_ is None else len(self.classes_)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ from qbc_plugin.measures import Floats
 from qbc_plugin.members import Output
 
 _LINEAR = (LinearSVC, LogisticRegression, Perceptron, RidgeClassifier, SGDClassifier)
-_MOST_CELLS = 4_000_000  # in a copy of all the coefficients
-_BLOCK_CELLS = 100_000  # of scores, so that they stay in the cache
+_MOST_CELLS = 4_000_000  # in a copy of the coefficients
+_BLOCK_CELLS = 250_000  # of scores, so that they stay in the cache
 
 
 class LinearMembers(SharedInputMembers):
@@ -55,34 +55,36 @@ class LinearMembers(SharedInputMembers):
     def combine(self, features: Any, output: Output) -> Floats:
         if self._stack is None:
             return super().combine(features, output)
-        step = max(256, _BLOCK_CELLS // self._stack[1].size)
-        blocks = (features[start : start + step] for start in range(0, features.shape[0], step))
-        return np.concatenate([self._mean(block, *self._stack, output) for block in blocks])
+        used, slopes, intercepts = self._stack
+        X = features if len(used) == features.shape[1] else features[:, used]
+        step = max(256, _BLOCK_CELLS // intercepts.size)
+        products = (X[start : start + step] @ slopes for start in range(0, X.shape[0], step))
+        return np.concatenate([self._mean(block, intercepts, output) for block in products])
 
-    def _mean(self, X: Any, slopes: Floats, intercepts: Floats, output: Output) -> Floats:
-        products = (X @ slopes).T.reshape(*intercepts.shape[:2], -1)
-        scores = np.add(products, intercepts, order="C")  # (class, member, row)
+    def _mean(self, products: Floats, intercepts: Floats, output: Output) -> Floats:
+        by_class = products.T.reshape(*intercepts.shape[:2], -1)  # (class, member, row)
+        scores = np.add(by_class, intercepts, order="C")
         outputs = _finish(scores, output, _is_softmax(self.members[0].estimator))
         return self.shares(outputs) if output == "label" else (self.weights @ outputs).T
 
     @cached_property
-    def _stack(self) -> tuple[Floats, Floats] | None:
-        """All coefficients side by side, if the members are alike and small enough."""
+    def _stack(self) -> tuple[NDArray[np.intp], Floats, Floats] | None:
+        """The columns in use, their slopes side by side, and the intercepts; or None if unlike."""
         estimators = [member.estimator for member in self.members]
         everything = np.arange(len(self.classes))
-        if (
-            any(
-                m.inputs is not None or not np.array_equal(m.positions, everything)
-                for m in self.members
-            )
-            or len({_is_softmax(estimator) for estimator in estimators}) > 1
-            or sum(estimator.coef_.size for estimator in estimators) > _MOST_CELLS
+        if len({*map(_is_softmax, estimators)}) > 1 or not all(
+            member.inputs is None and np.array_equal(member.positions, everything)
+            for member in self.members
         ):
             return None
-        slopes = np.stack([np.atleast_2d(estimator.coef_) for estimator in estimators], axis=1)
-        intercepts = [np.broadcast_to(each.intercept_, len(slopes)) for each in estimators]
-        side_by_side = np.ascontiguousarray(slopes.reshape(-1, slopes.shape[2]).T)
-        return side_by_side, np.stack(intercepts, axis=1)[:, :, None]
+        # Most words occur in no labelled item. Without them the slopes fit in the cache.
+        tables = [np.atleast_2d(estimator.coef_) for estimator in estimators]
+        used = np.flatnonzero(reduce(np.logical_or, (table.any(axis=0) for table in tables)))
+        if not 0 < len(used) * len(tables) * len(tables[0]) <= _MOST_CELLS:
+            return None
+        slopes = np.stack([table[:, used].T for table in tables], axis=2).reshape(len(used), -1)
+        intercepts = [np.broadcast_to(each.intercept_, len(tables[0])) for each in estimators]
+        return used, np.ascontiguousarray(slopes), np.stack(intercepts, axis=1)[:, :, None]
 
 
 def _is_softmax(estimator: Any) -> bool:
@@ -98,7 +100,7 @@ def _finish(scores: Floats, output: Output, joint: bool) -> NDArray[Any]:
     """Turn decision scores, with the classes on the first axis, into the output."""
     if len(scores) == 1:
         if output == "label":
-            return (scores[0] > 0).astype(np.uint8)
+            return np.asarray(scores[0] > 0, np.uint8)
         if output == "proba":
             positive = expit(scores)
             return np.concatenate([1 - positive, positive])

@@ -81,7 +81,7 @@ class Members(ABC):
         if n_classes <= _FEW_CLASSES and not np.ptp(self.weights):
             small = np.min_scalar_type(len(self))
             counts = [(votes == k).view(np.uint8).sum(0, dtype=small) for k in range(n_classes)]
-            return np.asarray(counts).T / len(self)
+            return np.asarray(np.divide(counts, len(self))).T
         shares, items = np.zeros((n_classes, n_samples)), np.arange(n_samples)
         for weight, vote in zip(self.weights, votes, strict=True):
             shares[vote, items] += weight

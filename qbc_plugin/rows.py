@@ -39,7 +39,7 @@ def take_rows(X: Any, rows: Any) -> Any:
     if isinstance(X, Mapping):
         return {key: take_rows(column, rows) for key, column in X.items()}
     if isinstance(X, Sequence) and np.ndim(rows):
-        positions = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
+        positions: Any = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
         return [X[position] for position in positions]
     return X[rows]
 

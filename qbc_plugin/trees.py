@@ -51,21 +51,38 @@ class TreeMembers(SharedInputMembers):
 
     def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
         by_vote = self.one_hot(output)
-        for member, tree, codes in zip(
-            self.members, self.trees, self._codes(features, by_vote), strict=True
-        ):
+        for index, codes in enumerate(self._codes(features, by_vote)):
             if output == "label":
                 yield codes
             elif by_vote:
                 yield self.columns(codes)
             else:
-                leaves = tree.value[tree.children_left < 0, 0]
-                yield self.align(leaves, member, output).take(codes, axis=0)
+                yield self._leaves[index].take(codes, axis=0)
 
     def combine(self, features: Any, output: Output) -> Floats:
-        if not self.one_hot(output):
-            return super().combine(features, output)
-        return self.shares(np.asarray([*self._codes(features, by_vote=True)]))
+        by_vote = self.one_hot(output)
+        codes = np.asarray([*self._codes(features, by_vote)])
+        if by_vote:
+            return self.shares(codes)
+        # One sparse product looks up, weighs and adds every row's leaves.
+        starts = np.cumsum([0, *map(len, self._leaves)], dtype=np.intc)
+        leaves = np.add(codes.T, starts[:-1], dtype=np.intc, order="C").ravel()
+        rows = np.arange(0, leaves.size + 1, len(self), dtype=np.intc)
+        shape = (codes.shape[1], starts[-1])
+        chosen = sp.csr_array((np.tile(self.weights, shape[0]), leaves, rows), shape)
+        return np.asarray(chosen @ self._all_leaves)
+
+    @cached_property
+    def _leaves(self) -> list[Floats]:
+        """Each tree's probabilities, shape (n_leaves, n_classes)."""
+        pairs = zip(self.members, self.trees, strict=True)
+        return [
+            self.align(tree.value[tree.children_left < 0, 0], each, "proba") for each, tree in pairs
+        ]
+
+    @cached_property
+    def _all_leaves(self) -> Floats:
+        return np.concatenate(self._leaves)
 
     @cached_property
     def _pure(self) -> bool:
@@ -105,4 +122,5 @@ class TreeMembers(SharedInputMembers):
         # Rough nanoseconds for a row, as measured. The choice changes no result.
         nodes = np.array([tree.node_count for tree in self.trees])
         bitsets = 0.07 * nodes.sum() + 4 * min(X.shape[1], nodes.sum() / 2)
+        bitsets *= np.sqrt(self.threads)  # threads speed up a walk more
         return bool(bitsets < 6 * np.log2(nodes).sum() and np.isfinite(X).all())

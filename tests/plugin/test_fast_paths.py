@@ -111,6 +111,7 @@ def test_hundreds_of_classes_and_members():
 )
 def test_linear_members(data, plain, model, n_classes):
     X, y, pool = data
+    X = X * [1, 1, 0, 1, 1, 1]  # as for a word that no labelled item has
     members = [clone(model).fit(X[i::2], y[i::2] % n_classes) for i in range(2)]
     for committee in (members, [*members, clone(model).fit(X, y % 2 + 5)]):
         weights = np.arange(len(committee)) + 1

@@ -147,6 +147,8 @@ def test_a_lone_class_waits_for_a_second(data):
     assert len(committee.query(pool, 3)[0]) == 3
     committee.teach(X[2:3], ["b"])
     assert committee.classes_.tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="class"):  # waiting here would throw the model away
+        committee.teach(X[3:4], ["b"], only_new=True)
 
 
 def test_stock_learners_weights_and_members_without_probabilities(data):
@@ -176,6 +178,7 @@ def test_refused_labels_are_not_kept(data):
     committee = Committee([ActiveLearner(model) for model in models]).fit(frame, y)
     refusals = {
         "2 rows, 1 labels": (frame[:2], [0]),
+        "missing": (frame[:2], [0, None]),
         "same kind": (frame[:1], ["0"]),
         "same columns": (X[:1, :3], [0]),
         "differ in the columns": (frame[:1].rename(columns={"a": "z"}), [0]),

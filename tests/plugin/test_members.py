@@ -12,6 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from qbc_plugin import Members, QbcError, logistic_disagreement_sampling, members_of
@@ -66,6 +67,11 @@ def test_a_class_that_a_member_never_saw_scores_lowest(data):
     X, y, pool = data
     members = members_of([LogisticRegression().fit(X[y != k], y[y != k]) for k in (2, 1)])
     assert (members.outputs(pool, "score").argmin(axis=2) == [2, 1]).all()
+
+
+def test_scores_for_pairs_of_classes_are_not_taken_for_classes(data):
+    model = SVC(decision_function_shape="ovo").fit(*data[:2])
+    assert members_of(model).offers == ("label",)
 
 
 def test_a_transformer_that_members_share_runs_once(data, bag):
