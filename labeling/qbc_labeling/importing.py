@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from qbc_labeling.classes import create_classes
@@ -12,6 +13,7 @@ from qbc_labeling.planning import ImportPlan
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import import_labels
 from qbc_labeling.survey import Survey
+from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
 from qbc_storage.files.source import counted
@@ -55,6 +57,8 @@ def create_session(
     ``settings`` are further fields of `Settings`. The plan's columns are brought up to date.
     """
     plan.check()
+    if plan.source.path and plan.source.path.resolve() == Path(str(where)).resolve():
+        raise QbcError(f"The session would replace {where} itself; give it another name.")
     try:
         with create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)

@@ -29,6 +29,7 @@ _ID_NAME = re.compile(
 )
 _CODE = re.compile(r"[A-Za-z]{0,12}[-_#]?\d[\d_-]*|(?=.*\d)[0-9a-fA-F-]{16,}")
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:zip|zipcode|postcode|plz|code|sku|isbn|phone)$")
+_CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*")
 _MOSTLY = 0.95
 _PROBES = 300
 
@@ -68,6 +69,13 @@ def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> tuple[Column,
     return Column(name, kind="category", gaps=_gaps(counts, _CATEGORY_MARKERS, hints)), []
 
 
+def usual_decimal(rows: Sequence[Sequence[Any]], default: str) -> str:
+    """The decimal mark of the cells that can be read only one way."""
+    cells = (cell for row in rows[:200] for cell in row if isinstance(cell, str))
+    marks = Counter(found[1] for cell in cells if (found := _CLEAR_FRACTION.fullmatch(cell)))
+    return marks.most_common(1)[0][0] if marks else default
+
+
 def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -> LeftOut | None:
     """Why a column would teach nothing. ``anonymous`` is for a first column with no name."""
     texts = [as_text(cell).strip() for cell in cells]
@@ -85,7 +93,9 @@ def _is_id(column: Column, texts: list[str], anonymous: bool) -> bool:
     share = len(set(texts)) / len(texts)
     if column.kind == "date" or share < 0.5:
         return False
-    whole = all(re.fullmatch(r"-?\d{1,30}", text) for text in texts)
+    integers = [text for text in texts if re.fullmatch(r"-?\d{1,30}", text)]
+    if whole := len(integers) >= 0.9 * len(texts) and not any("." in text for text in texts):
+        texts = integers  # less a stray word, as in a row of totals
     if column.kind == "number" and not whole:
         return False
     if _ID_NAME.search(column.name.strip()):

@@ -13,7 +13,7 @@ from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells,
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, LeftOut, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.import_options import ImportOptions, Names, as_list
-from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out
+from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
 from qbc_labeling.model.cells import as_text
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
@@ -37,6 +37,8 @@ def plan_import(
     options = options or ImportOptions()
     if options.decimal not in (None, ".", ","):
         raise QbcError(f"{options.decimal!r} is not a decimal mark; use . or a comma.")
+    if not 0 <= options.seed < 2**32:
+        raise QbcError(f"The seed cannot be {options.seed}; use a number from 0 to {2**32 - 1}.")
     opened = open_source(source, options)
     rows = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(opened.names))))
     sample = opened.head(rows)
@@ -67,6 +69,8 @@ class ImportPlan:
     def __init__(self, source: Source, options: ImportOptions, sample: list[Row]) -> None:
         self.source, self.options, self.sample = source, options, sample
         self.declared = declared_classes(options)
+        semicolons = source.understood.get("delimiter") == ";"
+        self._usual_decimal = usual_decimal(sample, "," if semicolons else ".")
         self._guesses = {name: self._guess(name) for name in source.names}
         self._apply_options()
 
@@ -193,7 +197,7 @@ class ImportPlan:
             kind=kind,
             nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
             decimal=options.decimal,
-            usual_decimal="," if source.understood.get("delimiter") == ";" else ".",
+            usual_decimal=self._usual_decimal,
             gaps=None if options.gaps is None else as_list(options.gaps),
             date_format=options.date_format,
         )

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,6 +22,7 @@ _DIGITS = {
 _PLAIN = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?")
 _DATE_AND_TIME = re.compile(r"(.*?),?[ T](\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([AaPp][Mm])?")
 _DAY_SECONDS = 86_400
+_LONGEST = 100  # of a number or a date; it keeps the patterns off long texts
 
 
 def as_text(cell: Any) -> str:
@@ -40,17 +42,19 @@ def as_text(cell: Any) -> str:
 
 def as_category(cell: Any) -> str:
     """One spelling for a value, whether or not a reader such as pandas has typed it."""
-    text = as_text(cell).strip()
+    text = " ".join(unicodedata.normalize("NFKC", as_text(cell)).split())
     if _PLAIN.fullmatch(text):
         return as_text(float(text))
-    return text.lower() if text.lower() in ("true", "false") else text
+    return text.casefold() if len(text) > 2 else text  # in short codes, case may matter
 
 
 def as_number(cell: Any, decimal: str = ".") -> float:
     """NaN unless it is a number, perhaps with grouped digits, a currency or a percent sign."""
     if isinstance(cell, int | float):
         return float(cell)
-    found = _DRESSED.fullmatch(as_text(cell).strip())
+    if len(as_text(cell)) > _LONGEST:
+        return math.nan
+    found = _DRESSED.fullmatch(unicodedata.normalize("NFKC", as_text(cell)).strip())
     if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
         return math.nan
     digits = re.sub(rf"[^\d{decimal}]", "", found["digits"]).replace(",", ".")
@@ -61,6 +65,8 @@ def as_number(cell: Any, decimal: str = ".") -> float:
 def as_days(cell: Any, date_format: str | None = None) -> float:
     """Days since 1970, or NaN. ISO 8601 is always understood, and so is a time after the date."""
     text = as_text(cell).strip()
+    if len(text) > _LONGEST:
+        return math.nan
     for moment in (_formatted(text, date_format), _iso(text)):
         if moment is not None:
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _DAY_SECONDS

@@ -32,6 +32,7 @@ _OWN_TYPES = {
 }
 # All that a model may hold, beside what skops itself trusts.
 TRUSTED_TYPES = (
+    "scipy.sparse._csr.csr_array",
     "sklearn.tree._tree.Tree",  # checked after loading
     "qbc_labeling.columns.Column",
     *(f"qbc_labeling.model.{part}.{name}" for part, names in _OWN_TYPES.items() for name in names),

@@ -6,7 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.grid import SAMPLE_ROWS, GridSource, filled, title_rows, usual_width
+from qbc_storage.files.grid import (
+    SAMPLE_ROWS,
+    GridSource,
+    filled,
+    has_header,
+    title_rows,
+    usual_width,
+)
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
 from qbc_storage.files.source import Row, counted
@@ -22,7 +29,7 @@ class DelimitedSource(GridSource):
         super().__init__(path, "csv")
         self._file = TextFile(path, options.encoding, options.line_end)
         start = next(self._file.blocks(), "")
-        if start[:1000].count("\0") > len(start[:1000]) / 20:
+        if start[:1000].count("\0") > len(start[:1000]) / 8:
             raise QbcError(
                 f"{path} does not look like text; if it is, name its encoding with --encoding."
             )
@@ -36,7 +43,7 @@ class DelimitedSource(GridSource):
             self._delimiter = _named(options.delimiter)
         else:
             self._delimiter = declared[1] if declared else self._guess_delimiter(start, tabular)
-        if not self._delimiter and not tabular:
+        if not self._delimiter and (options.format == "lines" or not tabular):
             self.understood["format"] = "lines"
             options = replace(options, header=bool(options.header), quoting=bool(options.quoting))
         self._quoting = self._is_quoted(start) if options.quoting is None else options.quoting
@@ -111,7 +118,11 @@ def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitt
     even = sum(len(row) == width for row in table) / len(table)
     split = sum(len(row) > 1 for row in table) / len(table)
     named = tabular and not titles and all(len(cell.split()) < 4 for cell in table[0])
-    prose = delimiter in ",;" and all(cell[:1] == " " for row in table for cell in row[1:])
+    lone_name = titles == 1 and len(rows[0]) == 1 and rows[0][0].isidentifier()
+    if lone_name and delimiter == "," and not has_header(table):
+        return 0  # the supposed title is the name of the only column
+    spaces = [cell[:1] == " " for row in table for cell in row[1:]]
+    prose = delimiter in ",;" and sum(spaces) > 0.8 * len(spaces)
     if prose and not named and (even < 1 or (width < 4 and (titles or not tabular))):
         return 0
     if not named and (split < 0.8 or even < (0.5 if tabular or delimiter == "\t" else 0.9)):

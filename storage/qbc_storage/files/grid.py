@@ -14,6 +14,7 @@ SAMPLE_ROWS = 1000
 _MOST_TITLE_ROWS = 20
 _EXPORT_MARK = "qbc_label"
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)? ?[%€)]?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _GAPS = {"", "?", "-", "na", "n/a", "nan", "null"}
 
 
@@ -45,6 +46,7 @@ class GridSource(Source):
             self._unguard = self.blank == "" and self._exported and looks_guarded(table)
         names = [_text(cell) for cell in table[0]] if header else [""] * self._width
         self.add_names(map(unguarded, names) if self._unguard else names)
+        self._mended(table[header:], 0, {})  # to name the extra cells of long rows
         self.understood |= {"header": header, "skip_rows": titles}
         if skipped := [row for row in sample[:titles] if filled(row)]:
             self.note(
@@ -134,6 +136,10 @@ def has_header(table: Sequence[Row]) -> bool:
     first = [_text(cell).strip() for cell in table[0]]
     if len(first) > 2 and first[:3] == ["0", "1", "2"]:  # as pandas numbers its columns
         return all(name == str(n) or not name.isdigit() for n, name in enumerate(first))
+    years = [int(name) for name in first if _YEAR.fullmatch(name)]
+    if len(years) > 1 and years == list(range(years[0], years[0] + len(years))):
+        below = [_text(cell) for row in table[1:3] for cell in row]
+        return sum(bool(_YEAR.fullmatch(cell)) for cell in below) < len(years)
     body = [row for row in table[1:200] if row != table[0]]
     votes: Counter[str | None] = Counter()
     for position, name in enumerate(first[:200]):
@@ -145,9 +151,12 @@ def has_header(table: Sequence[Row]) -> bool:
 def _resembles(cell: str, below: list[str]) -> str | None:
     if cell.lower() in _GAPS or not below:
         return None
-    if _FIGURE.fullmatch(cell) or (cell in below and cell.lower() not in ("text", "label")):
+    if cell in below and cell.lower() not in ("text", "label"):
         return "data"
-    if sum(bool(_FIGURE.fullmatch(other)) for other in below) >= 0.9 * len(below):
+    figures = sum(bool(_FIGURE.fullmatch(other)) for other in below) / len(below)
+    if _FIGURE.fullmatch(cell):
+        return "data" if figures else "name"
+    if figures >= 0.9:
         return "name"
     if len(cell.split()) > 8 and not cell.endswith(("?", ":")):  # a survey's question is a name
         return "data"

@@ -1,6 +1,6 @@
 """How much a file may hold. docs/limits.md states the same figures."""
 
-ROWS = 20_000_000
+ROWS = 10_000_000
 COLUMNS = 10_000
 CELL_CHARACTERS = 10_000_000
 LINE_CHARACTERS = 50_000_000

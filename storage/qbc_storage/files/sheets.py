@@ -19,6 +19,7 @@ from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Row
 from qbc_storage.files.streams import check_expansion, check_fits, seekable
 
+_COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
@@ -54,8 +55,10 @@ class SheetSource(GridSource):
                 return book.get_sheet_by_index(int(wanted) - 1)
             raise QbcError(f"{self.title} has no sheet {wanted!r}; choose from {listed}.")
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheet = next((s for s in map(book.get_sheet_by_name, visible) if s.height > 1), None)
-        sheet = sheet or book.get_sheet_by_index(0)
+        sheet = book.get_sheet_by_name((visible or names)[0])
+        for other in map(book.get_sheet_by_name, visible[1:] if sheet.height < _COVER_ROWS else ()):
+            if other.height * other.width > 3 * sheet.height * sheet.width:
+                sheet = other
         if len(names) > 1:
             self.note("sheets", f"Read only {sheet.name!r} of the sheets {listed} (see --sheet).")
         return sheet

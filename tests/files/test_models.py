@@ -1,0 +1,97 @@
+import fractions
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from qbc_labeling import Session, load_model
+from qbc_plugin.errors import QbcError
+from qbc_storage.files import streams
+
+FRESH_PROCESS = """
+import pickle, sys, pandas
+from qbc_labeling import load_model
+pickle.load = pickle.loads = None
+print(*load_model("model.skops").predict(pandas.read_csv("new.csv")))
+assert not {"qbc_storage", "sqlalchemy"} & sys.modules.keys()
+"""
+
+
+@pytest.fixture
+def new(save, reviews):
+    """Rows that are hard to tell, so that two different models would differ on them."""
+    frame = reviews.assign(price=reviews.price[::-1].to_numpy()).drop(columns=["id", "truth"])
+    frame.to_csv("new.csv", index=False)
+    return frame
+
+
+def test_a_model_loads_in_a_fresh_process_and_predicts_as_the_session_does(trained, new, run):
+    run("export data.qbc --model model.skops")
+    fresh = subprocess.run([sys.executable, "-c", FRESH_PROCESS], capture_output=True, text=True)
+    assert fresh.returncode == 0, fresh.stderr
+    assert fresh.stdout.split() == trained.predict("new.csv").tolist() == list(trained.predict(new))
+
+
+@pytest.mark.parametrize("columns", [["text"], ["price", "shop", "day"]])
+def test_models_of_text_and_of_tables_hold_only_trusted_types(save, reviews, columns):
+    frame = reviews[columns].assign(y=reviews.truth.where(reviews.index < 40))
+    with Session.create("data.qbc", frame, label_column="y") as session:
+        session.export_model("model.skops")
+    model = load_model("model.skops")
+    assert model.classes_.tolist() == ["angry", "pleased"]
+    rows = reviews.text.tolist() if columns == ["text"] else reviews
+    assert model.score(rows, reviews.truth) > 0.9
+
+
+def test_strange_types_and_broken_trees_are_refused(save):
+    skops.io.dump(Pipeline([("x", fractions.Fraction(1, 2))]), "strange.skops")
+    with pytest.raises(QbcError, match=r"fractions\.Fraction"):
+        load_model("strange.skops")
+    tree = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    tree.tree_.children_right[0] = 99
+    skops.io.dump(Pipeline([("tree", tree)]), "broken.skops")
+    for path in ("broken.skops", save("text")):
+        with pytest.raises(QbcError, match="damaged or is not a model"):
+            load_model(path)
+
+
+def test_predict_streams_in_order_and_agrees_with_the_export(trained, run, monkeypatch):
+    run("export data.qbc -o out.csv --predictions")
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 3000)
+    run("predict data.qbc out.csv -o again.csv")
+    exported, predicted = pd.read_csv("out.csv")[30:], pd.read_csv("again.csv")[30:]
+    pd.testing.assert_frame_equal(predicted, exported, atol=0.01)
+
+
+def test_predict_names_a_missing_column_and_one_written_otherwise(trained, new, run):
+    new.drop(columns="price").to_csv("less.csv", index=False)
+    run("predict data.qbc less.csv -o out.csv", fails="'price', missing from less.csv")
+    new.to_csv("commas.csv", index=False, sep=";", decimal=",")
+    assert "in 'price' are not numbers" in run("predict data.qbc commas.csv -o out.csv")
+
+
+def test_plain_lines_suit_a_session_with_one_text_column(save, reviews):
+    frame = reviews[["text", "truth"]].rename(columns={"text": "review"})
+    with Session.create("data.qbc", frame[:30], label_column="truth") as session:
+        path = save("lovely and sturdy\nbroken on arrival\n", "new.txt")
+        assert session.predict(path).tolist() == ["pleased", "angry"]
+        assert session.predict(frame[:0]).tolist() == []
+
+
+def test_processes_and_a_cluster_give_the_local_result(trained, new, run, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 3000)
+    run("predict data.qbc new.csv -o local.csv")
+    run("predict data.qbc new.csv -o jobs.csv --jobs 2")
+    local = pd.read_csv("local.csv")
+    assert np.ptp(local.qbc_confidence) > 0
+    pd.testing.assert_frame_equal(pd.read_csv("jobs.csv"), local)
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        run(f"predict data.qbc new.csv -o dask.csv --scheduler {cluster.scheduler_address}")
+    pd.testing.assert_frame_equal(pd.read_csv("dask.csv"), local)
