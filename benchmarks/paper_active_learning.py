@@ -162,7 +162,7 @@ def main():
     options.cache.mkdir(parents=True, exist_ok=True)
     pendigits = {3: curves(options, "pendigits", runs=100, labels=150, leaf=3)}
     tables = np.array([curves(options, name, 10, labels=100, leaf=3) for name in common.TABLES])
-    pendigits[1] = curves(options, "pendigits", runs=100, labels=150, leaf=1)
+    pendigits[1] = curves(options, "pendigits", runs=30, labels=150, leaf=1)
     binary = np.array([len(set(common.load(options.data, name)[1])) == 2 for name in common.TABLES])
     report(pendigits, tables.mean(axis=3), binary)
     plot(pendigits)

@@ -134,6 +134,8 @@ def _classes(estimator: Any) -> NDArray[Any]:
 
 
 def _listed_members(core: Any) -> tuple[NDArray[Any], list[Member], Transforms]:
+    if isinstance(core, np.ndarray) and core.dtype == object:
+        core = core.tolist()
     listed = core if isinstance(core, list | tuple) else getattr(core, "learner_list", [core])
     if not listed:
         raise QbcError("The committee has no members. Give it at least one classifier.")

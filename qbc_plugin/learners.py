@@ -127,7 +127,10 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         X, labels = sliceable(as_batch([X] if isinstance(X, str) else X)), np.atleast_1d(y)
         if y is None or count_rows(X) != len(labels):
             count = 0 if y is None else len(labels)
-            raise QbcError(f"Give one label for each row: {count_rows(X)} rows, {count} labels.")
+            raise QbcError(
+                f"Give one label for each row: {count_rows(X)} rows, {count} labels. "
+                "Pass a single row as a batch of one, such as X[[i]]."
+            )
         if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
             raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
         if self.force_all_finite:

@@ -13,10 +13,10 @@ from qbc_plugin.errors import QbcError
 
 
 def count_rows(X: Any) -> int:
-    if isinstance(X, Mapping):
-        return count_rows(next(iter(X.values()), ()))
     if getattr(X, "shape", ()):
         return int(X.shape[0])
+    if isinstance(X, Mapping):
+        return count_rows(next(iter(X.values()), ()))
     if isinstance(X, str | bytes) or not isinstance(X, Sequence):
         raise QbcError(
             "The rows must be an array, a sparse matrix, a DataFrame, a Series or a list, "

@@ -60,6 +60,7 @@ def test_member_weights_are_read(data):
     forest = ensemble.RandomForestClassifier(2).fit(*data[:2])
     forest.member_weights_ = [3, 1]
     assert members_of(forest).weights.tolist() == [0.75, 0.25]
+    assert len(members_of(np.array(forest.estimators_))) == 2
     assert members_of(forest, weights=[0, 2]).weights.tolist() == [0, 1]
 
 

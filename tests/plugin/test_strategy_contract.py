@@ -70,6 +70,7 @@ def test_any_labels_give_the_same_picks(strategy, trees, bag, data, names):
         sp.csr_matrix,
         sp.coo_matrix,
         sp.csc_array,
+        sp.dok_matrix,
         lambda X: pd.DataFrame(X, index=[3] * len(X)),
     ],
 )
