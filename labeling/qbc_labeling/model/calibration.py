@@ -4,35 +4,49 @@ from __future__ import annotations
 
 import numpy as np
 
+from qbc_labeling.model.reliability import Prior, fit_reliability, reliability
 from qbc_labeling.model.views import Array
 
-_POWERS = np.geomspace(0.5, 4, 13)
+# A mean of members is less sure than it could be, hence a slope above 1.
+_PRIOR = Prior(shift=0.1, slope=1.35, shift_scale=0.3, slope_scale=0.25)
+_LEAD_KEPT = 0.02
 
 
 class Calibration:
-    """Raises the outputs to the power that suits the held-out ones best. The top class stays.
+    """Gives the top class the chance that held-out votes as sure as it had. It stays on top.
 
     Args:
         held_out: the committee's held-out outputs, shape (n, n_classes); zeros where it has none.
         truth: the labels as class positions, shape (n,).
         audited: which labels were drawn at random, shape (n,).
-        pool: the committee's outputs on a uniform sample of unlabelled rows, or None.
     """
 
-    def __init__(self, held_out: Array, truth: Array, audited: Array, pool: Array | None) -> None:
-        rows = np.arange(len(truth))
-        losses = [-np.log(_raised(held_out, p)[rows, truth] + 1e-3).sum() for p in _POWERS]
-        self.power = float(_POWERS[np.argmin(losses + 2 * np.log(_POWERS) ** 2)])
+    def __init__(
+        self, held_out: Array, truth: Array, audited: Array, pool: Array | None = None
+    ) -> None:
+        voted = held_out.any(axis=1)
+        right = held_out.argmax(axis=1) == truth
+        claims = held_out.max(axis=1)
+        self.curve = fit_reliability(claims[voted], right[voted], 1.0 * audited[voted], _PRIOR)
 
     def probabilities(self, outputs: Array) -> Array:
-        """Shape (n, n_classes), rows summing to 1."""
-        return _raised(outputs, self.power)
+        """Shape (n, n_classes), rows summing to 1. The other classes keep their proportions."""
+        if outputs.shape[1] == 1:
+            return np.ones(outputs.shape)
+        rows, top = np.arange(len(outputs)), outputs.argmax(axis=1)
+        claims = outputs[rows, top]
+        shares = outputs.astype(float) + 1e-12
+        shares[rows, top] = 0
+        shares /= shares.sum(axis=1, keepdims=True)
+        runner_up = shares.max(axis=1)
+        tie = runner_up / (1 + runner_up)
+        # Some of the lead is kept, so that doubted predictions can still be ranked.
+        least = tie + _LEAD_KEPT * np.maximum(claims - tie, 1e-6)
+        confidence = np.maximum(reliability(self.curve, claims), least)
+        shares *= 1 - confidence[:, None]
+        shares[rows, top] = confidence
+        return shares
 
     def confidence(self, outputs: Array) -> Array:
         """The probability that the top class is right, shape (n,)."""
         return np.asarray(self.probabilities(outputs).max(axis=1))
-
-
-def _raised(outputs: Array, power: float) -> Array:
-    raised = (outputs.astype(float) + 1e-12) ** power
-    return np.asarray(raised / raised.sum(axis=1, keepdims=True))

@@ -50,7 +50,7 @@ def make_cases(plan: ImportPlan, seeds: Sequence[int], most_rows: int) -> list[C
         raise QbcError("A simulation needs known labels; name their column with --label-column.")
     with TemporaryDirectory(prefix="qbc-") as folder:
         path = Path(folder) / "whole.qbc"
-        for warning in create_session(path, plan).warnings:
+        for warning in create_session(path, plan, first_round=False).warnings:
             warnings.warn(warning, stacklevel=3)
         with Store(path, durable=False) as store:
             known = _KnownRows(store)

@@ -9,17 +9,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
 from qbc_labeling.classes import create_classes
-from qbc_labeling.model.committee import CommitteeClassifier
 from qbc_labeling.model.views import Views
 from qbc_labeling.queueing import Strategy
 from qbc_labeling.session import Session
 from qbc_labeling.simulation.cases import Case
 from qbc_labeling.simulation.results import Run
 from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Ints, Pool, Task
+from qbc_labeling.training import Ints, Outcome, Task
 from qbc_storage.creating import create_store
 from qbc_storage.store import Store
 
@@ -80,7 +80,7 @@ def replaying(case: Case, path: Path, **trainer_options: Any) -> Iterator["Repla
             tx.embeddings.put({row: case.vectors[row].astype("<f2").tobytes() for row in rows})
     # The number of threads changes how sums round, and through that which items are asked.
     with threadpool_limits(1), Session(Store(path, durable=False), ANNOTATOR) as session:
-        session.make_trainer = partial(_Examinee, case=case, **trainer_options)
+        session.make_trainer = partial(_Examinee, **trainer_options)
         yield Replay(session, case)
 
 
@@ -92,6 +92,7 @@ class Replay:
         self.answers = case.truth  # by row of the pool
         self.asked: list[int] = []
         self._case = case
+        self._held_out: Views | None = None
 
     def label_up_to(self, labels: int) -> None:
         while len(self.asked) < labels and (item := self.session.next()):
@@ -102,24 +103,19 @@ class Replay:
         """What the last round's committee says. Until it has two classes, it knows one."""
         trainer = self.session.rounds.trainer
         assert isinstance(trainer, _Examinee)
-        if trainer.held_out_predictions is None:
-            return np.full(len(self._case.test_rows), self.answers[self.asked[0]])
-        return trainer.held_out_predictions()
+        labels = trainer.task.labels
+        if len(np.unique(labels)) < 2:
+            return np.full(len(self._case.test_rows), labels[0])
+        model = trainer.model(trainer.task)
+        if self._held_out is None:
+            space = model["features"].space_
+            self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
+        return np.asarray(model["committee"].predict(self._held_out))
 
 
 class _Examinee(CommitteeTrainer):
-    """The default trainer, whose last committee can be put to rows that the session lacks."""
+    """The default trainer. It remembers its last task, whose committee needs no second fit."""
 
-    def __init__(self, pool: Pool, case: Case, **options: Any) -> None:
-        super().__init__(pool, **options)
-        self.held_out_predictions: Callable[[], Ints] | None = None
-        self._case = case
-        self._held_out: Views | None = None
-
-    def _fit(self, task: Task, labelled: Views, unlabelled: Views) -> CommitteeClassifier:
-        committee = super()._fit(task, labelled, unlabelled)
-        if self._held_out is None:
-            space = self._pool_features(task).space
-            self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
-        self.held_out_predictions = partial(committee.predict, self._held_out)
-        return committee
+    def train(self, task: Task) -> Outcome:
+        self.task = task
+        return super().train(task)

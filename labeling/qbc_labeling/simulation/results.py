@@ -52,15 +52,48 @@ class Simulation:
     def seeds(self) -> list[int]:
         return list(dict.fromkeys(run.seed for run in self.runs))
 
-    def curves(self, strategy: str | None = None) -> Floats:
+    def curves(self, strategy: str | None = None, *, balanced: bool = False) -> Floats:
         """Held-out accuracy, shape (seeds, checkpoints). By default, the first strategy's."""
-        return np.array([run.accuracy for run in self._runs(strategy)])
+        runs = self._runs(strategy)
+        return np.array([run.balanced_accuracy if balanced else run.accuracy for run in runs])
 
     def curve_score(self, strategy: str | None = None) -> float:
         """The mean held-out accuracy over all checkpoints and seeds."""
         return float(self.curves(strategy).mean())
 
-    def compare(self, strategy: str | None = None) -> Comparison:
+    def comparisons(self) -> dict[str, Comparison]:
+        """Each strategy against random order, if that was run."""
+        if RANDOM not in self.strategies:
+            return {}
+        return {name: self._compare(name) for name in self.strategies if name != RANDOM}
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``qbc simulate --json`` prints."""
+        compared = {name: found._asdict() for name, found in self.comparisons().items()}
+        return {
+            "budget": self.labels[-1],
+            "seeds": self.seeds,
+            "labels": self.labels,
+            "labels_saved": next((found["labels_saved"] for found in compared.values()), None),
+            "strategies": {
+                name: {
+                    "curve_score": self.curve_score(name),
+                    "accuracy": self.curves(name).mean(axis=0).tolist(),
+                    "balanced_accuracy": self.curves(name, balanced=True).mean(axis=0).tolist(),
+                    "accuracy_by_seed": self.curves(name).tolist(),
+                    "against_random": compared.get(name),
+                }
+                for name in self.strategies
+            },
+        }
+
+    def _runs(self, strategy: str | None) -> list[Run]:
+        name = strategy or self.strategies[0]
+        if name not in self.strategies:
+            raise KeyError(f"{name!r} was not simulated, only {', '.join(self.strategies)}.")
+        return [run for run in self.runs if run.strategy == name]
+
+    def _compare(self, strategy: str) -> Comparison:
         ours, random = self.curves(strategy), self.curves(RANDOM)
         gains = (ours - random).mean(axis=1)
         gain, low, high = float(gains.mean()), None, None
@@ -73,36 +106,7 @@ class Simulation:
         needed, random_needed = (self._labels_to_reach(target, curve) for curve in rising)
         return Comparison(gain, low, high, target, needed, random_needed, random_needed - needed)
 
-    def to_json(self) -> dict[str, Any]:
-        """What ``qbc simulate --json`` prints."""
-        first = self.strategies[0]
-        compared = first != RANDOM and RANDOM in self.strategies
-        return {
-            "budget": self.labels[-1],
-            "seeds": self.seeds,
-            "labels": self.labels,
-            "labels_saved": self.compare().labels_saved if compared else None,
-            "strategies": {name: self._summary(name) for name in self.strategies},
-        }
-
-    def _runs(self, strategy: str | None) -> list[Run]:
-        name = strategy or self.strategies[0]
-        if name not in self.strategies:
-            raise KeyError(f"{name!r} was not simulated, only {', '.join(self.strategies)}.")
-        return [run for run in self.runs if run.strategy == name]
-
     def _labels_to_reach(self, target: float, rising: Floats) -> int:
         end = int(np.argmax(rising >= target - 1e-9))
         step = slice(max(end - 1, 0), end + 1)
         return round(float(np.interp(target, rising[step], self.labels[step])))
-
-    def _summary(self, name: str) -> dict[str, Any]:
-        compared = name != RANDOM and RANDOM in self.strategies
-        balanced = [run.balanced_accuracy for run in self._runs(name)]
-        return {
-            "curve_score": self.curve_score(name),
-            "accuracy": self.curves(name).mean(axis=0).tolist(),
-            "balanced_accuracy": np.mean(balanced, axis=0).tolist(),
-            "accuracy_by_seed": self.curves(name).tolist(),
-            "against_random": self.compare(name)._asdict() if compared else None,
-        }

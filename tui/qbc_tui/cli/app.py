@@ -19,6 +19,7 @@ from qbc_tui.cli.init import init
 from qbc_tui.cli.label import label
 from qbc_tui.cli.output import say, show
 from qbc_tui.cli.predict import predict
+from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
 
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
@@ -31,6 +32,7 @@ app.command()(add)
 app.command()(status)
 app.command()(export)
 app.command()(predict)
+app.command()(simulate)
 app.command()(copy)
 
 

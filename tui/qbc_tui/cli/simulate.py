@@ -1,0 +1,129 @@
+"""qbc simulate"""
+
+from __future__ import annotations
+
+import shutil
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qbc_labeling.import_options import ImportOptions
+from qbc_tui.cli.arguments import AsJson, Force
+from qbc_tui.cli.cluster_options import Jobs, Scheduler
+from qbc_tui.cli.import_options import FileArgument, import_options
+from qbc_tui.cli.output import progress, quoted, say, show, show_json
+
+if TYPE_CHECKING:
+    from qbc_labeling.simulation.results import Simulation
+
+_CHART_WIDTH, _CHART_HEIGHT = 100, 18
+
+
+def _number(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="N", help=text)
+    return option
+
+
+@import_options()
+def simulate(
+    file: FileArgument,
+    options: ImportOptions,
+    budget: Annotated[int, _number("Labels in each run, audit items included.")] = 200,
+    seeds: Annotated[int, _number("Runs of each strategy, with a different split each.")] = 5,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="logistic_disagreement (the default), ambiguity, vote_entropy, kl_divergence or "
+            "js_divergence. Repeatable.",
+        ),
+    ] = None,
+    random_order: Annotated[bool, typer.Option(help="Run random order beside it.")] = True,
+    batch: Annotated[int, _number("Labels between rounds.")] = 10,
+    rows: Annotated[
+        int | None, _number("Rows to sample. [default: 3000, or three times the budget]")
+    ] = None,
+    committee: Annotated[str, typer.Option(metavar="NAME", help="mixed or trees.")] = "mixed",
+    prune: Annotated[bool, typer.Option(help="Prune the committee with EAP_Log.")] = True,
+    session: Annotated[
+        str | None,
+        typer.Option("--session", metavar="OUT", help="Save the first run, for `qbc report`."),
+    ] = None,
+    force: Force = False,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay labeling against the labels in --label-column, beside random order."""
+    from qbc_labeling.simulation import running
+    from qbc_storage.location import locate
+
+    with progress(f"Simulating {file.name}") as advance:
+        result = running.simulate(
+            file,
+            budget=budget,
+            seeds=seeds,
+            strategy=strategy or (),
+            random_order=random_order,
+            batch=batch,
+            rows=rows,
+            committee=committee,
+            prune=prune,
+            session=session,
+            force=force,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=advance,
+            **vars(options),
+        )
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show("\n\n".join(filter(None, [_chart(result), _table(result), _verdicts(result)])))
+    if session is not None:
+        say(f"Saved the first run. Next: qbc report {quoted(locate(session))}")
+
+
+def _chart(result: Simulation) -> str:
+    from qbc_reporting.text_chart import Series, line_chart
+
+    lines = [
+        Series(name, result.labels, result.curves(name).mean(axis=0).tolist())
+        for name in result.strategies
+    ]
+    width = min(shutil.get_terminal_size().columns, _CHART_WIDTH)
+    seeds = f", mean of {len(result.seeds)} seeds" if result.seeds[1:] else ""
+    chart = line_chart(lines, width, _CHART_HEIGHT, x_label="labels")
+    return f"Accuracy on held-out rows{seeds}\n{chart}"
+
+
+def _table(result: Simulation) -> str:
+    width, last = max(map(len, result.strategies)), f"at {result.labels[-1]:,} labels"
+    lines = [f"{'':{width}}  curve score  {last}  balanced"]
+    for name in result.strategies:
+        accuracy = result.curves(name)[:, -1].mean()
+        balanced = result.curves(name, balanced=True)[:, -1].mean()
+        lines.append(
+            f"{name:{width}}  {result.curve_score(name):11.1%}  {accuracy:{len(last)}.1%}"
+            f"  {balanced:8.1%}"
+        )
+    return "\n".join(lines)
+
+
+def _verdicts(result: Simulation) -> str:
+    lines = []
+    for name, found in result.comparisons().items():
+        saved = found.labels_saved
+        change = f"{'lost' if saved < 0 else 'saved'} {abs(saved):,} label{'s' * (abs(saved) != 1)}"
+        lines.append(
+            f"{name} {change}: it reached {found.target:.1%} with {found.labels:,}, "
+            f"and random order with {found.random_labels:,}."
+        )
+        gain = f"Its curve score differs by {100 * found.gain:+.1f} points"
+        if found.gain_low is None or found.gain_high is None:
+            lines.append(f"{gain}; one seed cannot tell that from chance.")
+        else:
+            chance = ", which may be chance" if found.gain_low <= 0 <= found.gain_high else ""
+            ends = f"{100 * found.gain_low:+.1f} to {100 * found.gain_high:+.1f}"
+            lines.append(f"{gain} (95% interval {ends}){chance}.")
+    return "\n".join(lines)
