@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 from operator import itemgetter
-from typing import Any
 
 import orjson
 
@@ -14,21 +12,17 @@ from qbc_storage.records import Event
 from qbc_storage.store import Transaction
 
 
-def digest(cells: Any) -> bytes:
-    """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
-    return blake2b(orjson.dumps(cells), digest_size=16).digest()
-
-
 class CopyFinder:
     def __init__(self, positions: Sequence[int]) -> None:
         self._cells = itemgetter(*positions)
-        self._first: dict[bytes, int] = {}
+        self._first: dict[int, int] = {}
         self.rows = 0
 
     def originals(self, batch: Sequence[Row]) -> list[int]:
         """For each of the next rows, the first row that it equals."""
         first = self._first.setdefault
-        keys = map(digest, map(self._cells, batch))
+        # 64 bits: two of a million different rows share a key in one import of 37 million.
+        keys = map(hash, map(orjson.dumps, map(self._cells, batch)))
         found = list(map(first, keys, range(self.rows, self.rows + len(batch))))
         self.rows += len(batch)
         return found

@@ -1,6 +1,8 @@
 """From a plan to a new session."""
 
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -60,11 +62,11 @@ def create_session(
     if plan.source.path and plan.source.path.resolve() == Path(str(where)).resolve():
         raise QbcError(f"The session would replace {where} itself; give it another name.")
     try:
-        with create_store(where, force=force) as tx:
+        with _collector_paused(), create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)
     except MoreColumns:
         plan.widen()
-        with create_store(where, force=force) as tx:
+        with _collector_paused(), create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)
     if first_round and not imported.labels:  # with labels it would train, which can wait
         from qbc_labeling.rounds import Rounds
@@ -72,6 +74,18 @@ def create_session(
         with Store(where) as store:
             Rounds(store).run(wait=False)
     return imported
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and searching millions of them for one takes a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _fill(

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from qbc_labeling.columns import Column, Kind, LeftOut
-from qbc_labeling.model.cells import as_days, as_number, as_text
+from qbc_labeling.model.cells import as_days, as_number, as_text, stripped
 
 _MARKERS = {"?", "-", "--", "—", "–", ".", "na", "n/a", "n.a.", "nan", "null", "none", "nil"}
 _MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf", "#n/a", "#div/0!"}
@@ -30,6 +30,7 @@ _ID_NAME = re.compile(
 _CODE = re.compile(r"[A-Za-z]{0,12}[-_#]?\d[\d_-]*|(?=.*\d)[0-9a-fA-F-]{16,}")
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:zip|zipcode|postcode|plz|code|sku|isbn|phone)$")
 _CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*")
+_INTEGER = re.compile(r"-?\d{1,30}")
 _MOSTLY = 0.95
 _PROBES = 300
 
@@ -48,10 +49,10 @@ class Hints:
 
 def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> tuple[Column, list[str]]:
     """The column as a feature, and a sentence on each guess that could be wrong."""
-    counts = Counter(as_text(cell).strip() for cell in cells)
+    counts = Counter(stripped(cells))
     del counts[""]
     gaps = _gaps(counts, _MARKERS, hints)
-    values = [value for value in counts if value not in gaps]
+    values = [value for value in counts if value not in gaps] if gaps else list(counts)
     probes = values[:: max(1, len(values) // _PROBES)]
     column = Column(name, gaps=gaps)
     if any(isinstance(cell, float) for cell in cells[:_PROBES]):
@@ -78,23 +79,27 @@ def usual_decimal(rows: Sequence[Sequence[Any]], default: str) -> str:
 
 def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -> LeftOut | None:
     """Why a column would teach nothing. ``anonymous`` is for a first column with no name."""
-    texts = [as_text(cell).strip() for cell in cells]
+    texts = stripped(cells)
     distinct = set(texts)
     if distinct == {""}:
         return "empty"
     if len(distinct) == 1 and len(texts) > 1:
         return "constant"
-    if any(isinstance(cell, list) and cell and isinstance(cell[0], dict) for cell in cells):
+    if any(
+        isinstance(cell, list) and cell and isinstance(cell[0], dict) for cell in cells[:_PROBES]
+    ):
         return "nested"
-    return "id" if _is_id(column, [text for text in texts if text], anonymous) else None
+    return "id" if _is_id(column, [*filter(None, texts)], anonymous) else None
 
 
 def _is_id(column: Column, texts: list[str], anonymous: bool) -> bool:
     share = len(set(texts)) / len(texts)
     if column.kind == "date" or share < 0.5:
         return False
-    integers = [text for text in texts if re.fullmatch(r"-?\d{1,30}", text)]
-    if whole := len(integers) >= 0.9 * len(texts) and not any("." in text for text in texts):
+    if column.kind == "number" and any("." in text for text in texts):
+        return False
+    integers = [*filter(_INTEGER.fullmatch, texts)]
+    if whole := len(integers) >= 0.9 * len(texts):
         texts = integers  # less a stray word, as in a row of totals
     if column.kind == "number" and not whole:
         return False
@@ -131,7 +136,8 @@ def _as_numbers(
     column: Column, probes: list[str], counts: Counter[str], hints: Hints
 ) -> tuple[Column, list[str]] | None:
     marks = [hints.decimal] if hints.decimal else sorted(".,", key=hints.usual_decimal.__ne__)
-    if not hints.decimal and not any("," in value or "." in value for value in probes):
+    joined = "".join(probes)
+    if not hints.decimal and "," not in joined and (marks[0] == "." or "." not in joined):
         marks = ["."]
     failed = {mark: [v for v in probes if math.isnan(as_number(v, mark))] for mark in marks}
     mark = min(marks, key=lambda mark: len(failed[mark]))
@@ -183,7 +189,7 @@ def _kind_of_words(counts: Counter[str]) -> Kind:
     if not rows:
         return "text"
     length = sum(map(len, counts)) / distinct
-    words = sum(len(value.split()) for value in counts) / distinct
+    words = len(" ".join(counts).split()) / distinct
     if words >= 5 or length >= 50:
         return "text"
     if distinct <= rows / 2 and (distinct <= 100 or (words < 2 and distinct <= rows / 5)):

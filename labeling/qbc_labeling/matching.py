@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any
 
+import orjson
+
 from qbc_labeling.columns import Column
-from qbc_labeling.copies import digest
 from qbc_labeling.model.cells import as_number, as_text
 from qbc_storage.files import Row
 from qbc_storage.store import Transaction
@@ -90,12 +92,17 @@ class Matcher:
             self._rows[identity] = [known, number]
 
     def _key(self, row: Row) -> bytes:
-        return digest([_loosely(row[position], column) for position, column in self._features])
+        return _digest([_loosely(row[position], column) for position, column in self._features])
 
     def _identity(self, row: Row, key: bytes) -> bytes:
         if self._id is not None and (name := _name(row[self._id])):
             return b"id " + name.encode()
-        return key + digest([_name(row[n]) for n in self._shown]) if self._shown else key
+        return key + _digest([_name(row[n]) for n in self._shown]) if self._shown else key
+
+
+def _digest(cells: Any) -> bytes:
+    """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
+    return blake2b(orjson.dumps(cells), digest_size=16).digest()
 
 
 def _name(cell: Any) -> str:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import difflib
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, get_args
 
+from qbc_labeling.answer_columns import is_answer_name, looks_like_answer
 from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells, some
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, LeftOut, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.import_options import ImportOptions, Names, as_list
 from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.model.cells import stripped
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
@@ -25,10 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ImportOptions", "ImportPlan", "plan_import"]
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 5000, 200_000
-_ANSWER_NAME = re.compile(
-    r"(?i)(?:.*[\W_])?(?:labels?|target|answer|gold|truth)|class|category|sentiment|outcome|y"
-)
+_SAMPLE_ROWS, _SAMPLE_CELLS = 5000, 100_000
 
 
 def plan_import(
@@ -149,12 +146,18 @@ class ImportPlan:
     def may_vary(self, column: Column) -> bool:
         """Whether it becomes a feature if later rows show that it is not constant after all."""
         unwanted = column.name in self.source.unnamed and column.left_out == "empty"
-        answer = _ANSWER_NAME.fullmatch(column.name.strip())
+        answer = is_answer_name(column.name)
         return column.left_out in ("constant", "empty") and not unwanted and not answer
 
     def reconsider(self, name: str, later_cells: Sequence[Any]) -> Column:
         """Make a column a feature, of the kind that the sample and later cells show together."""
         guess = self._guesses[name]
+        later, _ = infer_column(name, later_cells, self._hints(name, guess.chosen_kind))
+        if not guess.column.left_out and all(
+            getattr(later, field) == getattr(guess.column, field)
+            for field in ("kind", "decimal", "gaps", "date_format")
+        ):
+            return guess.column
         cells = [*self.sample_cells(name), *later_cells]
         fresh = self._guess(name, guess.chosen_kind, cells)
         if guess.column.left_out or {guess.column.kind, fresh.column.kind} != {"category", "text"}:
@@ -177,11 +180,12 @@ class ImportPlan:
         return doubts + left_out_notices(self.columns)
 
     def column_warnings(self) -> list[str]:
+        classes = list(self.classes)
         return [
             f"The column {column.name!r} looks like the answer, and the model would learn from "
             f"it; pass --label-column to import it as labels, or --ignore to leave it out."
             for column in self.columns
-            if column.role == "feature" and self._looks_like_answer(column)
+            if column.role == "feature" and self._looks_like_answer(column, classes)
         ]
 
     def sample_cells(self, name: str) -> list[Any]:
@@ -191,17 +195,9 @@ class ImportPlan:
     def _guess(
         self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
     ) -> _Guess:
-        source, options = self.source, self.options
+        source = self.source
         cells = self.sample_cells(name) if cells is None else cells
-        hints = Hints(
-            kind=kind,
-            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
-            decimal=options.decimal,
-            usual_decimal=self._usual_decimal,
-            gaps=None if options.gaps is None else as_list(options.gaps),
-            date_format=options.date_format,
-        )
-        column, notices = infer_column(name, cells, hints)
+        column, notices = infer_column(name, cells, self._hints(name, kind))
         column = replace(
             column, source_type=source.types.get(name), path=source.paths.get(name, ())
         )
@@ -209,15 +205,26 @@ class ImportPlan:
             column = replace(column, role="show" if reason == "id" else "ignore", left_out=reason)
         return _Guess(column, notices)
 
+    def _hints(self, name: str, kind: Kind | None) -> Hints:
+        source, options = self.source, self.options
+        return Hints(
+            kind=kind,
+            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
+            decimal=options.decimal,
+            usual_decimal=self._usual_decimal,
+            gaps=None if options.gaps is None else as_list(options.gaps),
+            date_format=options.date_format,
+        )
+
     def _reason_to_leave_out(self, column: Column, cells: Sequence[Any]) -> LeftOut | None:
         unnamed = column.name in self.source.unnamed
         if column.name.startswith(ADDED_PREFIX):
             return "export"
         reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
-        if reason == "constant" and len(cells) >= 200 and _ANSWER_NAME.fullmatch(column.name):
+        if reason == "constant" and len(cells) >= 200 and is_answer_name(column.name):
             return None  # a file sorted by class: it must get its warning now
-        rare = sum(bool(as_text(cell)) for cell in cells) < len(cells) / 10
-        return reason or ("spill" if unnamed and rare else None)
+        spill = unnamed and sum(map(bool, stripped(cells))) < len(cells) / 10
+        return reason or ("spill" if spill else None)
 
     def _apply_options(self) -> None:
         options = self.options
@@ -251,29 +258,20 @@ class ImportPlan:
             finder.name_of(cell)
         return finder
 
-    def _looks_like_answer(self, column: Column) -> bool:
-        values = {class_key(text) for text in set(map(as_text, self.sample_cells(column.name)))} - {
-            ""
-        }
-        classes = set(map(class_key, self.declared))
-        named = bool(_ANSWER_NAME.fullmatch(column.name.strip()))
-        last = column.name == self.source.names[-1]
-        if values and values <= classes and (named or last or _are_telling(classes)):
-            return True
-        if self.position_of("label") is not None and LABEL not in self._guesses:
-            return False
-        # With no header to go by, a class column is first or last, and has few values.
-        edge = last or column.name == self.source.names[0]
-        nameless = not classes and edge and column.name in self.source.unnamed
-        few = len(values) <= min(5 if nameless else 200, max(2, len(self.sample) // 2))
-        return (named or nameless) and (few or (named and column.kind == "category"))
-
-
-def _are_telling(classes: set[str]) -> bool:
-    """Whether these names are unlikely to fill a column by chance, as 0 and 1 do."""
-    return not all(
-        c.isdigit() or len(c) < 2 or c in ("yes", "no", "true", "false") for c in classes
-    )
+    def _looks_like_answer(self, column: Column, classes: list[str]) -> bool:
+        names = self.source.names
+        if column.name == "folder" and self.source.understood["format"] == "folder":
+            return self.position_of("label") is None
+        # An export's own labels do not account for the column that it was first imported from.
+        labelled = self.position_of("label") is not None and LABEL not in names
+        place = "last" if column.name == names[-1] else "first" if column.name == names[0] else None
+        return looks_like_answer(
+            None if column.name in self.source.unnamed else column.name,
+            self.sample_cells(column.name),
+            classes,
+            place=place,
+            labelled=labelled,
+        )
 
 
 def find_columns(names: Names, source: Source) -> list[str]:

@@ -13,6 +13,7 @@ from qbc_storage.files import Row, Source, limits
 from qbc_storage.files.source import counted
 
 _KEPT_CELLS = 200
+_SPREAD_ROWS = 1000
 
 
 class Survey:
@@ -36,7 +37,7 @@ class Survey:
         check_limits(self._plan.source, batch, self._rows)
         self._spread += batch[-self._rows % self._stride :: self._stride]
         self._rows += len(batch)
-        while len(self._spread) > len(self._plan.sample):
+        while len(self._spread) > _SPREAD_ROWS:
             self._spread, self._stride = self._spread[::2], self._stride * 2
         for position, (usual, others) in self.watched.items():
             if len(others) < _KEPT_CELLS:
@@ -76,7 +77,7 @@ class Survey:
 
 def check_limits(source: Source, batch: Sequence[Row], earlier_rows: int) -> None:
     source.check_rows(max(source.length or 0, earlier_rows + len(batch)))
-    if len(orjson.dumps(batch)) <= limits.CELL_CHARACTERS:
+    if source.has_short_cells or len(orjson.dumps(batch)) <= limits.CELL_CHARACTERS:
         return
     for number, row in enumerate(batch, earlier_rows + 1):
         if any(len(as_text(cell)) > limits.CELL_CHARACTERS for cell in row):

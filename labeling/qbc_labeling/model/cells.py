@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -40,6 +41,10 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
+def stripped(cells: Iterable[Any]) -> list[str]:
+    return [(cell if type(cell) is str else as_text(cell)).strip() for cell in cells]
+
+
 def as_category(cell: Any) -> str:
     """One spelling for a value, whether or not a reader such as pandas has typed it."""
     text = " ".join(unicodedata.normalize("NFKC", as_text(cell)).split())
@@ -52,9 +57,12 @@ def as_number(cell: Any, decimal: str = ".") -> float:
     """NaN unless it is a number, perhaps with grouped digits, a currency or a percent sign."""
     if isinstance(cell, int | float):
         return float(cell)
-    if len(as_text(cell)) > _LONGEST:
+    text = as_text(cell)
+    if len(text) > _LONGEST:
         return math.nan
-    found = _DRESSED.fullmatch(unicodedata.normalize("NFKC", as_text(cell)).strip())
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
+    found = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).strip())
     if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
         return math.nan
     digits = re.sub(rf"[^\d{decimal}]", "", found["digits"]).replace(",", ".")

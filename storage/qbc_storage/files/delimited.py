@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
 from qbc_storage.files.grid import (
     SAMPLE_ROWS,
     GridSource,
-    filled,
     has_header,
+    is_blank,
     title_rows,
     usual_width,
 )
@@ -28,7 +30,8 @@ class DelimitedSource(GridSource):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "csv")
         self._file = TextFile(path, options.encoding, options.line_end)
-        start = next(self._file.blocks(), "")
+        start, *later = [*islice(self._file.blocks(), 2)] or [""]
+        self._is_short = not later
         if start[:1000].count("\0") > len(start[:1000]) / 8:
             raise QbcError(
                 f"{path} does not look like text; if it is, name its encoding with --encoding."
@@ -66,6 +69,7 @@ class DelimitedSource(GridSource):
         splitter = self._splitter(self._quoting, self._width)
         for records in splitter.split(self._file.blocks()):
             self.fraction = self._file.fraction
+            self.has_short_cells = splitter.characters <= limits.CELL_CHARACTERS
             if splitter.strays:
                 self.note("strays", "Stray quotation marks were kept as typed.")
             if splitter.multiline:
@@ -82,8 +86,11 @@ class DelimitedSource(GridSource):
     def _sample(self, start: str, splitter: Splitter, lines: int = SAMPLE_ROWS) -> list[Row]:
         newline = self._file.newline
         text = newline.join(start.split(newline, lines)[:lines])
-        records, rest = splitter.carefully(text, final=len(start) - len(text) < 2)
-        return records if len(records) > 2 or not rest else splitter.carefully(start, True)[0]
+        whole = self._is_short and len(start) - len(text) < 2
+        records, rest = splitter.carefully(text, final=whole)
+        if rest and len(records) < 3:  # long cells, or a mark that never closes
+            records, rest = splitter.carefully(start, final=self._is_short)
+        return records or splitter.carefully(rest, final=True)[0]
 
     def _guess_delimiter(self, start: str, tabular: bool) -> str:
         scores = {"": 0.0}
@@ -98,18 +105,20 @@ class DelimitedSource(GridSource):
 
     def _is_quoted(self, start: str) -> bool:
         """No, if marks are often stray and every line is a whole row without them."""
+        if '"' not in start:
+            return True
         splitter = self._splitter(True)
         splitter.carefully(start, final=False)
         if splitter.strays <= splitter.quoted / 4:
             return True
-        rows = [row for row in self._splitter(False).carefully(start, True)[0] if filled(row)]
+        rows = [row for row in self._splitter(False).carefully(start, True)[0] if not is_blank(row)]
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
 
 
 def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitter) -> float:
     """How well a delimiter explains the sample. 0 if the lines are more likely single cells."""
     titles = title_rows(rows)
-    table = [row for row in rows[titles:] if filled(row)]
+    table = [row for row in rows[titles:] if not is_blank(row)]
     if not table or len(table[0]) < 2:
         return 0
     if not splitter.quoting and sum(row[0].count('"') % 2 for row in table) > len(table) / 2:

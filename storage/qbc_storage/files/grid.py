@@ -33,7 +33,7 @@ class GridSource(Source):
             raise QbcError(f"--skip-rows cannot be {titles}; give 0 or more.")
         while titles < len(sample) and not filled(sample[titles]):
             titles += 1
-        table = [row for row in sample[titles:] if filled(row)]
+        table = [row for row in sample[titles:] if not is_blank(row)]
         if not table:
             raise QbcError(f"{self.title} has no rows; check the file and any --skip-rows.")
         self._exported = _EXPORT_MARK in table[0]
@@ -73,7 +73,7 @@ class GridSource(Source):
         return (
             set(map(len, batch)) == {self._width} == {len(self.names)}
             and self._header not in batch
-            and all(filled(row) for row in batch if not str(row[0] or "").strip())
+            and not any(is_blank(row) for row in batch if not row[0] or str(row[0]).isspace())
         )
 
     def _mended(self, batch: list[Row], seen: int, oddities: dict[str, list[int]]) -> list[Row]:
@@ -91,7 +91,7 @@ class GridSource(Source):
         return [row + [self.blank] * (len(self.names) - len(row)) for row in rows]
 
     def _oddity(self, row: Row) -> str | None:
-        if not filled(row) and not (self._exported and len(row) == self._width):
+        if is_blank(row) and not (self._exported and len(row) == self._width):
             return "empty"
         if len(row) != self._width:
             return "short" if len(row) < self._width else "long"
@@ -110,16 +110,20 @@ def filled(row: Row) -> Row:
     return [cell for cell in row if cell is not None and str(cell).strip()]
 
 
+def is_blank(row: Row) -> bool:
+    return all(cell is None or not str(cell).strip() for cell in row)
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest width. Of two as common, the greater."""
-    counts = Counter(len(row) for row in rows if filled(row))
+    counts = Counter(len(row) for row in rows if not is_blank(row))
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
 def title_rows(sample: Sequence[Row]) -> int:
     """How many rows stand above the table: those clearly narrower than the rows below."""
     width = usual_width(sample)
-    sizes = sorted(size for row in sample if (size := len(filled(row))))
+    sizes = sorted(size for row in sample[:100] if (size := len(filled(row))))
     usual = sizes[len(sizes) // 2] if sizes else 0
     for position, row in enumerate(sample[:_MOST_TITLE_ROWS]):
         size = len(filled(row))

@@ -21,6 +21,7 @@ class Splitter:
     def __init__(self, delimiter: str, quoting: bool, newline: str, width: int = 0) -> None:
         self.delimiter, self.quoting, self.newline, self.width = delimiter, quoting, newline, width
         self.quoted = self.strays = self.multiline = 0
+        self.characters = 0  # in the latest block
         end = rf"(?P<end>\r*{newline}|\r?\Z)"
         after = f"(?:{re.escape(delimiter)}|{end})" if delimiter else end
         pad = "" if delimiter == " " else " *"
@@ -36,6 +37,7 @@ class Splitter:
         rest = ""
         for block in blocks:
             text, rest = rest + block, ""
+            self.characters = len(text)
             records = self._regular(text)
             if records is None:
                 records, rest = self.carefully(text, final=False)

@@ -48,6 +48,7 @@ class Source(ABC):
         self.paths: dict[str, tuple[str, ...]] = {}
         self.understood: dict[str, Any] = {"format": format}
         self.length: int | None = None  # the number of rows, where the format tells it
+        self.has_short_cells = False  # the latest batch is known to be within the limit
         self.fraction = 0.0  # of the file, read by the latest pass
         self._notices: dict[str, str] = {}
 
