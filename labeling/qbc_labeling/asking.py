@@ -20,7 +20,7 @@ class Person:
 def next_ask(tx: Transaction, person: Person, settings: Settings, audit_only: bool) -> Ask | None:
     """The item that the person holds, or else a new one, which is then leased to them."""
     for held in tx.leases.held_by(person.name):
-        if _still_wanted(tx, held) and (held.reason == "audit" or not audit_only):
+        if _still_wanted(tx, held):
             tx.leases.renew(person.name, person.lease_seconds)
             return held
         tx.leases.release(person.name, held.item_id)
@@ -28,6 +28,12 @@ def next_ask(tx: Transaction, person: Person, settings: Settings, audit_only: bo
     if ask is not None:
         tx.leases.push(person.name, ask, person.lease_seconds)
     return ask
+
+
+def make_way_for_audit(tx: Transaction, person: Person) -> None:
+    for held in tx.leases.held_by(person.name):
+        if held.reason != "audit":
+            tx.leases.release(person.name, held.item_id)
 
 
 def _still_wanted(tx: Transaction, ask: Ask) -> bool:

@@ -165,7 +165,8 @@ class Rounds:
         drawn = rng.choice(candidates, POOL_SAMPLE + len(labelled), replace=False)
         return np.sort(drawn[~np.isin(drawn, labelled)][:POOL_SAMPLE])
 
-    def _save(self, snapshot: Snapshot, outcome: Outcome, start: float) -> Round:
+    def record(self, snapshot: Snapshot, outcome: Outcome, start: float) -> Round:
+        """A round's record, not yet saved. ``start`` is by ``time.perf_counter``."""
         figures = round_figures(snapshot.task, outcome, snapshot.audit, snapshot.earlier)
         committee = {
             "members": [asdict(member) for member in outcome.members],
@@ -174,9 +175,12 @@ class Rounds:
             "versions": _versions(),
         }
         seconds = time.perf_counter() - start
-        record = Round(
+        return Round(
             0, 0, seconds, snapshot.revision, snapshot.labelled, len(self.pool), figures, committee
         )
+
+    def _save(self, snapshot: Snapshot, outcome: Outcome, start: float) -> Round:
+        record = self.record(snapshot, outcome, start)
         arrays = None if outcome.votes is None else pack_votes(outcome.votes)
         with self._store.write() as tx:
             latest = tx.rounds.latest()

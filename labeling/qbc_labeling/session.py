@@ -5,16 +5,16 @@ from __future__ import annotations
 import operator
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from qbc_labeling import class_changes, history
-from qbc_labeling.asking import Person, next_ask
+from qbc_labeling.asking import Person, make_way_for_audit, next_ask
 from qbc_labeling.browsing import Browser
-from qbc_labeling.classes import ClassSet, storable
+from qbc_labeling.classes import ClassSet, create_classes, storable
 from qbc_labeling.history import Action
 from qbc_labeling.items import Item, make_items
 from qbc_labeling.settings import Settings
@@ -55,7 +55,8 @@ class Session:
         self.lease_seconds = lease_seconds
         self.make_trainer: Callable[[Pool], Trainer] | None = None
         self.browse = Browser(self)
-        self._audits_owed = 0
+        self._audits_wanted = 0
+        self._audited: set[int] = set()
         self._holds_items = False
         with store.read() as tx:
             self.settings = Settings.load(tx)
@@ -120,7 +121,8 @@ class Session:
         """The item to label: the same one until it is answered, and None when none is left."""
         self._holds_items = not self.store.read_only
         with self.store.write() as tx:
-            ask = next_ask(tx, self._person, self.settings, audit_only=self._audits_owed > 0)
+            owed = len(self._audited) < self._audits_wanted
+            ask = next_ask(tx, self._person, self.settings, audit_only=owed)
             return None if ask is None else make_items(tx, [ask], self.settings, self.annotator)[0]
 
     def label(
@@ -158,7 +160,10 @@ class Session:
         """Make the next ``count`` items random ones, to tighten the accuracy figure."""
         if count < 0:
             raise QbcError(f"The number of audit items must be 0 or more, not {count}.")
-        self._audits_owed = count
+        self._audits_wanted, self._audited = count, set()
+        if count:
+            with self.store.write() as tx:
+                make_way_for_audit(tx, self._person)
 
     def keep_alive(self) -> None:
         """Renew the lease on the item that this person is looking at."""
@@ -179,6 +184,11 @@ class Session:
     def add_class(self, name: str, description: str = "") -> None:
         with self.store.write() as tx:
             class_changes.add_class(tx, self.annotator, name, description)
+
+    def add_classes(self, classes: Mapping[str, str]) -> None:
+        """Declare a session's first classes, as name → description. Undo leaves them."""
+        with self.store.write() as tx:
+            create_classes(tx, list(classes.items()))
 
     def rename_class(self, name: str, new_name: str) -> None:
         with self.store.write() as tx:
@@ -289,7 +299,7 @@ class Session:
                 event = _with_reason(event, item, tx.leases.held_by(self.annotator))
             history.record(tx, event)
         if event.reason == "audit":
-            self._audits_owed = max(0, self._audits_owed - 1)
+            self._audited.add(row)
 
     def _refuse_team_on_network(self) -> None:
         location = self.store.location

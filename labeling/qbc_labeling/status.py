@@ -40,11 +40,12 @@ class Status:
     rounds: int
 
 
-def read_status(tx: Transaction) -> Status:
+def read_status(tx: Transaction, latest: Round | None = None) -> Status:
+    """``latest`` is a round that was not saved, to use in place of the last saved one."""
     counts = tx.states.class_counts()
     classes = {stored.name: counts.get(stored.id, 0) for stored in ClassSet(tx).active}
     labelled = sum(counts.values())
-    latest = tx.rounds.latest()
+    latest = latest or tx.rounds.latest()
     figures = latest.figures if latest else {}
     accuracy = figures.get("accuracy")
     audited = tx.draws.count_answered()

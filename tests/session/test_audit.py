@@ -105,3 +105,15 @@ def test_asking_for_audit_items_gives_that_many_in_a_row(where):
         session.next()
         session.audit(4)
         assert [item.reason == "audit" for item in answer(session, 5)] == [True] * 4 + [False]
+
+
+def test_undo_brings_an_item_back_while_audit_items_are_owed(where):
+    with new_session(where) as session:
+        (ordinary,) = answer(session, 1)
+        session.audit(2)
+        (drawn,) = answer(session, 1)
+        session.undo()
+        session.undo()
+        items = answer(session, 4)
+        assert items[:2] == [ordinary, drawn]
+        assert [item.reason == "audit" for item in items] == [False, True, True, False]
