@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import traceback
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
@@ -18,7 +19,15 @@ from qbc_tui.showing import Display, Presenter
 from qbc_tui.themes import THEMES, first_theme
 
 if TYPE_CHECKING:
-    from qbc_tui.screens.setup import SetupScreen
+    from qbc_labeling.importing import Imported
+    from qbc_labeling.planning import ImportPlan
+    from qbc_storage.location import Where
+
+
+class FirstRun(NamedTuple):
+    plan: ImportPlan
+    where: Where
+    open_session: Callable[[], Session]
 
 
 class LabelApp(OrderedApp):
@@ -31,7 +40,7 @@ class LabelApp(OrderedApp):
 
     def __init__(
         self,
-        start: Session | SetupScreen,
+        start: Session | FirstRun,
         *,
         display: Display | None = None,
         warning: str = "",
@@ -44,6 +53,7 @@ class LabelApp(OrderedApp):
         self.theme = theme
         self.animation_level = "none"
         self.labeling: LabelScreen | None = None
+        self.imported: Imported | None = None
         self._start, self._display_item = start, display
         self._warning, self._runs_rounds = warning, rounds
 
@@ -52,12 +62,19 @@ class LabelApp(OrderedApp):
 
     def on_mount(self) -> None:
         if isinstance(self._start, Session):
-            self.begin(self._start, self._warning)
-        else:
-            self._start.begin = self.begin
-            self.open(self._start)
+            self._label(self._start, self._warning)
+            return
+        from qbc_tui.screens.setup import SetupScreen
 
-    def begin(self, session: Session, warning: str = "") -> None:
+        plan, where, open_session = self._start
+
+        def begin(imported: Imported) -> None:
+            self.imported = imported
+            self._label(open_session(), " ".join(imported.warnings))
+
+        self.open(SetupScreen(plan, where, begin))
+
+    def _label(self, session: Session, warning: str) -> None:
         desk = Desk(session)
         desk.catch_up()
         self.labeling = LabelScreen(desk, Presenter(session.settings, self._display_item), warning)

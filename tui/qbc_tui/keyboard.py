@@ -38,7 +38,7 @@ class OrderedApp(App[None]):
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             while self._opening:
                 await self._opening.pop()
-            if not self._exit:
+            if self.screen_stack and self.return_code is None:
                 await self._take(event)
         else:
             await super().on_event(event)

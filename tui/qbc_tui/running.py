@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ def require_terminal(instead: str) -> None:
 
 
 def run(app: LabelApp) -> None:
-    with _prompt_thread_switches():
+    with _without_pauses():
         app.run()
     if app.return_code:
         raise QbcError("The screen stopped on the error above; every answer before it is saved.")
@@ -65,10 +66,12 @@ def summarise(app: LabelApp, resume: str = "") -> None:
 
 
 @contextmanager
-def _prompt_thread_switches() -> Iterator[None]:
+def _without_pauses() -> Iterator[None]:
     usual = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # a full collection of all that has been imported would hold up a key
     try:
         yield
     finally:
+        gc.unfreeze()
         sys.setswitchinterval(usual)

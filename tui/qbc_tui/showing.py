@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from qbc_labeling.items import Item
@@ -9,6 +10,8 @@ from qbc_labeling.model.cells import as_number, as_text
 from qbc_labeling.settings import Settings
 from qbc_tui.widgets.picture import Pixels
 from qbc_tui.wording import snippet
+
+_REMEMBERED = 128  # a window's worth of history: a user's function may be slow
 
 Display = Callable[[int], Any]
 
@@ -30,8 +33,12 @@ class Presenter:
         features = [column for column in settings.columns if column.role == "feature"]
         self._features = [column.name for column in features]
         self._texts = {column.name for column in features if column.kind == "text"}
+        self._remembered = lru_cache(_REMEMBERED)(self._show)
 
     def __call__(self, item: Item) -> Shown:
+        return self._remembered(item)
+
+    def _show(self, item: Item) -> Shown:
         if self._display:
             try:
                 return _understood(self._display(item.row))

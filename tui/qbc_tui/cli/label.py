@@ -90,16 +90,14 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
         with opened() as session:
             label_session(session, imported.warnings)
         return
-    from qbc_tui.app import LabelApp
+    from qbc_tui.app import FirstRun, LabelApp
     from qbc_tui.running import run, summarise
-    from qbc_tui.screens.setup import SetupScreen
 
-    setup = SetupScreen(plan, where, opened)
-    app = LabelApp(setup)
+    app = LabelApp(FirstRun(plan, where, opened))
     try:
         run(app)
-        if setup.imported:
-            tell(setup.imported.notices, setup.imported.warnings)
+        if app.imported:
+            tell(app.imported.notices, app.imported.warnings)
         summarise(app)
     finally:
         if app.labeling:

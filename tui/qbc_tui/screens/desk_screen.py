@@ -41,6 +41,7 @@ class DeskScreen(Screen[None]):
         self._keys, self._neighbours = ClassKeys(desk, present), Neighbours(desk, present)
         self._sidebar = Sidebar(desk, present)
         self.messages.warning = warning
+        self._keys_for: object = None
         self._warned_until = _WARNED_ANSWERS
         self._round_failed = self._polling = False
 
@@ -81,21 +82,18 @@ class DeskScreen(Screen[None]):
 
     def show(self) -> None:
         desk, item = self.desk, self.desk.item
-        if item is None:
-            self.item_view.show(Shown({"": remarks.ending(desk)}), [])
-        else:
-            suggested = remarks.suggestion(item, self.suggesting)
-            if suggested:
-                desk.suggested.add(item.row)
-            words = desk.walk.words if desk.walk else ()
-            self.item_view.show(self.present(item), remarks.remarks(desk, item, suggested), words)
-        if (title := remarks.title(desk)).markup != self.item_view.border_title:
-            self.item_view.border_title = title
-        self.item_view.set_class(desk.walk is not None, "-walk")
-        self.item_view.set_class(desk.unsaved or desk.away, "-trouble")
-        for panel in self.top, self._sidebar, self._keys, self.messages, self._neighbours:
+        suggested = remarks.suggestion(item, self.suggesting) if item else None
+        if item and suggested:
+            desk.suggested.add(item.row)
+        shown = self.present(item) if item else Shown({"": remarks.ending(desk)})
+        words = desk.walk.words if desk.walk else ()
+        self.item_view.show(shown, remarks.framing(desk, suggested), words)
+        for panel in self.top, self._sidebar, self.messages, self._neighbours:
             panel.redraw()
-        self._footer.redraw()
+        if self._keys_for != (keys_for := (desk.classes, desk.walk is None)):
+            self._keys_for = keys_for
+            self._keys.redraw()
+            self._footer.redraw()
         self.shown.publish(None)
 
     def _say_waiting(self) -> None:

@@ -107,7 +107,8 @@ class HistoryScreen(Page):
 
     def action_pick(self) -> None:
         if entry := self.list.current:
-            self._home.pick_class(f"Label {row_name(entry.item.row)}", self._relabel)
+            title = f"Label {row_name(entry.item.row)}"
+            self._home.pick_class(title, self._relabel, offer_first=False)
 
     async def action_flag(self) -> None:
         if entry := self.list.current:

@@ -3,6 +3,7 @@
 from textual.binding import Binding
 
 from qbc_labeling.classes import KEYS
+from qbc_tui.widgets.footer import key_name
 
 
 def _key(keys: str, action: str, says: str, footer: str = "", shown_as: str = "") -> Binding:
@@ -63,9 +64,9 @@ LISTED = [binding for group in GROUPS.values() for binding in group]
 COMMANDS = [b for b in LISTED if "(" not in b.action and b.action not in ("palette", "accept")]
 
 # A narrow footer drops keys from the end of this order, but keeps the last two.
-_FOOTER_ORDER = ["escape", "right", "u", "s", "f", "slash", "n", "h", "d", "m", "c", "e", "w", "colon", "question_mark", "q"]
+_FOOTER_ORDER = "esc ←→ u s f / n h d m c e w : ? q"
 BINDINGS = [
-    *sorted((b for b in LISTED if b.show), key=lambda b: _FOOTER_ORDER.index(b.key.split(",")[0])),
+    *sorted((b for b in LISTED if b.show), key=lambda b: _FOOTER_ORDER.split().index(key_name(b))),
     *(b for b in LISTED if not b.show),
     *_UNLISTED,
 ]

@@ -60,7 +60,7 @@ class LabelScreen(DeskScreen):
         if ranking:
             self.desk.suggested.add(item.row)
         title = f"Label {row_name(item.row)}" + " · likeliest first" * bool(ranking)
-        self.pick_class(title, self._label, first=ranking)
+        self.pick_class(title, self._label, first=ranking, offer_first=bool(ranking))
 
     async def action_skip(self) -> None:
         await self.perform(self.desk.skip)
@@ -213,11 +213,12 @@ class LabelScreen(DeskScreen):
         chosen: Callable[[str], Awaitable[object]],
         first: tuple[str, ...] = (),
         without: str | None = None,
+        offer_first: bool = True,
     ) -> None:
         order = {name: place for place, name in enumerate(first)}
         classes = sorted(self.desk.classes, key=lambda c: order.get(c.name, len(order)))
         choices = [Choice(c.name, c.description, c.key or "") for c in classes if c.name != without]
-        self.host.open(Picker(title, choices, lambda choice: chosen(choice.name)))
+        self.host.open(Picker(title, choices, lambda c: chosen(c.name), offer_first=offer_first))
 
     def open_walk(self, title: str, find: Callable[[Callable[[], bool]], Walk]) -> None:
         """Go through a list that takes a while to make. ``find`` gets a check for cancellation."""

@@ -58,12 +58,19 @@ class Picker(Dialog):
     ]
 
     def __init__(
-        self, title: str, choices: Sequence[Choice], chosen: Callable[[Choice], Awaitable[object]]
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        chosen: Callable[[Choice], Awaitable[object]],
+        *,
+        offer_first: bool = True,
     ) -> None:
+        """Without ``offer_first``, Enter does nothing until something is typed or pointed at."""
         super().__init__(title)
         self._all, self._chosen, self._typed = choices, chosen, ""
         self.field = text_field(placeholder="type to narrow")
         self.list = Rows(_line, choices, if_empty="no match")
+        self.list.marked = offer_first
         self.box.styles.height = len(choices) + 3
 
     def parts(self) -> ComposeResult:
@@ -77,17 +84,18 @@ class Picker(Dialog):
 
     def action_move(self, steps: int) -> None:
         self._narrow()
+        steps, self.list.marked = steps * self.list.marked, True
         self.list.move(steps)
 
     async def action_choose(self, place: int | None = None) -> None:
         self._narrow()
         self.list.go_to(self.list.cursor if place is None else place)
-        if choice := self.list.current:
+        if (choice := self.list.current) and (self.list.marked or place is not None):
             self.action_close()
             await self._chosen(choice)
 
     def _narrow(self) -> None:
         # Enter may come before the field's message that it has changed.
         if self.field.value != self._typed:
-            self._typed = self.field.value
+            self._typed, self.list.marked = self.field.value, True
             self.list.show(matching(self._all, self._typed), cursor=0)

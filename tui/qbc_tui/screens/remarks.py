@@ -4,21 +4,29 @@ from textual.content import Content
 
 from qbc_labeling.items import Item
 from qbc_tui.desk import Desk
+from qbc_tui.widgets.item import Framing
 from qbc_tui.widgets.panel import KEY, QUIET, clickable, plain
 from qbc_tui.wording import counted, row_name
 
 
-def title(desk: Desk) -> Content:
+def framing(desk: Desk, suggested: str | None) -> Framing:
+    remarks = _remarks(desk, desk.item, suggested) if desk.item else []
+    if desk.unsaved or desk.away:
+        return Framing(_title(desk), "trouble", remarks)
+    return Framing(_title(desk), "list" if desk.walk else "queue", remarks)
+
+
+def _title(desk: Desk) -> str:
     if desk.item is None:
-        return plain("waiting" if desk.away else "done")
+        return "waiting" if desk.away else "done"
     parts = [row_name(desk.item.row)]
     if desk.walk:
-        parts.insert(0, f"{desk.walk.title} · {desk.walk.position + 1} of {len(desk.walk.items)}")
+        parts += [f"{desk.walk.position + 1} of {len(desk.walk.items)}", desk.walk.title]
     if desk.item.copies > 1:
         parts.append(f"{desk.item.copies:,} copies")
     if desk.item.flagged:
-        parts.append("⚑ flagged")
-    return plain(" · ".join(parts))
+        parts.insert(1, "⚑ flagged")
+    return " · ".join(parts)
 
 
 def suggestion(item: Item, asked_for: bool) -> str | None:
@@ -27,7 +35,7 @@ def suggestion(item: Item, asked_for: bool) -> str | None:
     return item.ranking[0] if wanted and item.ranking and not item.blind else None
 
 
-def remarks(desk: Desk, item: Item, suggested: str | None) -> list[Content]:
+def _remarks(desk: Desk, item: Item, suggested: str | None) -> list[Content]:
     lines = [plain("note: ", QUIET) + plain(item.note, "italic")] if item.note else []
     if desk.walk and (answers := desk.walk.answers.get(item.row)):
         said = (plain(f"{who}: ", QUIET) + plain(name, "bold") for who, name in answers.items())

@@ -16,7 +16,6 @@ from qbc_labeling.columns import Column, Kind, Role
 from qbc_labeling.importing import Imported, create_session
 from qbc_labeling.model.cells import as_text
 from qbc_labeling.planning import ImportPlan
-from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_tui.keyboard import OrderedApp
@@ -43,16 +42,14 @@ class SetupScreen(Page):
         Binding("right,space", "role(1)", "use", key_display="←→"),
         Binding("left", "role(-1)", show=False),
         Binding("k", "kind", "kind"),
-        Binding("e", "embed", "embeddings"),
+        Binding("ctrl+e,e", "embed", "embeddings", priority=True),
         *(replace(binding, show=False) for binding in MOVES),
         Binding("escape,q", "app.quit", "quit", key_display="esc"),
     ]
 
-    def __init__(self, plan: ImportPlan, where: Where, opened: Callable[[], Session]) -> None:
+    def __init__(self, plan: ImportPlan, where: Where, begin: Callable[[Imported], None]) -> None:
         super().__init__(plan.describe()[0])
-        self.plan, self._where, self._opened = plan, where, opened
-        self.imported: Imported | None = None
-        self.begin: Callable[[Session, str], object] = lambda *_: None
+        self.plan, self._where, self._begin = plan, where, begin
         self.field = text_field(placeholder="with commas between, as in: spam, not spam")
         self.list = Rows(self._line, plan.columns, heading=self._head)
         self._found, self._notes = Words(classes="quiet"), Lines(self._note_lines)
@@ -64,7 +61,7 @@ class SetupScreen(Page):
         yield from (
             self.list,
             self._notes,
-            Words("Classes", classes="question"),
+            Words("What are the classes?", classes="question"),
             self.field,
             self._found,
         )
@@ -74,8 +71,9 @@ class SetupScreen(Page):
         self._show()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        on_columns = action not in ("role", "kind", "embed") or not self.focused
-        return on_columns and (action != "embed" or self.plan.has_text)
+        if action == "embed":
+            return self.plan.has_text
+        return action not in ("role", "kind") or not self.focused
 
     def on_descendant_focus(self) -> None:
         self._focus_field(self.focused is not None)
@@ -124,9 +122,6 @@ class SetupScreen(Page):
         self.plan.options = replace(self.plan.options, embed=wanted, embed_model=model)
         self._show()
 
-    def action_toggle_embedding(self) -> None:
-        self.action_embed()
-
     def action_start(self) -> None:
         try:
             self.plan.set_classes(self.field.value if self.field.value.strip(", ") else [])
@@ -145,9 +140,8 @@ class SetupScreen(Page):
         return create_session(self._where, self.plan, progress=lambda _, share: report(share))
 
     async def _imported(self, imported: Imported) -> None:
-        self.imported = imported
         self.action_close()
-        self.begin(self._opened(), " ".join(imported.warnings))
+        self._begin(imported)
 
     def _focus_field(self, focused: bool) -> None:
         self.set_focus(self.field if focused else None)
@@ -176,8 +170,8 @@ class SetupScreen(Page):
         lines = [line for note in notes for line in note][: max(_MOST_NOTES, self.size.height // 5)]
         if self.plan.has_text:
             box = plain("[x]" if self.plan.wants_embeddings else "[ ]", KEY)
-            offer = " Sentence embeddings: fewer labels needed, after one download"
-            lines.append(clickable(box + offer, "toggle_embedding"))
+            offer = " Use sentence embeddings: often fewer labels, after one download"
+            lines.append(clickable(box + offer, "embed"))
         return lines
 
     def _head(self, width: int) -> Content:

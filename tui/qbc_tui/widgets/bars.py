@@ -56,7 +56,7 @@ class ClassKeys(DeskPanel):
         longest = _LONGEST_NAME if keyed[4:] else width
         parts = [
             clickable(
-                Content.assemble((f" {c.key} ", _CAP), " ", clip(plain(c.name), longest)),
+                plain(f" {c.key} ", _CAP) + clip(plain(f" {c.name}" * (c.name != c.key)), longest),
                 "label_as",
                 c.id,
             )

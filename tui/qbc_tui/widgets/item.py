@@ -2,37 +2,48 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Literal, NamedTuple
 
 from textual import events
 from textual.content import Content
 
 from qbc_tui.showing import Shown
 from qbc_tui.widgets.fields import draw_fields
-from qbc_tui.widgets.panel import BLANK, Panel, wrap
+from qbc_tui.widgets.panel import BLANK, QUIET, Panel, clickable, clip, plain, wrap
 from qbc_tui.widgets.picture import draw_picture
 
 # Until somebody scrolls, only this much is laid out, so that a huge item appears at once.
 _FIRST_CHARACTERS, _FIRST_CELLS = 8_000, 400
 _WHEEL_LINES = 3
+_FRAMES = {
+    "queue": ("╭╮╰╯─│", "$line", QUIET),
+    "list": ("╔╗╚╝═║", "$accent", "bold $accent"),
+    "trouble": ("┏┓┗┛━┃", "$error", "bold $error"),
+}
+
+
+class Framing(NamedTuple):
+    title: str = ""
+    state: Literal["queue", "list", "trouble"] = "queue"
+    remarks: Sequence[Content] = ()  # they follow the item, and stay in view while it scrolls
 
 
 class ItemView(Panel):
+    """It draws its own frame, since a new title in a border would have every line painted."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._shown = Shown({})
+        self._shown, self._framing = Shown({}), Framing()
         self._words: Sequence[str] = ()
-        self._remarks: Sequence[Content] = ()
-        self._top = 0
+        self._top, self._room = 0, 1
         self._whole = False
-        self._room = 1
         self._laid_out: tuple[object, list[Content]] = (None, [])
 
-    def show(self, shown: Shown, remarks: Sequence[Content], words: Sequence[str] = ()) -> None:
-        """``remarks`` follow the item, and stay in view while it scrolls."""
+    def show(self, shown: Shown, framing: Framing, words: Sequence[str] = ()) -> None:
         if (shown, words) != (self._shown, self._words):
             self._shown, self._words, self._laid_out = shown, words, (None, [])
             self._top, self._whole = 0, False
-        self._remarks = remarks
+        self._framing = framing
         self.redraw()
 
     def scroll_lines(self, lines: int) -> None:
@@ -49,22 +60,36 @@ class ItemView(Panel):
         self.scroll_lines(-_WHEEL_LINES)
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
-        remarks = [line for remark in self._remarks for line in wrap(remark, width)[:3]]
+        margin, gap = 3 if width >= 80 else 1, int(height >= 24)
+        inner = max(2, width - 2 - 2 * margin)
+        body, more = self._body(inner, max(1, height - 2 - 2 * gap))
+        signs, style, title_style = _FRAMES[self._framing.state]
+        left, right = plain(signs[5] + " " * margin, style), plain(" " * margin + signs[5], style)
+        empty = left + " " * inner + right
+        rows = [empty] * gap + [left + clip(line, inner, pad=True) + right for line in body]
+        rows += [empty] * (height - 2 - len(rows))
+
+        def edge(corners: str, text: Content) -> Content:
+            start = plain(corners[0] + signs[4], style) + clip(text, width - 4)
+            return start + plain(signs[4] * (width - start.cell_length - 1) + corners[1], style)
+
+        title = plain(f" {self._framing.title} ", title_style)
+        return [edge(signs[:2], title), *rows, edge(signs[2:4], more)]
+
+    def _body(self, width: int, height: int) -> tuple[list[Content], Content]:
+        """The lines in view, and a word on those that are not."""
+        remarks = [line for remark in self._framing.remarks for line in wrap(remark, width)[:3]]
         remarks = [BLANK, *remarks][: height // 2] if remarks else []
-        self._room = room = max(1, height - len(remarks))
-        lines = self._lines_for(width, room)
+        self._room = room = height - len(remarks)
+        key = (width, room, self._whole)
+        if self._laid_out[0] != key:
+            self._laid_out = key, self._lay_out(width, room)
+        lines = self._laid_out[1]
         self._top = min(self._top, max(0, len(lines) - room))
         above, below = self._top > 0, len(lines) > self._top + room
-        hint = f"{'↑' * above}{'↓' * below} more" if above or below else None
-        if hint != self.border_subtitle:
-            self.border_subtitle = hint
-        return [*lines[self._top : self._top + room], *remarks]
-
-    def _lines_for(self, width: int, height: int) -> list[Content]:
-        key = (width, height, self._whole)
-        if self._laid_out[0] != key:
-            self._laid_out = key, self._lay_out(width, height)
-        return self._laid_out[1]
+        more = plain(f" {'↑' * above}{'↓' * below} more " * (above or below), "bold $warning")
+        in_view = lines[self._top : self._top + room]
+        return in_view + remarks, clickable(more, "page", 1 if below else -1)
 
     def _lay_out(self, width: int, height: int) -> list[Content]:
         cells, texts, pixels = self._shown

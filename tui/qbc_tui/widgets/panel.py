@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import zip_longest
 
+from rich.segment import Segment
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
+from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
 
@@ -32,7 +35,7 @@ def wrap(content: Content, width: int) -> list[Content]:
 
 
 def clip(content: Content, width: int, *, pad: bool = False) -> Content:
-    return content.truncate(max(width, 1), ellipsis=True, pad=pad)
+    return content.truncate(max(width, 0), ellipsis=width > 0, pad=pad)
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
@@ -57,9 +60,9 @@ def clickable(content: Content, action: str, *arguments: object) -> Content:
 
 
 class Panel(Widget):
-    """Draws its own lines, so that new content costs a layout only when their number changes."""
+    """Draws its own lines. Only those that change are painted again, and mostly with no layout."""
 
-    DEFAULT_CSS = "Panel { height: auto; text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "Panel { height: auto; }"
 
     _drawn: tuple[Size, Sequence[Content]] | None = None
 
@@ -67,14 +70,25 @@ class Panel(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        before, self._drawn = self._drawn, None
-        if before is None or before[0] != self.size:
+        drawn, self._drawn = self._drawn, None
+        size = self.size
+        if drawn is None or drawn[0] != size:
             self.refresh(layout=self._grows)
-        elif not _same(lines := self._lines(), before[1]):
-            self.refresh(layout=self._grows and len(lines) != len(before[1]))
+            return
+        before, now = drawn[1], self.lines()
+        if self._grows and len(now) != len(before):
+            self.refresh(layout=True)
+            return
+        pairs = enumerate(zip_longest(before, now, fillvalue=BLANK))
+        if changed := [Region(0, y, size.width, 1) for y, (a, b) in pairs if not a.is_same(b)]:
+            self.refresh(*changed)
 
-    def render(self) -> Content:
-        return Content("\n").join(self._lines())
+    def render_line(self, y: int) -> Strip:
+        lines, base = self.lines(), self.visual_style
+        line = lines[y] if y < len(lines) else BLANK
+        parts = line.render(base, end="", parse_style=self.app.stylesheet.parse_style)
+        strip = Strip(Segment(text, style.rich_style) for text, style in parts)
+        return strip.adjust_cell_length(self.size.width, base.rich_style)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.draw(width, viewport.height))
@@ -93,9 +107,10 @@ class Panel(Widget):
     def _grows(self) -> bool:
         return self.styles.height is not None and self.styles.height.is_auto
 
-    def _lines(self) -> Sequence[Content]:
-        if self._drawn is None or self._drawn[0] != self.size:
-            self._drawn = self.size, self.draw(*self.size) if self.size.width else []
+    def lines(self) -> Sequence[Content]:
+        size = self.size
+        if self._drawn is None or self._drawn[0] != size:
+            self._drawn = size, self.draw(*size) if size.width else []
         return self._drawn[1]
 
 
@@ -123,7 +138,3 @@ class Lines(Panel):
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
         return self._lines_for(width)
-
-
-def _same(these: Sequence[Content], those: Sequence[Content]) -> bool:
-    return len(these) == len(those) and all(map(Content.is_same, these, those))

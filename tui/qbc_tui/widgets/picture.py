@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-_SHADES = "  ░▒▓██"
-_TALLEST = 24
+_SHADES = "   ░░▒▒▓▓█"
+_TALLEST = 20
 
 Pixels = Sequence[Sequence[float]]
 

@@ -7,7 +7,7 @@ from textual import events
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain
+from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, spread
 
 T = TypeVar("T")
 
@@ -58,13 +58,17 @@ class Rows(Panel, Generic[T]):
         self.move(-1)
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
-        head = [Content("  ") + self._heading(width - 2).stylize(QUIET)] if self._heading else []
-        room = max(1, height - len(head))
+        room = max(1, height - bool(self._heading))
         self._top = min(self._top, self.cursor, max(0, len(self.rows) - room))
         self._top = max(self._top, self.cursor - room + 1)
         places = range(self._top, min(self._top + room, len(self.rows)))
         lines = [clickable(self._row(place, width), "choose", place) for place in places]
-        return head + (lines or [plain(f"  {self.if_empty}", QUIET)])
+        lines = lines or [plain(f"  {self.if_empty}", QUIET)]
+        if self._heading is None:
+            return lines
+        head = plain(f"  {self._heading(width - 2).plain.rstrip()}", QUIET)
+        below = len(self.rows) - places.stop
+        return [spread(head, plain(f"↓ {below:,} more" * bool(below), QUIET), width), *lines]
 
     def _row(self, place: int, width: int) -> Content:
         line = clip(self._line(self.rows[place], width - 2), width - 2, pad=True)

@@ -72,7 +72,7 @@ class Sidebar(DeskPanel):
         counts = self.desk.status.classes
         most = max(counts.values(), default=0)
         digits = len(f"{most:,}")
-        names = [plain(stored.name) for stored in classes]
+        names = [plain(stored.name * (stored.name != stored.key)) for stored in classes]
         left = min(max((name.cell_length for name in names), default=0), width - digits - 7)
         length = width - left - digits - 4
         lines = []
