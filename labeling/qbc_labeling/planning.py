@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ImportOptions", "ImportPlan", "plan_import"]
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 5000, 100_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 5000, 50_000
 
 
 def plan_import(

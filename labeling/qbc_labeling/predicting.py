@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from qbc_labeling.alignment import Alignment, align
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
     from qbc_labeling.session import Session, Table
 
+_TASK_ROWS, _TASK_BYTES = 5000, 2_000_000
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
@@ -104,10 +106,24 @@ def _classified(
     waiting: deque[list[Row]] = deque()
 
     def features() -> Iterator[list[Row]]:
-        for batch in aligned.source.batches():
+        for batch in _tasks(aligned.source):
             waiting.append(batch)
             yield aligned.rows(batch, aligned.features)
 
     names = [column.name for column in aligned.features]
     for guesses in mapper(partial(guess_rows, model, names), features()):
         yield waiting.popleft(), guesses
+
+
+def _tasks(source: Source) -> Iterator[list[Row]]:
+    """Batches large enough to be worth sending to a worker, and small enough to hold several."""
+    task: list[Row] = []
+    size = 0
+    for batch in source.batches():
+        task += batch
+        size += len(orjson.dumps(batch))
+        if len(task) >= _TASK_ROWS or size >= _TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task

@@ -1,18 +1,20 @@
 """Output files appear whole or not at all."""
 
 import errno
-import glob
 import os
+import platform
 import secrets
 import shutil
-import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from qbc_plugin.errors import QbcError
 
-_ABANDONED_AFTER_SECONDS = 24 * 3600
+_DRAFT = ".qbc-draft-"
 
 
 @contextmanager
@@ -24,9 +26,10 @@ def atomic_path(target: str | os.PathLike[str], force: bool = False) -> Iterator
     target = Path(target)
     check_target(target, force)
     place = target.resolve()  # write through a link instead of replacing it
-    draft = place.with_name(f".qbc-draft-{secrets.token_hex(4)}-{place.name[-50:]}")
+    owner = f"{_host()}-{os.getpid()}-{secrets.token_hex(4)}"
+    draft = place.with_name(f"{_DRAFT}{owner}-{place.name[-40:]}")
     try:
-        _sweep(place)
+        _sweep(place.parent)
         draft.touch(exist_ok=False)
         yield draft
         check_target(target, force)
@@ -68,9 +71,15 @@ def _publish(draft: Path, place: Path) -> None:
             os.close(folder)
 
 
-def _sweep(place: Path) -> None:
-    """Remove the drafts of this file that killed processes left behind."""
-    for draft in place.parent.glob(f".qbc-draft-????????-{glob.escape(place.name[-50:])}*"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+def _host() -> str:
+    return f"{zlib.crc32(platform.node().encode()):08x}"
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the drafts that killed processes of this machine left behind."""
+    for draft in folder.glob(f"{_DRAFT}{_host()}-*"):
+        process = draft.name.split("-")[3]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(draft, ignore_errors=True)  # a writer's scratch folder
+            with suppress(OSError):
                 draft.unlink()

@@ -23,6 +23,7 @@ from qbc_storage.files.streams import TextFile
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
 _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be part of a cell
+_SAMPLE_BLOCKS = 4
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 
 
@@ -30,8 +31,8 @@ class DelimitedSource(GridSource):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "csv")
         self._file = TextFile(path, options.encoding, options.line_end)
-        start, *later = [*islice(self._file.blocks(), 2)] or [""]
-        self._is_short = not later
+        blocks = [*islice(self._file.blocks(), _SAMPLE_BLOCKS + 1)]
+        start, self._is_short = "".join(blocks[:_SAMPLE_BLOCKS]), len(blocks) <= _SAMPLE_BLOCKS
         if start[:1000].count("\0") > len(start[:1000]) / 8:
             raise QbcError(
                 f"{path} does not look like text; if it is, name its encoding with --encoding."

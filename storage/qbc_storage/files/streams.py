@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 
-BLOCK_CHARACTERS = 1 << 19
+BLOCK_CHARACTERS = 1 << 17  # its cells fit in the processor's cache
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1 << 23
 
