@@ -104,12 +104,12 @@ def replay_ours(data, budget, *, embed=False, names=True, **options):
     original, rng = firsts[group], np.random.default_rng([data.seed, 1])
     labelled, audited, curve, test = [], [], [], None
 
-    def train():
+    def train(count=0):
         items = np.array(sorted(labelled), int)
         pool = np.setdiff1d(original, items)
         task = Task(
             np.arange(len(data.names)), items, y[items], np.isin(items, audited), pool,
-            np.bincount(original)[pool], NONE, NONE, 60, data.seed, embed,
+            np.bincount(original)[pool], NONE, NONE, max(40, count), data.seed, embed,
             data.names if names else (),
         )  # fmt: skip
         return task, [pick.item for pick in trainer.train(task).queue]
@@ -122,7 +122,7 @@ def replay_ours(data, budget, *, embed=False, names=True, **options):
                 labelled.append(audited[-1])
             else:
                 labelled.append(next(item for item in queue if item not in labelled))
-        task, queue = train()
+        task, queue = train(60 if count >= 200 else 0)
         predicted = np.full(len(data.test), task.labels[0])
         if len(set(task.labels)) > 1:
             if test is None:

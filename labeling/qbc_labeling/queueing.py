@@ -1,4 +1,4 @@
-"""Which items to ask next."""
+"""Which items to ask next: the cold start, disagreement, and the search for missing classes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import qbc_plugin
-from qbc_labeling.batches import KNOBS, covering_order, layout
+from qbc_labeling import batches
 from qbc_labeling.model.space import FrameSpace
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_labeling.training import Pick, Pool, Task
@@ -24,13 +24,20 @@ Strategy = str | Callable[..., Any]
 
 DEFAULT_STRATEGY = "logistic_disagreement"
 MEASURES = (DEFAULT_STRATEGY, "ambiguity", "vote_entropy", "kl_divergence", "js_divergence")
-_COLD_ITEMS = 700
+_SURVEYED = 700  # items looked at in a cold start or a search
+_OPENING = 10  # labels that cover the data before any search begins
+_SHORTLIST = 270
+_RESERVES = 30
+_SEARCH_EVERY = 5
+_PATIENCE = 20  # labels a class, after which the search slows: the class may not occur at all
 
 
 @dataclass(frozen=True)
 class Scored:
-    """Unlabelled items and what the committee says of them."""
+    """A committee, the labels' views, and the unlabelled ``rows`` with what it says of them."""
 
+    committee: CommitteeClassifier
+    labelled: Views
     rows: Array
     views: Views
     outputs: Array
@@ -45,47 +52,108 @@ def checked_strategy(strategy: Strategy) -> Strategy:
 
 
 def cold_start(pool: Pool, task: Task, strategy: Strategy) -> list[Pick]:
-    """Typical items from all over the data, away from those already labelled."""
+    """Typical items from all over the data; then, while all are of one class, unusual ones too."""
     rng = np.random.default_rng([task.seed, len(task.items)])
-    rows = rng.permutation(np.setdiff1d(task.pool, task.barred))
+    rows = rng.permutation(np.setdiff1d(task.pool, task.barred))[: max(_SURVEYED, task.queue_size)]
     if strategy == "random" or not len(rows):
         return [Pick(int(row), "random") for row in rows[: task.queue_size]]
-    rows = rows[: max(_COLD_ITEMS, task.queue_size)]
-    both = np.concatenate([rows, task.items[sample_of(len(task.items), _COLD_ITEMS, rng)]])
-    frame = pool.frame(both.astype(np.intp))
-    points = layout(FrameSpace(pool.columns, frame, rough=True).transform(frame))
-    order = covering_order(
-        points[: len(rows)], points[len(rows) :], np.ones(len(rows)), task.queue_size, KNOBS["cold"]
-    )
+    known = task.items[sample_of(len(task.items), _SURVEYED, rng)]
+    frame = pool.frame(np.concatenate([rows, known]).astype(np.intp))
+    space = FrameSpace(pool.columns, frame, rough=True)
+    views = space.transform(frame)
+    points, seen = np.split(batches.layout(views), [len(rows)])
+    if len(task.items) < _OPENING:
+        order = batches.covering_order(points, seen, task.queue_size)
+    else:
+        affinity = np.empty((len(rows), 0))
+        if len(task.class_texts) and space.text:
+            names = space.transform_texts(task.class_texts)[_missing(task)].matrices["ngrams"]
+            affinity = (views.matrices["ngrams"][: len(rows)] @ names.T).toarray()
+        order = _search(points, seen, affinity, task.queue_size, rng)
     return [Pick(int(row), "cold_start") for row in rows[order]]
 
 
-def after_round(
-    task: Task, strategy: Strategy, committee: CommitteeClassifier, labelled: Views, scored: Scored
-) -> list[Pick]:
+def after_round(task: Task, strategy: Strategy, scored: Scored) -> list[Pick]:
     rng = np.random.default_rng([task.seed, len(task.items)])
     firsts = np.unique(scored.rows, return_index=True)[1]
     free = firsts[~np.isin(scored.rows[firsts], task.barred)]
     count = min(task.queue_size, len(free))
     scores = margin_disagreement(scored.margin)
-    reason = "disagreement"
     if strategy == "random" or not count:
-        order, reason = rng.permutation(free[free < len(task.pool)])[:count], "random"
+        drawn = rng.permutation(free[free < len(task.pool)])[:count]
+        reasons = dict.fromkeys(drawn.tolist(), "random")
     elif callable(strategy):
-        picked = strategy(committee, scored.views[free], n_instances=count)
-        order = free[np.ravel(picked[0] if isinstance(picked, tuple) else picked)]
+        picked = strategy(scored.committee, scored.views[free], n_instances=count)
+        positions = np.ravel(picked[0] if isinstance(picked, tuple) else picked)
+        reasons = dict.fromkeys(free[positions].tolist(), "disagreement")
     else:
-        ranked = -scored.margin
+        ranked = -scored.margin  # logistic disagreement's order, which it is too flat to show
         if strategy != DEFAULT_STRATEGY:
-            ranked = scores = getattr(qbc_plugin, strategy)(committee, scored.views)
-        short = free[best_first(ranked[free], max(KNOBS["short"], 2 * count), rng)]
-        weights = np.linspace(1, 0.1, len(short)) ** KNOBS["power"]
-        order = short[
-            covering_order(
-                layout(scored.views[short]), layout(labelled), weights, count, KNOBS["width"]
-            )
-        ]
+            ranked = scores = getattr(qbc_plugin, strategy)(scored.committee, scored.views)
+        disputed = _disputed(scored, free, ranked, count, rng)
+        reasons = _with_search(task, disputed, _explore(task, scored, free, count, rng))
     return [
         Pick(int(scored.rows[i]), reason, float(scores[i]), tuple(scored.ranking[i].tolist()))
-        for i in order
+        for i, reason in reasons.items()
     ]
+
+
+def _disputed(
+    scored: Scored, free: Array, ranked: Array, count: int, rng: np.random.Generator
+) -> list[int]:
+    """A diverse order of the best-ranked items."""
+    size = max(_SHORTLIST, 2 * count)
+    best = free[best_first(ranked[free], 10 * size, rng)]
+    # A few from further down, in case near-duplicates fill the top.
+    reserves = best[size :: max(1, (len(best) - size) // _RESERVES)]
+    short = np.concatenate([best[:size], reserves])
+    points, known = batches.layout(scored.views[short]), batches.layout(scored.labelled)
+    doubt = np.maximum(1 - np.arange(len(short)) / min(size, len(short)), 0.02)
+    return [int(short[i]) for i in batches.informative_order(points, known, doubt, count)]
+
+
+def _missing(task: Task) -> Array:
+    return np.flatnonzero(~np.isin(task.classes, task.labels))
+
+
+def _explore(
+    task: Task, scored: Scored, free: Array, count: int, rng: np.random.Generator
+) -> list[int]:
+    """Items that may be of a class with no example yet."""
+    missing = task.classes[_missing(task)]
+    if not len(missing):
+        return []
+    named = np.flatnonzero(np.isin(scored.committee.classes_, missing))
+    affinity = scored.outputs[:, rng.permutation(named)]
+    likely = free[np.unique(affinity[free].argmax(axis=0))]
+    rows = np.union1d(free[sample_of(len(free), _SURVEYED, rng)], likely)
+    points, known = batches.layout(scored.views[rows]), batches.layout(scored.labelled)
+    order = _search(points, known, affinity[rows], count // _SEARCH_EVERY + 1, rng)
+    return [int(rows[i]) for i in order]
+
+
+def _search(
+    points: Array, known: Array, affinity: Array, count: int, rng: np.random.Generator
+) -> list[int]:
+    """Uncovered regions, outliers and matches for the missing classes' names, in turn."""
+    ways = [
+        batches.covering_order(points, known, count),
+        batches.farthest_order(points, known, count),
+        batches.likeliest_order(affinity, count),
+    ]
+    # Often only a queue's first few are asked, so each way must sometimes go first.
+    return batches.interleave([ways[i] for i in rng.permutation(len(ways))])[:count]
+
+
+def _with_search(task: Task, disputed: list[int], sought: list[int]) -> dict[int, str]:
+    """Each position's reason, in order. Turns follow the count of labels, not the queue's start."""
+    patient = len(task.items) < _PATIENCE * len(task.classes)
+    period = _SEARCH_EVERY if patient else 2 * _SEARCH_EVERY
+    reasons: dict[int, str] = {}
+    for number in range(len(task.items) + 1, len(task.items) + 1 + len(disputed)):
+        waiting = [i for i in sought if i not in reasons] if number % period == 0 else []
+        if waiting:
+            reasons[waiting[0]] = "explore"
+        else:
+            reasons[next(i for i in disputed if i not in reasons)] = "disagreement"
+    return reasons

@@ -62,10 +62,11 @@ class CommitteeTrainer:
         self._trained = task, committee
         outputs = committee.qbc_members().mean(views, "proba")
         ranking = committee.classes_[np.argsort(-outputs, axis=1)[:, :_RANKED_CLASSES]]
-        scored = queueing.Scored(rows, views, outputs, top_two_margin(outputs), ranking)
+        margin = top_two_margin(outputs)
+        scored = queueing.Scored(committee, labelled, rows, views, outputs, margin, ranking)
         recipe = {"committee": self.committee, "pruned": self.prune, "views": [*views.matrices]}
         return Outcome(
-            queueing.after_round(task, self.strategy, committee, labelled, scored),
+            queueing.after_round(task, self.strategy, scored),
             _votes(task, committee, scored),
             _members(committee),
             recipe | self._pool_features(task).space.recipe(),

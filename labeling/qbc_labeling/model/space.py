@@ -66,7 +66,8 @@ class FrameSpace:
 
     def transform_texts(self, texts: Sequence[str], vectors: Array | None = None) -> Views:
         """The text views of rows that hold ``texts`` in every text column."""
-        return Views(self._of_text({name: np.array(texts) for name, _ in self.ngrams}, vectors))
+        spelled = np.array([text.replace("_", " ") for text in texts], dtype=object)
+        return Views(self._of_text({name: spelled for name, _ in self.ngrams}, vectors))
 
     def recipe(self) -> dict[str, Any]:
         """How the features are made, as JSON."""

@@ -15,7 +15,7 @@ _TREE_VIEWS = ("blend", "topics", "meaning")
 _LEAF_CELLS = 200_000  # leaves × classes in one tree, which bounds its memory
 _SMALL_CELLS = 1500  # rows × classes
 _FOLDS = 6
-_REPEATS = 4
+_REPEATS = 2
 
 
 def _rows(views: Views) -> Array:
