@@ -3,18 +3,42 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from qbc_labeling.audit import AuditItem
-from qbc_labeling.training import Outcome, Task
+from qbc_labeling.estimates.accuracy import estimate_accuracy, estimate_baseline
+from qbc_labeling.estimates.advice import advise, expected_gain
+from qbc_labeling.estimates.sample import audited_sample
+from qbc_labeling.status import Advice
+from qbc_labeling.training import Outcome, Task, Votes
 from qbc_storage.records import Round
 
 
 def round_figures(
-    task: Task, outcome: Outcome, audit: Sequence[AuditItem], earlier: Sequence[Round]
+    task: Task,
+    outcome: Outcome,
+    audit: Sequence[AuditItem],
+    earlier: Sequence[Round],
+    halfway: Votes | None = None,
 ) -> dict[str, Any]:
-    """``accuracy`` (estimate, low, high), ``baseline`` and ``advice`` (state, text), where known."""
+    """Where known: ``disagreement``, ``accuracy``, ``baseline``, ``gain`` and ``advice``.
+
+    ``halfway`` holds the votes of the round with half as many labels.
+    """
     votes = outcome.votes
-    if votes is None or not len(votes.pool):
+    if not len(task.pool):
+        return {"advice": Advice("stop", "Every item has a label.")._asdict()}
+    if votes is None:
         return {}
-    return {"disagreement": float(np.average(1 - votes.pool_margin, weights=votes.pool_copies))}
+    disagreement = float(votes.pool_copies @ (1 - votes.pool_margin) / votes.pool_copies.sum())
+    sample = audited_sample(votes, audit)
+    if sample is None:
+        return {"disagreement": disagreement}
+    accuracy = estimate_accuracy(sample, len(task.classes))
+    baseline = estimate_baseline(sample, accuracy.estimate, len(task.classes))
+    gain = expected_gain(votes, accuracy.estimate, halfway)
+    return {
+        "disagreement": disagreement,
+        "accuracy": accuracy._asdict(),
+        "baseline": baseline,
+        "gain": gain,
+        "advice": advise(task, sample, gain, baseline, earlier)._asdict(),
+    }

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from qbc_labeling.model.reliability import Prior, fit_reliability, reliability
+from qbc_labeling.model.reliability import Posterior, Prior, reliability
 from qbc_labeling.model.views import Array
 
 # A mean of members is less sure than it could be, hence a slope above 1.
-_PRIOR = Prior(shift=0.1, slope=1.35, shift_scale=0.3, slope_scale=0.25)
+_PRIOR = Prior(shift=0.1, slope=1.35, shift_scale=0.3, slope_scale=0.25, degrees=4)
+# The held-out votes of chosen items are biased, so they never outweigh a large audit.
+_OTHER_WORTH, _OTHERS_WORTH = 0.5, 100
 _LEAD_KEPT = 0.02
 
 
@@ -26,8 +28,9 @@ class Calibration:
     ) -> None:
         voted = held_out.any(axis=1)
         right = held_out.argmax(axis=1) == truth
-        claims = held_out.max(axis=1)
-        self.curve = fit_reliability(claims[voted], right[voted], 1.0 * audited[voted], _PRIOR)
+        other = min(_OTHER_WORTH, _OTHERS_WORTH / max(np.sum(voted & ~audited), 1))
+        weights = voted * np.where(audited, 1, other)
+        self.curve = Posterior(_PRIOR, held_out.max(axis=1), right, weights).curve()
 
     def probabilities(self, outputs: Array) -> Array:
         """Shape (n, n_classes), rows summing to 1. The other classes keep their proportions."""

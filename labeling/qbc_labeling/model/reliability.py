@@ -10,39 +10,46 @@ import numpy as np
 from qbc_labeling.model.views import Array
 
 _KNOTS = np.linspace(-5, 9, 29)  # claims, as log-odds
-_TAIL = 4  # the prior's degrees of freedom: so few that evidence can overrule it
-# The held-out votes of chosen items are biased, so they never outweigh a large audit.
-_OTHER_WORTH, _OTHERS_WORTH = 0.5, 100
 
 
 class Prior(NamedTuple):
-    """For the line ``log-odds of being right = shift + slope · log-odds claimed``."""
+    """Student's t for the line ``log-odds of being right = shift + slope · log-odds claimed``."""
 
     shift: float
     slope: float
     shift_scale: float
     slope_scale: float
+    degrees: float  # the fewer, the sooner plain evidence overrules it
 
 
-def fit_reliability(claims: Array, right: Array, drawn: Array, prior: Prior) -> Array:
-    """The mean of the posterior over such lines, as a rising curve for `reliability`.
+class Posterior:
+    """Which lines fit some held-out predictions.
 
     Args:
-        claims: held-out probabilities of the predicted class, shape (n,).
-        right: whether each prediction was right.
-        drawn: what each item counts for as a random draw; 0 for one that was chosen.
-        prior: what to believe with no evidence.
+        claims: each prediction's probability for its class, shape (n,).
+        right: whether each was right.
+        weights: what each counts for.
     """
-    shifts, slopes, chances, log_right, log_wrong = _lines()
-    other = min(_OTHER_WORTH, _OTHERS_WORTH / max(int((drawn == 0).sum()), 1))
-    weights = np.where(drawn > 0, drawn, other)
-    distance = ((shifts - prior.shift) / prior.shift_scale) ** 2
-    distance += ((slopes - prior.slope) / prior.slope_scale) ** 2
-    log_posterior = -(_TAIL + 2) / 2 * np.log1p(distance / _TAIL)
-    log_posterior += log_right @ _on_knots(claims, weights * right)
-    log_posterior += log_wrong @ _on_knots(claims, weights * ~right)
-    posterior = np.exp(log_posterior - log_posterior.max())
-    return np.asarray(posterior @ chances / posterior.sum())
+
+    def __init__(self, prior: Prior, claims: Array, right: Array, weights: Array) -> None:
+        shifts, slopes, self._chances, log_right, log_wrong = _lines()
+        distance = ((shifts - prior.shift) / prior.shift_scale) ** 2
+        distance += ((slopes - prior.slope) / prior.slope_scale) ** 2
+        log_belief = -(prior.degrees + 2) / 2 * np.log1p(distance / prior.degrees)
+        log_belief += log_right @ _on_knots(claims, weights * right)
+        log_belief += log_wrong @ _on_knots(claims, weights * ~right)
+        belief = np.exp(log_belief - log_belief.max())
+        self._belief = belief / belief.sum()
+
+    def curve(self) -> Array:
+        """The mean line, as a rising curve for `reliability`."""
+        return np.asarray(self._belief @ self._chances)
+
+    def accuracy_interval(self, claims: Array, shares: Array) -> tuple[float, float]:
+        """The central 95% of beliefs about the share of these predictions that are right."""
+        accuracies = self._chances @ _on_knots(claims, shares)
+        ends = np.quantile(accuracies, [0.025, 0.975], weights=self._belief, method="inverted_cdf")
+        return float(ends[0]), float(ends[1])
 
 
 def reliability(curve: Array, claims: Array) -> Array:

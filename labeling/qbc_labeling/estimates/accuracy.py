@@ -1,0 +1,69 @@
+"""The share of the unlabelled rows that the committee gets right.
+
+The estimate is the pool's mean calibrated confidence, checked against the audit items' first
+answers. Only those items set the interval's width.
+"""
+
+import numpy as np
+
+from qbc_labeling.estimates.pool_means import Estimate, luck, wilson
+from qbc_labeling.estimates.sample import AuditedSample
+from qbc_labeling.model.reliability import Posterior, Prior, reliability
+from qbc_labeling.training import NO_CLASS
+
+# Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
+_ESTIMATE_PRIOR = Prior(shift=0, slope=1, shift_scale=0.06, slope_scale=0.04, degrees=2)
+_INTERVAL_PRIOR = Prior(shift=0, slope=1, shift_scale=0.3, slope_scale=0.2, degrees=2)
+_TRUST = 3.0  # the most that confidence may multiply the worth of an audit item
+_MOST_SLIPS = 0.12
+
+
+def estimate_accuracy(sample: AuditedSample, class_count: int) -> Estimate:
+    votes, shares = sample.votes, sample.pool_shares
+    evidence = votes.confidence, votes.predicted == sample.labels, sample.drawn
+    curve = Posterior(_ESTIMATE_PRIOR, *evidence).curve()
+    estimate = float(shares @ reliability(curve, votes.pool_confidence))
+    believed = Posterior(_INTERVAL_PRIOR, *evidence).accuracy_interval(
+        votes.pool_confidence, shares
+    )
+    counted = wilson(estimate, 1 / (1 / (_TRUST * sample.draws) + luck(sample)))
+    low, high = min(believed[0], counted[0]), max(believed[1], counted[1])
+    high = max(high, _without_slips(high, _possible_slips(sample), class_count))
+    return Estimate(estimate, *sample.widened(low, high))
+
+
+def estimate_baseline(sample: AuditedSample, accuracy: float, class_count: int) -> float:
+    """The commonest class's share: its right predictions, and its part of the others' errors."""
+    votes, shares = sample.votes, sample.pool_shares
+    predicted = votes.pool_ranking[:, 0]
+    errors = shares * np.maximum(1 - votes.pool_confidence, 1e-6)
+    errors = np.minimum(errors * (1 - accuracy) / errors.sum(), shares)
+    size = max(predicted.max(), sample.labels.max()) + 1
+    known = predicted != NO_CLASS
+    right, wrong = (
+        np.bincount(predicted[known], w[known], size) for w in (shares - errors, errors)
+    )
+    # Where the held-out errors belonged, smoothed towards an even spread.
+    missed = (votes.predicted != sample.labels) & (votes.predicted != NO_CLASS)
+    missed &= sample.labels != NO_CLASS
+    into, out_of = (
+        np.bincount(c[missed], minlength=size) for c in (sample.labels, votes.predicted)
+    )
+    others = max(class_count - 1, 1)
+    part = (into[:size] + 1) / (missed.sum() - out_of[:size] + others)
+    return float(np.clip((right + part * (errors.sum() - wrong)).max(), 1 / (others + 1), 1))
+
+
+def _possible_slips(sample: AuditedSample) -> float:
+    """How many answers could be wrong: a slip would go against the surest votes too."""
+    votes = sample.votes
+    sure = (votes.confidence >= np.median(votes.pool_confidence)) & (votes.predicted != NO_CLASS)
+    against = int((sure & (votes.predicted != sample.labels)).sum())
+    # One standard error above the count, by the score method.
+    return min(_MOST_SLIPS, float((against + 0.5 + (against + 0.25) ** 0.5) / max(sure.sum(), 1)))
+
+
+def _without_slips(agreement: float, slips: float, class_count: int) -> float:
+    """The true accuracy, if that share of the answers went to another class at random."""
+    lucky = slips / max(class_count - 1, 1)
+    return min(1.0, (agreement - lucky) / (1 - slips - lucky))

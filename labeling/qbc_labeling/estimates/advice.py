@@ -1,0 +1,76 @@
+"""Whether more labels still help: would twice as many add two points of accuracy?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qbc_labeling.estimates.sample import AuditedSample
+from qbc_labeling.saved_votes import load_votes
+from qbc_labeling.status import Advice
+from qbc_labeling.training import Task, Votes
+from qbc_storage.records import Round
+from qbc_storage.store import Transaction
+
+_GAIN_SCALE = 0.3
+_STOP_BELOW, _RESUME_ABOVE = 0.015, 0.022  # apart, so that the advice does not flicker
+_RECENT = 0.8  # rounds with this share of today's labels are averaged
+_HALFWAY = 0.65  # the most labels, as a share of today's, that the halfway round may have had
+_FEWEST_COMPARED = 50
+_FEWEST_LABELS, _FEWEST_DRAWS = 40, 4
+_FEWEST_EXAMPLES, _PATIENCE = 5, 300  # a class may truly be rarer, so the wait has an end
+_MOST_UNKNOWN = 0.25
+_LOPSIDED = 0.9
+
+TOO_EARLY = Advice("unknown", "Too early to tell: go on.")
+
+
+def halfway_votes(tx: Transaction, labels: int) -> Votes | None:
+    """The kept votes of the round that had nearest to half of ``labels``."""
+    early = [kept for kept in tx.rounds.with_votes() if kept[1] <= _HALFWAY * labels]
+    if not early:
+        return None
+    return load_votes(tx, min(reversed(early), key=lambda kept: abs(kept[1] - labels / 2))[0])
+
+
+def expected_gain(votes: Votes, accuracy: float, halfway: Votes | None) -> float:
+    """What doubling the labels may add. It takes errors to mend, and predictions that move."""
+    missed = int((votes.predicted != votes.labels).sum())
+    rows = int(votes.pool_copies.sum())
+    error = ((1 - accuracy) * rows + missed) / (rows + len(votes.items))
+    churn = None if halfway is None else _churn(votes, halfway)
+    return _GAIN_SCALE * float(np.sqrt(error * (2 * error if churn is None else churn)))
+
+
+def advise(
+    task: Task, sample: AuditedSample, gain: float, baseline: float, earlier: Sequence[Round]
+) -> Advice:
+    labels = len(task.items)
+    fewest = min(int((task.labels == class_id).sum()) for class_id in task.classes)
+    if not fewest:
+        return Advice("go_on", "A class has no example yet: go on.")
+    if labels < _FEWEST_LABELS or sample.draws < _FEWEST_DRAWS:
+        return TOO_EARLY
+    if sample.unknown > _MOST_UNKNOWN:
+        return Advice("unknown", "Many rows are new or skipped: go on.")
+    recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
+    stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
+    gain = float(np.mean([gain, *(figures["gain"] for figures in recent)]))
+    if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW):
+        return Advice("go_on", "More labels should still help: go on.")
+    if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(task.classes)):
+        return Advice("go_on", "A class has few examples: go on.")
+    if baseline >= _LOPSIDED:
+        return Advice("stop", "Accuracy has levelled off: go on only for rare classes.")
+    return Advice("stop", "More labels add little: you can stop.")
+
+
+def _churn(votes: Votes, halfway: Votes) -> float | None:
+    """The share of the rows then unlabelled whose prediction has changed since."""
+    items = np.concatenate([votes.pool, votes.items])
+    now = np.concatenate([votes.pool_ranking[:, 0], votes.predicted])
+    both, places, then = np.intersect1d(items, halfway.pool, return_indices=True)
+    # Rounds see a large pool through samples, and two of those may barely overlap.
+    if len(both) < min(_FEWEST_COMPARED, max(len(halfway.pool), 1)):
+        return None
+    changed = now[places] != halfway.pool_ranking[then, 0]
+    return float(np.average(changed, weights=halfway.pool_copies[then]))
