@@ -15,6 +15,7 @@ from qbc_storage.files.source import Row, counted
 from qbc_storage.files.streams import TextFile
 
 _NO_LABEL = {"", "?", "#n/a"}
+_MAYBE_NO_LABEL = {"na", "n/a", "nan", "null"}
 
 
 def declared_classes(options: ImportOptions) -> dict[str, str]:
@@ -112,6 +113,10 @@ class ClassFinder:
             warnings.append(
                 f"Labels such as {some(tags)} look like several tags, but an item has one class, "
                 "so each combination became a class of its own."
+            )
+        if gaps := [name for name in self.found if name.lower() in _MAYBE_NO_LABEL]:
+            warnings.append(
+                f"The label {gaps[0]!r} became a class; if it means no label, pass --gap {gaps[0]}."
             )
         if self._known and self.found:
             warnings.append(

@@ -50,7 +50,7 @@ def plan_import(
     ]
     if any(name not in opened.names for name in named if name) and opened.find_late_columns():
         sample = opened.head(rows)
-    return ImportPlan(opened, options, sample)
+    return ImportPlan(opened, options, sample, whole=len(sample) < rows)
 
 
 @dataclass
@@ -63,8 +63,11 @@ class _Guess:
 class ImportPlan:
     """A source with its columns and classes. ``set_column`` and ``set_classes`` change it."""
 
-    def __init__(self, source: Source, options: ImportOptions, sample: list[Row]) -> None:
+    def __init__(
+        self, source: Source, options: ImportOptions, sample: list[Row], *, whole: bool
+    ) -> None:
         self.source, self.options, self.sample = source, options, sample
+        self.whole = whole  # the sample is all of the source
         self.declared = declared_classes(options)
         semicolons = source.understood.get("delimiter") == ";"
         self._usual_decimal = usual_decimal(sample, "," if semicolons else ".")
@@ -221,7 +224,7 @@ class ImportPlan:
         if column.name.startswith(ADDED_PREFIX):
             return "export"
         reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
-        if reason == "constant" and len(cells) >= 200 and is_answer_name(column.name):
+        if reason == "constant" and not self.whole and is_answer_name(column.name):
             return None  # a file sorted by class: it must get its warning now
         spill = unnamed and sum(map(bool, stripped(cells))) < len(cells) / 10
         return reason or ("spill" if spill else None)

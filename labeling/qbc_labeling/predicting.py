@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -30,6 +31,8 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 def predict_classes(session: Session, table: Table) -> NDArray[np.str_]:
     aligned = _aligned(session, table, ReadOptions())
+    for warning in aligned.warnings():
+        warnings.warn(warning, stacklevel=3)
     model = Predictor(session).pipeline
 
     def run(aligned: Alignment) -> NDArray[np.str_]:

@@ -75,7 +75,9 @@ class Session:
         from qbc_labeling.importing import create_session
         from qbc_labeling.planning import ImportOptions, plan_import
 
-        create_session(path, plan_import(source, ImportOptions(**options)), force=force)
+        plan = plan_import(source, ImportOptions(**options))
+        for warning in create_session(path, plan, force=force).warnings:
+            warnings.warn(warning, stacklevel=2)
         return cls.open(path, annotator=annotator)
 
     @classmethod

@@ -48,7 +48,7 @@ class Survey:
     def revise_plan(self) -> list[str]:
         """Change the columns that were misjudged, and say so."""
         plan, changed = self._plan, []
-        if self._rows <= len(plan.sample):
+        if plan.whole:
             return []
         for position, column in enumerate(plan.columns):
             cells = [row[position] for row in self._spread]

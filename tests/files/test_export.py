@@ -1,5 +1,4 @@
 import datetime as dt
-import errno
 import json
 import zipfile
 from decimal import Decimal
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 from qbc_labeling import Session
 from qbc_labeling.columns import Column
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import atomic_path, write_table
+from qbc_storage.files import write_table
 
 SUFFIXES = ["csv", "tsv", "csv.gz", "jsonl", "json", "parquet", "xlsx"]
 AWKWARD = ["a\x0bb", "=1+1", "'=1+1", "NA", "007", "很好", "-5", "@x", " a ", "a\r\nb", "_x000D_"]
@@ -149,14 +148,26 @@ def test_a_mistake_gets_one_sentence_and_leaves_nothing(save, run, options, mess
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "data.qbc"]
 
 
-def test_a_full_disk_leaves_the_earlier_file(save):
-    path = save("earlier")
+def test_excel_keeps_every_digit_and_the_dates(save, read):
+    frame = pd.DataFrame({"x": [0.1 + 0.2, 1e-20], "n": [2**62 + 1, 7]})
+    frame["day"] = pd.to_datetime(["2024-01-02 03:04:05", None])
+    with Session.create("data.qbc", frame) as session:
+        session.export("out.xlsx")
+    assert [row[:3] for row in read("out.xlsx").rows] == [
+        [0.1 + 0.2, str(2**62 + 1), "2024-01-02T03:04:05"],
+        [1e-20, 7, None],
+    ]
 
-    def fill_the_disk():
-        with atomic_path(path, force=True) as draft:
-            draft.write_text("half")
-            raise OSError(errno.ENOSPC, "No space left on device")
 
-    with pytest.raises(QbcError, match="the disk is full"):
-        fill_the_disk()
-    assert [(p.name, p.read_text()) for p in Path().iterdir()] == [("data.csv", "earlier")]
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_write_that_the_disk_refuses_leaves_the_earlier_file(save, reviews, suffix):
+    resource = pytest.importorskip("resource")
+    path, rows = save("earlier", f"out.{suffix}"), reviews.to_numpy().tolist()
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limit[1]))
+    try:
+        with pytest.raises(QbcError, match="the disk is full"):
+            write_table(path, list(map(Column, reviews.columns)), [rows], force=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert [(p.name, p.read_text()) for p in Path().iterdir()] == [(path.name, "earlier")]

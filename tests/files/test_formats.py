@@ -51,7 +51,8 @@ def test_a_json_file_with_two_lists_asks_which(save, read):
 def test_arff_dense_and_sparse(save, read):
     text = (
         "% about\r\n@RELATION r\r\n@attribute 'the text' string\r\n@attribute n numeric\r\n"
-        "@attribute c {'<0', b}\r\n@data\r\n'it\\'s, ok', 1.5, '<0'\r\n% note\r\nx,?,b\r\n{0 'a b'}\r\n"
+        "@attribute c {'<0', b}\r\n@data\r\n"
+        "'it\\'s, ok', 1.5, '<0'\r\n% note\r\nx,?,b\r\n{0 'a b'}\r\n"
     )
     found = read(save(text, "weka"))
     assert found.names == ["the text", "n", "c"]

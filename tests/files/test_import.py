@@ -118,3 +118,8 @@ def test_a_changed_file_is_noticed_until_it_is_added(save, run):
         assert "`qbc add data.qbc data.csv`" in source_change(session, "data.csv")
         assert session.add("data.csv").rows == 1
         assert source_change(session, "data.csv") is None
+
+
+def test_scripts_are_warned_of_an_answer_among_the_features(save):
+    with pytest.warns(UserWarning, match="'label' looks like the answer"):
+        Session.create("data.qbc", save("text,label\none,a\ntwo,b\n")).close()

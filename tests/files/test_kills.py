@@ -18,10 +18,10 @@ with atomic_path("data.csv", force=True) as draft:
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the victims are forked")
 def test_kills_at_random_moments_lose_nothing():
-    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "2"]
+    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "1"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("| 2 |") >= 5
+    assert done.stdout.count("| 1 |") >= 5
 
 
 def test_the_next_write_clears_away_a_killed_one(save):

@@ -94,6 +94,8 @@ def test_processes_and_a_cluster_give_the_local_result(trained, new, run, monkey
     pd.testing.assert_frame_equal(pd.read_csv("jobs.csv"), local)
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+    with distributed.LocalCluster(
+        n_workers=2, processes=False, protocol="tcp", **options
+    ) as cluster:
         run(f"predict data.qbc new.csv -o dask.csv --scheduler {cluster.scheduler_address}")
     pd.testing.assert_frame_equal(pd.read_csv("dask.csv"), local)

@@ -14,6 +14,7 @@ from qbc_storage.files.cells import to_cell
 from qbc_storage.files.source import Cell
 
 _SCHEMA = " arrow:"
+_PLAIN_NAMES = {"double": pa.float64(), "timestamp": pa.timestamp("us")}
 
 
 def type_name(kind: pa.DataType) -> str:
@@ -23,8 +24,8 @@ def type_name(kind: pa.DataType) -> str:
 
 
 def named_type(name: str | None) -> pa.DataType | None:
-    if name == "double":
-        return pa.float64()
+    if name in _PLAIN_NAMES:
+        return _PLAIN_NAMES[name]
     if name is None or _SCHEMA not in name:
         return None
     encoded = base64.b64decode(name.rpartition(_SCHEMA)[2])

@@ -38,6 +38,13 @@ def write_excel(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]
             sheet.release()
 
 
+class _Exact(float):
+    """XlsxWriter asks for 16 digits, and a float may need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).removesuffix(".0")
+
+
 class _Sheet:
     def __init__(self, book: Any) -> None:
         self._sheet = book.add_worksheet()
@@ -52,7 +59,7 @@ class _Sheet:
         if isinstance(cell, bool):
             self._sheet.write_boolean(row, column, cell)
         elif isinstance(cell, int | float) and _survives(cell):
-            self._sheet.write_number(row, column, cell)
+            self._sheet.write_number(row, column, _Exact(cell))
         elif dated and (moment := _moment(cell)):
             style = self._day if moment.time() == dt.time() else self._moment
             self._sheet.write_datetime(row, column, moment, style)

@@ -36,6 +36,9 @@ class Splitter:
     def split(self, blocks: Iterable[str]) -> Iterator[list[list[str]]]:
         rest = ""
         for block in blocks:
+            if rest and '"' not in block and len(rest) < 2 * limits.CELL_CHARACTERS:
+                rest += block  # the open cell cannot close in this block
+                continue
             text, rest = rest + block, ""
             self.characters = len(text)
             records = self._regular(text)
@@ -43,6 +46,7 @@ class Splitter:
                 records, rest = self.carefully(text, final=False)
             yield records
         if rest:
+            self.characters = len(rest)
             yield self.carefully(rest, final=True)[0]
 
     def _regular(self, text: str) -> list[list[str]] | None:
