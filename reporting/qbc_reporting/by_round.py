@@ -1,12 +1,14 @@
 """The members' bias and variance in each round whose votes are kept."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from qbc_labeling import Session
-from qbc_labeling.saved_votes import load_votes
-from qbc_reporting.terms import summarise
+from qbc_labeling.audit import AuditItem, audit_items
+from qbc_reporting.analysis.error_terms import decompose
+from qbc_reporting.analysis.reading import Voted, saved_votes
+from qbc_reporting.analysis.scope import Scope
+from qbc_reporting.findings import Decompositions
 
 
 class RoundTerms(NamedTuple):
@@ -19,13 +21,22 @@ class RoundTerms(NamedTuple):
 
 def bias_variance_by_round(session: Session) -> list[RoundTerms]:
     """By the general definition, oldest first. Nothing is trained."""
-    found = []
     with session.store.read() as tx:
-        for round_id, labels in tx.rounds.with_votes():
-            votes = load_votes(tx, round_id)
-            assert votes is not None
-            terms = summarise(votes.votes, votes.labels[:, None]).terms()[0]
-            if np.isfinite(terms).any():
-                _, bias, variance, error = np.nanmean(terms, axis=1).tolist()
-                found.append(RoundTerms(labels, bias, variance, error, False))
+        voted, audit = saved_votes(tx, tx.rounds.all()), audit_items(tx)
+    found = []
+    for each in decompose_rounds(voted, audit):
+        terms, corrected = each.definitions["general"], each.measured_on == "unlabelled"
+        shares = terms.bias.estimate, terms.variance.estimate, terms.error.estimate
+        found.append(RoundTerms(each.labels, *shares, corrected))
     return found
+
+
+def decompose_rounds(voted: Sequence[Voted], audit: Sequence[AuditItem]) -> list[Decompositions]:
+    """One for each number of labels. Corrected and plain figures never share a curve."""
+    by_labels = {}
+    for record, votes in voted:
+        scope = Scope.of(record, votes, audit)
+        if scope and (found := decompose(scope, record.labels)):
+            by_labels[record.labels] = found
+    every = [by_labels[labels] for labels in sorted(by_labels)]
+    return [found for found in every if found.measured_on == "unlabelled"] or every

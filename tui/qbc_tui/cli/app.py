@@ -19,6 +19,7 @@ from qbc_tui.cli.init import init
 from qbc_tui.cli.label import label
 from qbc_tui.cli.output import say, show
 from qbc_tui.cli.predict import predict
+from qbc_tui.cli.report import report
 from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
 
@@ -32,6 +33,7 @@ app.command()(add)
 app.command()(status)
 app.command()(export)
 app.command()(predict)
+app.command()(report)
 app.command()(simulate)
 app.command()(copy)
 

@@ -1,0 +1,1 @@
+"""From a saved session to the findings of its report."""

@@ -1,0 +1,134 @@
+"""Which classes the unlabelled rows' errors fall between, and the class totals that follow.
+
+The predictions are known, and the audit gives the number of errors. What is left is to share the
+errors among the pairs of classes. The committee's own doubts on the pool are a Dirichlet prior for
+that, and the held-out errors, weighted to the pool, are the evidence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qbc_labeling.estimates.pool_means import Z, Estimate, pool_weights
+from qbc_labeling.training import NO_CLASS, Floats, Ints
+from qbc_reporting.analysis.scope import Scope
+
+_DRAWS = 2000
+_PRIOR_ERRORS = 6.0  # what the committee's doubts count for, in errors seen
+_WORTH = 0.5  # held-out errors are no independent draws from the pool's
+
+
+class PoolClasses(NamedTuple):
+    """Classes are positions. Each list has an entry for each."""
+
+    matrix: Floats  # unlabelled rows by (label, prediction)
+    precision: list[Estimate | None]
+    recall: list[Estimate | None]
+    rows: list[Estimate]
+
+
+def pool_classes(scope: Scope, classes: Ints, accuracy: Estimate, rows: int) -> PoolClasses:
+    """For ``rows`` unlabelled rows, of which the round scored all or a uniform sample."""
+    votes, rng = scope.votes, np.random.default_rng(0)
+    ranking = positions(classes, votes.pool_ranking)
+    known = ranking[:, 0] != NO_CLASS
+    shares = np.bincount(ranking[known, 0], votes.pool_copies[known], len(classes))
+    predicted = rows * shares / max(shares.sum(), 1)
+    prior = (_PRIOR_ERRORS + len(classes)) * _doubts(scope, ranking, len(classes))
+    seen = prior + _errors_seen(scope, classes)
+    matrix = _matrix(seen, predicted, rows * (1 - accuracy.estimate))
+    hits, false, missed = matrix.diagonal(), *_off_diagonal(matrix)
+
+    # Draw each class's false alarms and misses, as shares of a drawn number of errors.
+    scale = _WORTH * seen.sum() / max(false.sum(), 1e-9)
+    parts = scale * np.array([false, missed, np.maximum(false.sum() - false - missed, 0)])
+    drawn = rng.gamma(parts + 1e-3, size=(_DRAWS, *parts.shape))
+    errors = rows * (1 - _around(accuracy, rng))[:, None, None]
+    drawn = rng.poisson(errors * drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1e-300))
+    calls = np.broadcast_to(predicted, (_DRAWS, len(classes)))
+    if votes.pool_copies.sum() < 0.9 * rows:
+        calls = rows * rng.binomial(len(ranking), calls / rows) / len(ranking)
+    drawn_hits = np.maximum(calls - drawn[:, 0], 0)
+    drawn_rows = np.minimum(drawn_hits + drawn[:, 1], rows)
+    return PoolClasses(
+        matrix,
+        _ratios(hits, predicted, drawn_hits, calls),
+        _ratios(hits, hits + missed, drawn_hits, drawn_rows),
+        [_estimate(*pair) for pair in zip(hits + missed, drawn_rows.T, strict=True)],
+    )
+
+
+def positions(classes: Ints, ids: Ints) -> Ints:
+    """Class ids as positions in ``classes``, or NO_CLASS."""
+    lookup = np.full(2 + max(classes.max(initial=0), ids.max(initial=0)), NO_CLASS)
+    lookup[classes] = np.arange(len(classes))
+    return np.asarray(lookup[ids])
+
+
+def cross_table(labels: Ints, predicted: Ints, count: int, weights: Floats | None = None) -> Floats:
+    """Shape (label, prediction), from positions. Pairs with NO_CLASS are left out."""
+    known = (labels != NO_CLASS) & (predicted != NO_CLASS)
+    each = np.ones(len(labels)) if weights is None else weights
+    cells = np.bincount((labels * count + predicted)[known], each[known], count**2)
+    return cells.reshape(count, count).astype(float)
+
+
+def _doubts(scope: Scope, ranking: Ints, count: int) -> Floats:
+    """Where the committee itself expects its errors, as shares."""
+    doubt = scope.votes.pool_copies * (1.001 - scope.votes.pool_confidence)
+    top, table = ranking[:, 0], np.zeros((count, count))
+    # The label is the r-th runner-up with a chance that falls as 1/r. Any may come after those.
+    chances = 1 / np.arange(1, count)
+    for chance, runner_up in zip(chances, ranking.T[1:], strict=False):
+        table += chance * cross_table(runner_up, top, count, doubt)
+    unranked = chances[ranking.shape[1] - 1 :].sum() + 0.05
+    table += unranked / count * cross_table(top, top, count, doubt).diagonal()
+    np.fill_diagonal(table, 0)
+    return np.asarray(table / max(table.sum(), 1e-300))
+
+
+def _errors_seen(scope: Scope, classes: Ints) -> Floats:
+    """The held-out errors, scaled to the number of equally weighted ones that they are worth."""
+    assert scope.sample is not None
+    weights = pool_weights(scope.sample) * (scope.right(scope.votes.predicted) == 0)
+    weights = weights * weights.sum() / max(weights @ weights, 1e-300)
+    labels, predicted = (positions(classes, ids) for ids in (scope.labels, scope.votes.predicted))
+    return cross_table(labels, predicted, len(classes), weights)
+
+
+def _matrix(seen: Floats, predicted: Floats, errors: float) -> Floats:
+    """Share the errors out. No class has more false alarms than predictions."""
+    columns = np.maximum(seen.sum(axis=0), 1e-300)
+    false = np.zeros(len(predicted))
+    for _ in range(len(predicted)):
+        room = columns * (false < predicted)
+        if errors - false.sum() < 1e-9 or not room.any():
+            break
+        false = np.minimum(false + (errors - false.sum()) * room / room.sum(), predicted)
+    return np.asarray(seen / columns * false + np.diag(predicted - false))
+
+
+def _off_diagonal(matrix: Floats) -> tuple[Floats, Floats]:
+    return matrix.sum(axis=0) - matrix.diagonal(), matrix.sum(axis=1) - matrix.diagonal()
+
+
+def _around(figure: Estimate, rng: np.random.Generator) -> Floats:
+    """Draws whose median and 95% range are the figure's."""
+    z = rng.standard_normal(_DRAWS) / Z
+    reach = np.where(z < 0, figure.estimate - figure.low, figure.high - figure.estimate)
+    return np.asarray(np.clip(figure.estimate + z * reach, 0, 1))
+
+
+def _ratios(
+    part: Floats, whole: Floats, drawn_part: Floats, drawn_whole: Floats
+) -> list[Estimate | None]:
+    drawn = drawn_part / np.maximum(drawn_whole, 1e-9)
+    return [
+        _estimate(part[k] / whole[k], drawn[:, k]) if whole[k] >= 0.5 else None
+        for k in range(len(part))
+    ]
+
+
+def _estimate(value: float, draws: Floats) -> Estimate:
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return Estimate(float(value), min(low, float(value)), max(high, float(value)))

@@ -1,0 +1,96 @@
+"""The decompositions of a round's error, with intervals."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.training import Floats
+from qbc_reporting.analysis.scope import SIGNED, Scope, moved, plain_mean
+from qbc_reporting.findings import Ambiguity, Decompositions, Terms
+from qbc_reporting.terms import DEFINITIONS, Summary, summarise
+
+Mean = Callable[[Floats, tuple[float, float]], Estimate | None]
+
+_SHARE = (0.0, 1.0)
+_SIGNED_VARIANCE = ("kong_dietterich", "tibshirani", "domingos")
+
+
+def decompose(scope: Scope, labels: int) -> Decompositions | None:
+    """None where the kept members have no held-out vote to measure."""
+    summary = summarise(scope.votes.votes, scope.labels[:, None], scope.weights)
+    definitions = estimate_terms(summary, scope.mean)
+    unbiased = scope.mean(summary.unbiased_variance)
+    biased = scope.mean(summary.biased_variance)
+    if definitions is None or unbiased is None or biased is None:
+        return None
+    _, *plain = np.nanmean(summary.terms()[0], axis=1).tolist()
+    uncorrected = dict(zip(("bias", "variance", "error"), plain, strict=True))
+    found = Decompositions(labels, scope.basis, definitions, unbiased, biased, uncorrected)
+    bias, dissent = scope.error(1 - summary.unbiased), _pool_dissent(scope)
+    return _matched(found, bias, dissent) if bias and dissent else found
+
+
+def estimate_terms(summary: Summary, mean: Mean, noise: bool = False) -> dict[str, Terms] | None:
+    """Every definition's terms. ``noise`` says that the items have several answers."""
+    values = summary.terms()
+    error = mean(values[0, 3], _SHARE)
+    definitions = {}
+    for name, (noises, biases, variances, _) in zip(DEFINITIONS, values, strict=True):
+        bias = mean(biases, _SHARE)
+        variance = mean(variances, SIGNED if name in _SIGNED_VARIANCE else _SHARE)
+        if error is None or bias is None or variance is None:
+            return None
+        measured = mean(noises, SIGNED if name == "domingos" else _SHARE) if noise else None
+        definitions[name] = Terms(measured, bias, variance, error)
+    return definitions
+
+
+def ambiguity(found: Decompositions) -> Ambiguity:
+    """With one answer per item, the terms of E = Ē − Ā under 0-1 loss are Domingos's."""
+    terms = found.definitions["domingos"]
+    return Ambiguity(
+        terms.bias, terms.error, terms.variance, found.unbiased_variance, found.biased_variance
+    )
+
+
+def _pool_dissent(scope: Scope) -> Estimate | None:
+    """The general variance needs no label, so it is read off the unlabelled rows themselves."""
+    votes = scope.votes
+    if scope.sample is None or not len(votes.sample):
+        return None
+    any_label = np.zeros((len(votes.sample), 1), int)
+    dissent = 1 - summarise(votes.sample_votes, any_label, scope.weights).q_main
+    return plain_mean(dissent, weights=votes.pool_copies[votes.sample])
+
+
+def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decompositions:
+    """Move the terms to these better known general ones, so that the six still add up.
+
+    Every variance is 0 without dissent, so each is scaled as the general one is.
+    """
+    general = found.definitions["general"]
+    net = found.definitions["domingos"].variance.estimate
+    ratio = dissent.estimate / max(general.variance.estimate, 1e-9)
+    # No bias may turn negative, and no error pass 1.
+    gaps = [found.definitions[name].variance.estimate - net for name in DEFINITIONS[1:]]
+    limits = [bias.estimate / gap for gap in gaps if gap > 1e-9]
+    ratio = min(ratio, *limits, (1 - bias.estimate) / max(net, 1e-9))
+    error = moved(general.error, bias.estimate + ratio * net)
+    definitions = {"general": Terms(None, bias, dissent, error)}
+    for name in DEFINITIONS[1:]:
+        terms = found.definitions[name]
+        variance = _scaled(terms.variance, ratio)
+        rest = moved(terms.bias, error.estimate - variance.estimate)
+        definitions[name] = Terms(None, rest, variance, error)
+    return replace(
+        found,
+        definitions=definitions,
+        unbiased_variance=_scaled(found.unbiased_variance, ratio),
+        biased_variance=_scaled(found.biased_variance, ratio),
+    )
+
+
+def _scaled(figure: Estimate, ratio: float) -> Estimate:
+    return moved(figure, ratio * figure.estimate)

@@ -1,0 +1,96 @@
+"""Results by class, and by the committee's confidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from qbc_labeling.estimates.pool_means import Estimate, wilson
+from qbc_labeling.training import Floats
+from qbc_reporting.analysis.confusion import cross_table, pool_classes, positions
+from qbc_reporting.analysis.reading import Facts
+from qbc_reporting.analysis.scope import Scope, moved
+from qbc_reporting.findings import ClassFigures, Confusion, Threshold
+
+THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+Estimates = Sequence[Estimate | None]
+
+
+def class_results(facts: Facts, scope: Scope | None) -> tuple[list[ClassFigures], list[Confusion]]:
+    ids, names, overview = (
+        np.array([*facts.classes], int),
+        [*facts.classes.values()],
+        facts.overview,
+    )
+    unknown: Estimates = [None] * len(ids)
+    matrix, precision, recall = np.zeros((len(ids), len(ids))), unknown, unknown
+    rest = unknown if overview.unlabelled else [Estimate(0, 0, 0)] * len(ids)
+    if scope and scope.sample and overview.accuracy and overview.unlabelled:
+        matrix, precision, recall, rest = pool_classes(
+            scope, ids, overview.accuracy, overview.unlabelled
+        )
+    elif scope:
+        labels, predicted = positions(ids, scope.labels), positions(ids, scope.votes.predicted)
+        matrix = cross_table(labels, predicted, len(ids))
+        precision, recall = (_shares(matrix.diagonal(), matrix.sum(axis)) for axis in (0, 1))
+    figures = [
+        ClassFigures(
+            name,
+            facts.labelled[class_id],
+            precision[k],
+            recall[k],
+            Estimate(*(facts.covered[class_id] + x for x in more)) if (more := rest[k]) else None,
+        )
+        for k, (class_id, name) in enumerate(facts.classes.items())
+    ]
+    cells = np.argwhere(matrix >= 0.05).tolist()
+    return figures, [Confusion(names[i], names[j], float(matrix[i, j])) for i, j in cells]
+
+
+def thresholds(scope: Scope, accuracy: Estimate) -> list[Threshold]:
+    """What accepting only the predictions of at least some confidence would give."""
+    found = [Threshold(0.0, 1.0, accuracy)]
+    for least in THRESHOLDS:
+        level = _on_pool(scope, least, accuracy) if scope.sample else _on_labels(scope, least)
+        if level and level.coverage < found[-1].coverage:
+            found.append(level)
+    return found
+
+
+def _on_labels(scope: Scope, least: float) -> Threshold | None:
+    coverage = float(np.mean(scope.votes.confidence[scope.held_out] >= least))
+    return Threshold(least, coverage, _accuracy_above(scope, least)) if coverage else None
+
+
+def _on_pool(scope: Scope, least: float, accuracy: Estimate) -> Threshold | None:
+    """The errors are shared among the rows by the committee's doubt, so the figures rise in step.
+
+    The interval reaches as far as that of the held-out votes of such confidence.
+    """
+    assert scope.sample is not None
+    votes = scope.votes
+    kept, copies = votes.pool_confidence >= least, votes.pool_copies
+    if not kept.any():
+        return None
+    pool = replace(votes, pool_margin=votes.pool_margin[kept], pool_copies=copies[kept])
+    seen = _accuracy_above(replace(scope, sample=replace(scope.sample, votes=pool)), least)
+    coverage = float(np.average(kept, weights=copies))
+    if seen is None:
+        return Threshold(least, coverage, None)
+    doubt = 1.000001 - votes.pool_confidence
+    ratio = np.average(doubt[kept], weights=copies[kept]) / np.average(doubt, weights=copies)
+    estimate, low, high = moved(seen, float(1 - (1 - accuracy.estimate) * ratio))
+    return Threshold(least, coverage, Estimate(estimate, min(low, seen.low), max(high, seen.high)))
+
+
+def _accuracy_above(scope: Scope, least: float) -> Estimate | None:
+    right = scope.right(scope.votes.predicted)
+    return scope.mean(np.where(scope.votes.confidence >= least, right, np.nan))
+
+
+def _shares(parts: Floats, wholes: Floats) -> Estimates:
+    return [
+        Estimate(part / whole, *wilson(part / whole, whole)) if whole else None
+        for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)
+    ]

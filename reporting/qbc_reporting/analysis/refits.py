@@ -1,0 +1,111 @@
+"""The training that a report does, all of it in memory."""
+
+import itertools
+import time
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from qbc_labeling import Session
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.rounds import Snapshot
+from qbc_labeling.status import regrouped_since
+from qbc_labeling.trainer import CommitteeTrainer
+from qbc_labeling.training import Floats, Ints
+from qbc_reporting.analysis.reading import Voted, own_learner
+from qbc_reporting.analysis.scope import Scope, plain_mean
+from qbc_reporting.findings import Resampling
+
+OLD_SHARE = 0.1  # a round is old once this share of the labels came after it
+FEWEST_TO_RESAMPLE = 20
+_ROWS = 1000
+_REFITS = 3, 8
+_LABELS_REFITTED = 6000  # in all, which keeps a large session's report quick
+_TREE_VIEWS = ("blend", "topics", "meaning")
+
+
+class Refitter:
+    """The session's own kind of committee. A user's own learner is not in the session."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        with session.store.read() as tx:
+            latest, status = tx.rounds.latest(), session.status()
+            current = (
+                latest is not None
+                and latest.item_count == status.items
+                and status.labels_since <= OLD_SHARE * status.labelled
+                and latest.labels <= (1 + OLD_SHARE) * status.labelled
+                and not regrouped_since(tx, latest.revision)
+            )
+        self.possible = own_learner([latest] if latest else []) is None
+        self._needs_round = not current and sum(map(bool, status.classes.values())) > 1
+        self._recipe = latest.committee["recipe"] if latest else {}
+
+    def fresh_round(self) -> Voted | None:
+        """A round on today's labels, if the saved one is missing or old."""
+        if not (self._needs_round and self.possible):
+            return None
+        start, outcome = time.perf_counter(), self._trainer.train(self._snapshot.task)
+        return Voted(self._session.rounds.record(self._snapshot, outcome, start), outcome.votes)
+
+    def resampling(self, scope: Scope) -> Resampling | None:
+        """How much the committee's predictions depend on which items happened to be labelled.
+
+        Two random halves of the labels differ about as much as two whole sets of labels would.
+        Unlike a bootstrap sample, a half holds no repeats to spoil the members' held-out votes.
+        """
+        items, labels = scope.votes.items[scope.held_out], scope.labels[scope.held_out]
+        if not self.possible or len(items) < FEWEST_TO_RESAMPLE or not len(scope.votes.pool):
+            return None
+        task, rng = self._snapshot.task, np.random.default_rng(self._session.settings.seed)
+        places = np.sort(rng.permutation(len(scope.votes.pool))[:_ROWS])
+        rows, copies = scope.votes.pool[places], scope.votes.pool_copies[places]
+        task = replace(task, pool=rows, pool_copies=copies, carried=rows[:0])
+        features, predictions = self._trainer.features(task, rows), []
+        for _ in range(int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))):
+            half = _half(labels, rng)
+            audited = np.isin(items[half], self._snapshot.task.items[self._snapshot.task.audited])
+            part = replace(task, items=items[half], labels=labels[half], audited=audited)
+            if len(np.unique(part.labels)) < 2:
+                return None
+            predictions.append(self._trainer.fit(part).predict(features))
+        return Resampling(len(predictions), len(rows), _variance(predictions, copies))
+
+    def features(self, rows: Ints) -> Floats:
+        """The columns that the committee's trees read. Text is its topics or its embedding."""
+        return self._trainer.features(self._snapshot.task, rows).side_by_side(_TREE_VIEWS)
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return self._session.rounds.snapshot(repeatable=True)
+
+    @cached_property
+    def _trainer(self) -> CommitteeTrainer:
+        kind, pruned = self._recipe.get("committee", "mixed"), self._recipe.get("pruned", True)
+        return CommitteeTrainer(self._session.rounds.pool, committee=kind, prune=pruned)
+
+
+def _half(labels: Ints, rng: np.random.Generator) -> Ints:
+    """Half of each class, and the only example of a class that has but one."""
+    shuffled = rng.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    alone = np.flatnonzero(np.bincount(labels)[labels] == 1)
+    return np.union1d(by_class[rng.integers(2) :: 2], alone)
+
+
+def _variance(predictions: list[Ints], copies: Ints) -> Estimate:
+    """Kohavi and Wolpert's variance is half the chance that two refits disagree.
+
+    The interval allows for the sample of rows and, by the jackknife, for the few refits.
+    """
+    pairs = np.array([*itertools.combinations(range(len(predictions)), 2)])
+    halves = np.array([predictions[i] != predictions[j] for i, j in pairs]) / 2
+    found = plain_mean(halves.mean(axis=0), (0, 0.5), copies)
+    assert found is not None
+    by_pair = np.average(halves, axis=1, weights=copies)
+    without = [by_pair[(pairs != k).all(axis=1)].mean() for k in range(len(predictions))]
+    reach = 2 * np.std(without) * (len(predictions) - 1) ** 0.5
+    down, up = np.hypot([found.estimate - found.low, found.high - found.estimate], reach).tolist()
+    return Estimate(found.estimate, max(found.estimate - down, 0.0), found.estimate + up)

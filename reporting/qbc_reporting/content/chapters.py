@@ -1,0 +1,130 @@
+"""The order of a report: a comparison if there are several sessions, and then each session."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from qbc_reporting.content import classes, errors, people
+from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Section, Table
+from qbc_reporting.content.summary import summary, unknowns
+from qbc_reporting.content.words import counted, line, number, share_cell
+from qbc_reporting.findings import Findings
+
+_SECTIONS = {
+    "Learning curve": errors.learning_curve,
+    "Bias and variance": errors.decompositions,
+    "By round": errors.by_round,
+    "Two kinds of variance": errors.two_variances,
+    "What voting gains": errors.diversity,
+    "Members and pruning": errors.pruning,
+    "Classes": classes.per_class,
+    "Confusion": classes.confusion,
+    "Confidence": classes.confidence,
+    "Doubtful labels": classes.doubtful,
+    "Agreement": people.agreement,
+    "Annotators": people.annotators,
+    "Pace and skips": people.pace,
+    "Experiments": errors.experiments,
+}
+
+
+def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
+    if len(sessions) == 1:
+        return [_session(sessions[0].overview.name, sessions[0])]
+    named = dict(zip(_names(sessions), sessions, strict=True))
+    return [_comparison(named), *(_session(name, found) for name, found in named.items())]
+
+
+def _session(title: str, findings: Findings) -> Chapter:
+    overview = findings.overview
+    facts = [
+        overview.location if title == overview.name else overview.name,
+        f"{overview.labelled:,} of {counted(overview.items, 'row')} labelled",
+        counted(len(findings.classes), "class"),
+        *([f"the user's own {overview.learner}"] if overview.learner else []),
+    ]
+    sections = [Section(name, [*make(findings)]) for name, make in _SECTIONS.items()]
+    sections.insert(0, Section("What it can't tell", [*map(Paragraph, unknowns(findings))]))
+    opening = [Paragraph(sentence, "lead") for sentence in summary(findings)]
+    return Chapter(title, " · ".join(facts), opening, [s for s in sections if s.blocks])
+
+
+def _names(sessions: Sequence[Findings]) -> list[str]:
+    """The shortest names that tell the sessions apart."""
+    places = [found.overview.location for found in sessions]
+    for names in ([PurePath(place).name for place in places], places):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{place} ({count})" for count, place in enumerate(places, 1)]
+
+
+def _comparison(named: dict[str, Findings]) -> Chapter:
+    rows = [
+        [name, number(f.overview.labelled), share_cell(f.overview.accuracy), *_verdict(f)]
+        for name, f in named.items()
+    ]
+    opening = [
+        Paragraph(_ranking(named), "lead"),
+        Table(["session", "labels", "accuracy", "limit", "next"], rows, text_columns=(0, 3, 4)),
+    ]
+    blocks = [*_curves(named), *_terms(named)]
+    note = Paragraph(
+        "For each session's own unlabelled rows, through its audit items. A session without "
+        "them is left out.",
+        "note",
+    )
+    sections = [Section("On shared axes", [*blocks, note])] if blocks else []
+    return Chapter("Comparison", counted(len(named), "session"), opening, sections)
+
+
+def _verdict(findings: Findings) -> list[str]:
+    return [findings.diagnosis.limit or "unknown", findings.diagnosis.action.replace("_", " ")]
+
+
+def _ranking(named: dict[str, Findings]) -> str:
+    known = [(found, name) for name, f in named.items() if (found := f.overview.accuracy)]
+    if len(known) < 2:
+        return "Fewer than two of the sessions know their accuracy, so they can't be ranked yet."
+    (best, name), (second, other), *_ = sorted(known, key=lambda pair: -pair[0].estimate)
+    gap = best.estimate - second.estimate
+    clear = gap**2 > (best.estimate - best.low) ** 2 + (second.high - second.estimate) ** 2
+    verdict = "more than chance explains" if clear else "which is within their uncertainty"
+    return f"{name} is the most accurate: {number(100 * gap, 1)} points above {other}, {verdict}."
+
+
+def _curves(named: dict[str, Findings]) -> Iterator[Block]:
+    curves = [
+        line(name, [p.labels for p in points], [p.accuracy for p in points])
+        for name, f in named.items()
+        if (points := f.learning_curve)
+    ]
+    if curves:
+        yield Lines("Accuracy", "labels", curves)
+    for term in ("bias", "variance"):
+        series = [
+            line(
+                name,
+                [r.labels for r in rounds],
+                [getattr(r.definitions["general"], term) for r in rounds],
+            )
+            for name, f in named.items()
+            if (rounds := [r for r in f.by_round if r.measured_on == "unlabelled"])
+        ]
+        if series:
+            yield Lines(f"The members' {term}, by the general definition", "labels", series)
+
+
+def _terms(named: dict[str, Findings]) -> Iterator[Block]:
+    latest = {n: f.latest for n, f in named.items() if f.latest and f.overview.accuracy}
+    if not latest:
+        return
+    general = [found.decompositions.definitions["general"] for found in latest.values()]
+    groups = {
+        "members' bias": [terms.bias for terms in general],
+        "members' variance": [terms.variance for terms in general],
+        "committee's variance": [
+            f.resampling.variance if f.resampling else None for f in latest.values()
+        ],
+    }
+    yield Dots("The latest round, with 95% intervals", [*latest], groups)
+    rows = zip(latest, *groups.values(), strict=True)
+    yield Table(["session", *groups], [[name, *map(share_cell, rest)] for name, *rest in rows])

@@ -1,0 +1,91 @@
+"""The sections on classes, confidence and doubtful labels."""
+
+from collections.abc import Iterator
+
+from qbc_reporting.content.blocks import Block, Matrix, Paragraph, Table
+from qbc_reporting.content.words import (
+    counted,
+    measured_on,
+    number,
+    number_cell,
+    percent,
+    share_cell,
+)
+from qbc_reporting.findings import Findings
+
+_LARGEST_MATRIX = 15
+_WORST_CONFUSIONS = 12
+
+
+def per_class(findings: Findings) -> Iterator[Block]:
+    classes, latest = findings.classes, findings.latest
+    if not classes:
+        return
+    if many := len(classes) > _LARGEST_MATRIX:
+        classes = sorted(classes, key=lambda c: (c.recall or (0,), c.labelled))
+    totals = any(c.total for c in classes)
+    header = ["class", "labels", *["precision", "recall"] * bool(latest), *["in the file"] * totals]
+    rows = [
+        [
+            c.name,
+            number(c.labelled),
+            *[share_cell(c.precision, 0), share_cell(c.recall, 0)] * bool(latest),
+            *[number_cell(c.total)] * totals,
+        ]
+        for c in classes
+    ]
+    yield Table(header, rows, short=many)
+    if latest:
+        more = (
+            "The last column is each class's labelled rows plus its predicted ones, corrected for "
+            "the committee's errors. "
+        ) * bool(totals and findings.overview.unlabelled)
+        yield measured_on(findings, more=more + "Lowest recall first." * many)
+
+
+def confusion(findings: Findings) -> Iterator[Block]:
+    if findings.latest is None or not (cells := findings.latest.confusion):
+        return
+    names = [c.name for c in findings.classes]
+    errors = [c for c in cells if c.label != c.predicted and round(c.rows)]
+    worst = sorted(errors, key=lambda c: -c.rows)[:_WORST_CONFUSIONS]
+    if len(names) <= _LARGEST_MATRIX:
+        counts = {(c.label, c.predicted): round(c.rows) for c in cells}
+        yield Matrix(names, [[counts.get((a, b), 0) for b in names] for a in names])
+        if worst and len(names) > 2:
+            yield Paragraph(f"Most often, {worst[0].label} is taken for {worst[0].predicted}.")
+    else:
+        yield Paragraph(f"The commonest errors among {len(names)} classes; the JSON has them all.")
+        rows = [[c.label, c.predicted, number(c.rows)] for c in worst]
+        yield Table(["label", "taken for", "rows"], rows, text_columns=(0, 1))
+    estimated = findings.latest.measured_on == "unlabelled"
+    yield measured_on(findings, more="Expected numbers of rows; small ones are rough." * estimated)
+
+
+def confidence(findings: Findings) -> Iterator[Block]:
+    if findings.latest is None or len(levels := findings.latest.thresholds) < 2:
+        return
+    yield Paragraph(
+        "Accept only the predictions above some confidence, and check the rest by hand."
+    )
+    rows = [
+        [
+            percent(t.confidence) if t.confidence else "any",
+            percent(t.coverage),
+            share_cell(t.accuracy),
+        ]
+        for t in levels
+    ]
+    yield Table(["confidence at least", "coverage", "accuracy"], rows)
+    yield measured_on(findings)
+
+
+def doubtful(findings: Findings) -> Iterator[Block]:
+    if findings.latest is None or not (worst := findings.latest.doubtful):
+        return
+    yield Paragraph(
+        f"The held-out vote goes against {counted(findings.latest.doubted, 'label')}. Most such "
+        "items are only hard. These are the likeliest to be slips:"
+    )
+    rows = [[number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst]
+    yield Table(["row", "label", "vote", "sure", "item"], rows, text_columns=(1, 2, 4), short=True)

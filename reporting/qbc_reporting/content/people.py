@@ -1,0 +1,103 @@
+"""The sections on pace and on a team's agreement."""
+
+from collections.abc import Iterator
+
+from qbc_reporting.content.blocks import Block, Cell, Paragraph, Table
+from qbc_reporting.content.words import (
+    UNKNOWN,
+    counted,
+    listed,
+    number,
+    number_cell,
+    percent,
+    share_cell,
+)
+from qbc_reporting.findings import Agreement, Findings, Work
+
+_FASTEST_PERSON = 0.1  # seconds for an answer
+_WORK = ["labels", "skips", "median seconds"]
+
+
+def pace(findings: Findings) -> Iterator[Block]:
+    found = findings.pace
+    work = found.all
+    if not (work.labels or work.skips):
+        return
+    counts = [counted(work.labels, "answer"), counted(work.skips, "skip")]
+    text = listed(counts + [f"{found.undone:,} undone"] * bool(found.undone))
+    if timed := _timed(work):
+        minutes = counted(max(round(found.minutes), 1), "minute")
+        text += f" in {minutes}: {number(work.labels / found.minutes, 1)} labels a minute."
+    else:
+        text += ". They came from a program, so there is no pace to give." if work.labels else "."
+    if found.imported:
+        text += f" Imported labels: {found.imported:,}."
+    yield Paragraph(text)
+    columns = 3 if timed else 2
+    rows = [[why.replace("_", " "), *_work(w)[:columns]] for why, w in found.by_reason.items()]
+    yield Table(["why asked", *_WORK[:columns]], rows)
+
+
+def agreement(findings: Findings) -> Iterator[Block]:
+    if (team := findings.team) is None:
+        return
+    groups = {"audit items": team.audit, "queried items": team.queried}
+    columns = {name: _agreement(found) for name, found in groups.items() if found}
+    if not columns:
+        return
+    rows = [[what, *(c[what] for c in columns.values())] for what in next(iter(columns.values()))]
+    yield Table(["", *columns], rows)
+    yield Paragraph(
+        "Only items with several answers. Audit items stand for the file; queried items, which "
+        "here are all the others, are harder. Noise is the share of answers that differ from "
+        "their item's commonest: with few answers to an item, the least that it can be. Tied "
+        f"answers share equally. Conflicts left to settle: {team.conflicts:,}.",
+        "note",
+    )
+
+
+def annotators(findings: Findings) -> Iterator[Block]:
+    if (team := findings.team) is None:
+        return
+    yield Table(["annotator", *_WORK], [[p.name, *_work(p.work)] for p in team.annotators])
+    rows = [
+        [
+            person.name,
+            kind,
+            number(group.labels),
+            number(group.shared),
+            percent(group.agrees_with_others),
+            percent(group.agrees_with_committee),
+        ]
+        for person in team.annotators
+        for kind, group in (("audit", person.audit), ("queried", person.queried))
+        if group.labels
+    ]
+    header = ["annotator", "items", "labels", "shared", "with others", "with committee"]
+    yield Table(header, rows, text_columns=(0, 1))
+    yield Paragraph(
+        "The last two columns say how often a person agrees with the others who answered a "
+        "shared item, and with the committee's held-out vote.",
+        "note",
+    )
+
+
+def _timed(work: Work) -> bool:
+    return (work.median_seconds or 0) >= _FASTEST_PERSON
+
+
+def _work(work: Work) -> list[str]:
+    seconds = number(work.median_seconds or 0, 1) if _timed(work) else UNKNOWN
+    return [number(work.labels), number(work.skips), seconds]
+
+
+def _agreement(found: Agreement) -> dict[str, Cell]:
+    terms = found.definitions["tibshirani"] if found.definitions else None
+    return {
+        "items": Cell(number(found.items)),
+        "pairs of answers that agree": share_cell(found.agreement, 0),
+        "Krippendorff's alpha": number_cell(found.alpha, 2),
+        "noise": share_cell(found.noise),
+        "members' bias (Tibshirani)": share_cell(terms.bias if terms else None),
+        "members' variance (Tibshirani)": share_cell(terms.variance if terms else None),
+    }

@@ -1,0 +1,79 @@
+"""Figures as a reader sees them."""
+
+from collections.abc import Sequence
+
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_reporting.content.blocks import Cell, Paragraph
+from qbc_reporting.findings import Basis, Findings
+from qbc_reporting.text_chart import Series
+
+UNKNOWN = "–"
+DEFINITION_NAMES = {
+    "general": "General",
+    "kong_dietterich": "Kong and Dietterich",
+    "tibshirani": "Tibshirani",
+    "kohavi_wolpert": "Kohavi and Wolpert",
+    "breiman_1": "Breiman I",
+    "breiman_2": "Breiman II",
+    "domingos": "Domingos",
+}
+
+
+def number(value: float, decimals: int = 0) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    return UNKNOWN if share is None else f"{number(100 * share, decimals)}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    *first, last = [*names[:most], f"{len(names) - most} more"] if names[most:] else names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def share_cell(figure: Estimate | None, decimals: int = 1) -> Cell:
+    if figure is None:
+        return Cell(UNKNOWN)
+    return Cell(percent(figure.estimate, decimals), _between(100 * figure.low, 100 * figure.high))
+
+
+def number_cell(figure: Estimate | None, decimals: int = 0) -> Cell:
+    if figure is None:
+        return Cell(UNKNOWN)
+    exact = figure.low == figure.high
+    interval = "" if exact else _between(figure.low, figure.high, decimals)
+    return Cell(number(figure.estimate, decimals), interval)
+
+
+def with_interval(figure: Estimate, of_what: str) -> str:
+    estimate, low, high = map(percent, figure)
+    return f"{estimate}{of_what} (95% interval {low} to {high})"
+
+
+def line(name: str, x: Sequence[int], figures: Sequence[Estimate]) -> Series:
+    return Series(name, x, *zip(*figures, strict=True))
+
+
+def measured_on(findings: Findings, basis: Basis | None = None, more: str = "") -> Paragraph:
+    """The note under a figure: what it was measured on."""
+    overview, latest = findings.overview, findings.latest
+    if (basis or (latest and latest.measured_on)) == "unlabelled":
+        text = (
+            f"For the {counted(overview.unlabelled, 'unlabelled row')}: held-out votes, corrected "
+            f"through {counted(overview.audited, 'audit item')}."
+        )
+    elif overview.unlabelled:
+        text = "On the labelled items only, by held-out votes. The unlabelled rows may differ."
+    else:
+        text = "On the labelled items, which are the whole file, by held-out votes."
+    return Paragraph(f"{text} {more}".strip(), "note")
+
+
+def _between(low: float, high: float, decimals: int = 0) -> str:
+    start, end = number(low, decimals), number(high, decimals)
+    return f"({start} to {end})" if start.startswith("−") else f"({start}–{end})"

@@ -1,0 +1,226 @@
+"""All that a report finds in one session. These names are the keys of its JSON.
+
+Shares run from 0 to 1, intervals are 95% ones, and None is what cannot be told.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.status import Advice
+
+# The unlabelled rows, through the audit items; or the labelled items, as they come.
+Basis = Literal["unlabelled", "labelled"]
+Limit = Literal["variance", "bias", "noise"]
+Action = Literal["label", "audit", "fix_labels", "better_features", "export"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    noise: Estimate | None  # None with one answer per item
+    bias: Estimate
+    variance: Estimate
+    error: Estimate
+
+
+@dataclass(frozen=True)
+class Decompositions:
+    """The members' error, from one round's held-out votes."""
+
+    labels: int
+    measured_on: Basis
+    definitions: dict[str, Terms]
+    unbiased_variance: Estimate
+    biased_variance: Estimate
+    uncorrected: dict[str, float]  # the general terms, as plain means over the labelled items
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    """E = Ē − Ā under 0-1 loss."""
+
+    error: Estimate
+    mean_error: Estimate
+    ambiguity: Estimate
+    good_diversity: Estimate
+    bad_diversity: Estimate
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """The whole committee, refitted on resampled labels. Variances are Kohavi and Wolpert's."""
+
+    refits: int
+    rows: int
+    variance: Estimate
+
+
+@dataclass(frozen=True)
+class MemberFigures:
+    name: str
+    weight: float  # 0 when pruned
+    error: Estimate | None
+
+
+@dataclass(frozen=True)
+class Pruning:
+    members: list[MemberFigures]
+    kept: int
+    cost: Estimate | None  # the error of the kept members' vote less that of all members' vote
+    changed: float | None  # the share of unlabelled rows on which those two votes differ
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    name: str
+    labelled: int
+    precision: Estimate | None
+    recall: Estimate | None
+    total: Estimate | None  # rows in the whole file
+
+
+@dataclass(frozen=True)
+class Confusion:
+    label: str
+    predicted: str
+    rows: float
+
+
+@dataclass(frozen=True)
+class Threshold:
+    confidence: float
+    coverage: float
+    accuracy: Estimate | None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    row: int
+    label: str
+    predicted: str
+    confidence: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Work:
+    labels: int
+    skips: int
+    median_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Pace:
+    imported: int
+    undone: int
+    minutes: float
+    all: Work
+    by_reason: dict[str, Work]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of the items that have several answers."""
+
+    items: int
+    agreement: Estimate
+    alpha: Estimate | None
+    definitions: dict[str, Terms] | None  # None without held-out votes
+    noise: Estimate
+
+
+@dataclass(frozen=True)
+class AnnotatorGroup:
+    labels: int
+    shared: int
+    agrees_with_others: float | None
+    agrees_with_committee: float | None
+
+
+@dataclass(frozen=True)
+class Annotator:
+    name: str
+    work: Work
+    audit: AnnotatorGroup
+    queried: AnnotatorGroup
+
+
+@dataclass(frozen=True)
+class Team:
+    conflicts: int
+    audit: Agreement | None
+    queried: Agreement | None
+    annotators: list[Annotator]
+
+
+@dataclass(frozen=True)
+class Point:
+    labels: int
+    accuracy: Estimate
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting of an experiment: so many features per member, and so many members."""
+
+    features: int
+    members: int
+    measured_on: Basis
+    definitions: dict[str, Terms]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The counts, and the figures that `qbc status` gives too."""
+
+    name: str
+    location: str  # never with a password
+    items: int
+    labelled: int
+    unlabelled: int  # rows with no label, of their own or through a copy
+    audited: int
+    learner: str | None  # the user's own, if it made the rounds
+    retrained: bool  # the saved round was missing or old, so the report trained its own
+    labels_since: int
+    stale: bool
+    accuracy: Estimate | None
+    baseline: float | None
+    advice: Advice
+    expected_gain: float | None  # in accuracy, from twice as many labels; rough
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What rests on the latest round's held-out votes."""
+
+    measured_on: Basis
+    held_out: int  # labelled items with a held-out vote
+    accuracy: Estimate
+    decompositions: Decompositions
+    ambiguity: Ambiguity
+    resampling: Resampling | None
+    pruning: Pruning
+    confusion: list[Confusion]
+    thresholds: list[Threshold]
+    doubted: int
+    doubtful: list[Doubt]  # the worst few
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    limit: Limit | None
+    more_labels_help: bool | None
+    action: Action
+
+
+@dataclass(frozen=True)
+class Findings:
+    overview: Overview
+    diagnosis: Diagnosis
+    learning_curve: list[Point]
+    latest: Figures | None
+    by_round: list[Decompositions]
+    classes: list[ClassFigures]
+    pace: Pace
+    team: Team | None
+    experiments: dict[str, list[Trial]]  # those asked for; empty lists with too few labels

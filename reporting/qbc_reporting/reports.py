@@ -1,0 +1,100 @@
+"""A report on one or more saved sessions."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import is_dataclass
+from typing import TYPE_CHECKING, Any
+
+from qbc_labeling import Session
+from qbc_plugin.errors import QbcError
+from qbc_reporting.analysis.whole import analyse
+from qbc_reporting.content.chapters import chapters
+from qbc_reporting.content.summary import summary, unknowns
+from qbc_reporting.findings import Findings
+from qbc_reporting.terminal import WIDEST, render_terminal
+from qbc_storage.location import Where
+
+if TYPE_CHECKING:
+    from rich.console import Console, ConsoleOptions, RenderResult
+
+EXPERIMENTS = ("features", "members")
+JSON_FORMAT = 1
+
+
+class Report:
+    """What `build_report` found, in three forms. Printing it gives the text."""
+
+    def __init__(self, sessions: Sequence[Findings]) -> None:
+        self._sessions = sessions
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``qbc report --json`` prints."""
+        sessions = [
+            {"summary": summary(found), "unknown": unknowns(found), **_plain(found)}
+            for found in self._sessions
+        ]
+        return {"format": JSON_FORMAT, "sessions": sessions}
+
+    def to_html(self) -> str:
+        """One page that needs no other file, and runs no script."""
+        from qbc_reporting.webpage import render_page  # loads Matplotlib
+
+        return render_page(chapters(self._sessions))
+
+    def to_text(self, width: int = 80) -> str:
+        from rich.console import Console
+
+        text = io.StringIO()
+        Console(file=text, width=width, color_system=None, force_jupyter=False).print(self)
+        return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = min(options.max_width, WIDEST)
+        shown = render_terminal(chapters(self._sessions), width)
+        yield from console.render(shown, options.update_width(width))
+
+
+def build_report(
+    *sessions: Where | Session,
+    experiments: Collection[str] = (),
+    progress: Callable[[float], None] = lambda _share: None,
+) -> Report:
+    """Analyse saved sessions, without changing them. Several are compared.
+
+    Args:
+        sessions: paths, PostgreSQL URLs or open sessions.
+        experiments: "features" and "members" run Rozmus's experiments on each session's labels.
+        progress: called with the share done.
+    """
+    wanted = [experiments] if isinstance(experiments, str) else list(experiments)
+    if unknown := [name for name in wanted if name not in EXPERIMENTS]:
+        raise QbcError(f"There is no experiment {unknown[0]!r}; use 'features' or 'members'.")
+    if not sessions:
+        raise QbcError("A report needs a session; name at least one.")
+    places = [each.store.location if isinstance(each, Session) else each for each in sessions]
+    for place in places[1:]:  # a mistyped name should not wait for the others' analysis
+        Session.open(place, read_only=True).close()
+    found: list[Findings] = []
+    for place in places:
+        found.append(
+            analyse(place, wanted, lambda done: progress((len(found) + done) / len(places)))
+        )
+    return Report(found)
+
+
+def _plain(value: Any) -> Any:
+    """Dicts, lists and Python's own numbers."""
+    if is_dataclass(value):
+        return _plain(vars(value))
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    return round(float(value), 10) + 0.0 if isinstance(value, float) else value

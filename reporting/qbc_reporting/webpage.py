@@ -1,0 +1,26 @@
+"""A report as one HTML file that needs nothing else."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from qbc_labeling.display import visible
+from qbc_reporting.content.blocks import Chapter
+from qbc_reporting.svg_chart import svg_chart
+
+
+def render_page(chapters: Sequence[Chapter]) -> str:
+    environment = Environment(
+        loader=PackageLoader("qbc_reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda v: v if isinstance(v, Markup) else visible(v, one_line=True),
+    )
+    numbers = count()
+    environment.filters["kind"] = lambda block: type(block).__name__.lower()
+    environment.filters["svg"] = lambda chart: Markup(svg_chart(chart, next(numbers)))
+    return environment.get_template("report.html").render(chapters=chapters)
