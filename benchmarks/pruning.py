@@ -34,7 +34,7 @@ def error_curve(votes, y, order, weights=None):
 
 
 def run_split(split):
-    """Error curves by method, single errors by (variant, size), and what size="auto" did."""
+    """The error curve of each method and variant."""
     (_, X, X_test), (_, y, y_test) = split.X, split.y
     votes, test = split.votes(X), split.votes(X_test)
     blind, informed = order_members(votes, features=X), order_members(votes, y)
@@ -56,14 +56,7 @@ def run_split(split):
             again = order_members(votes[:, kept], errors=ordering.errors[kept], weighted=True)
             curve[size - 1] = error_curve(test, y_test, kept[again.order], again.weights)[-1]
     curves[FULL] = np.full(MEMBERS, curves[BAGGING][-1])
-
-    kept = order_members(votes, size="auto", errors=blind.errors).order
-    changed = np.mean(decisions(test[:, kept]) != decisions(test))
-    return curves, (len(kept), 100 * changed, curves[BLIND][len(kept) - 1])
-
-
-def decisions(votes):
-    return np.argmax([(votes == vote).sum(axis=1) for vote in range(votes.max() + 1)], axis=0)
+    return curves
 
 
 def paired(ours, theirs):
@@ -77,7 +70,7 @@ def paired(ours, theirs):
     return f"{mean:+.2f} ± {by_split:.2f} (± {by_table:.2f})", record
 
 
-def report(curves, automatic, tables):
+def report(curves, tables):
     means = {name: values.mean(axis=(0, 1)) for name, values in curves.items()}
     rows = [[name, *(f"{mean[size - 1]:.2f}" for size in SIZES)] for name, mean in means.items()]
     print_table(["members kept", *SIZES], rows)
@@ -95,11 +88,6 @@ def report(curves, automatic, tables):
         for position, table in enumerate(tables)
     ]
     print_table(["table", *shown], rows)
-
-    size, changed, error = np.mean(automatic, axis=0)
-    print(
-        f'size="auto": {size:.1f} members, {changed:.2f}% of test rows changed, error {error:.2f}'
-    )
     return {name: means[name] for name in shown}
 
 
@@ -126,15 +114,14 @@ def main():
     options.add_argument("--plot", type=Path, default=IMAGES / "pruning.png")
     args = options.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.splits)
-    results, automatic = defaultdict(list), []
+    results = defaultdict(list)
     for table in args.tables:
-        for curves, auto in map(run_split, splits(args.data, table, seeds, args.cache)):
-            automatic.append(auto)
+        for curves in map(run_split, splits(args.data, table, seeds, args.cache)):
             for name, curve in curves.items():
                 results[name].append(curve)
     shape = (len(args.tables), args.splits, -1)
     curves = {name: np.reshape(values, shape) for name, values in results.items()}
-    plot(report(curves, automatic, args.tables), args.plot)
+    plot(report(curves, args.tables), args.plot)
 
 
 if __name__ == "__main__":

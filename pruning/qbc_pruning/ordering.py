@@ -88,9 +88,12 @@ def search(
     consensus = outputs.blend(weights)
     if errors is not None:
         rates = error_rates.checked_errors(errors, outputs.n_members)
+    elif truth is not None:
+        rates = error_rates.errors_against(outputs, truth)
     else:
-        likely = _likely_truth(consensus, rows) if truth is None else truth
-        rates = error_rates.errors_against(outputs, likely)
+        # An automatic size is to keep the committee's decisions, so nothing may overrule them.
+        features = None if plan.size == "auto" else numeric_features(rows, outputs.shape[1])
+        rates = error_rates.errors_against(outputs, error_rates.likely_truth(consensus, features))
     criterion, ambiguity = _criterion(outputs, plan, truth, rates)
 
     selection, cut = Selection(outputs), Cut(outputs, plan, weights, rates, top_class(consensus))
@@ -107,10 +110,6 @@ def search(
         changed=np.array(cut.changed),
         errors=rates,
     )
-
-
-def _likely_truth(consensus: Floats, rows: Any) -> Floats:
-    return error_rates.likely_truth(consensus, numeric_features(rows, consensus.shape[1]))
 
 
 def _criterion(

@@ -58,3 +58,8 @@ def test_features_that_say_nothing_have_no_say():
 def test_other_rows_leave_the_estimate_to_the_votes(rows):
     votes = shared_mistakes()[1]
     assert np.array_equal(order_members(votes, features=rows).errors, order_members(votes).errors)
+
+
+def test_an_automatic_size_follows_the_vote_even_where_it_is_wrong():
+    X, votes = shared_mistakes()
+    assert order_members(votes, size="auto", features=X).order.tolist() == [0]
