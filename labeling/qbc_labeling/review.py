@@ -4,7 +4,7 @@ import numpy as np
 
 from qbc_labeling.saved_votes import load_votes
 from qbc_labeling.states import labels_of_originals
-from qbc_labeling.training import NO_CLASS
+from qbc_labeling.training import NO_CLASS, Votes
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
@@ -28,9 +28,9 @@ def least_confident(tx: Transaction, class_id: int, closed: set[int], limit: int
     ]
 
 
-def most_doubted(tx: Transaction, limit: int) -> list[Ask]:
+def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> list[Ask]:
     """Labels that the held-out vote goes against, but for those changed or confirmed since."""
-    votes = load_votes(tx)
+    votes = votes or load_votes(tx)
     if votes is None:
         return []
     states = {state.original: state for state in tx.states.labelled()}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.training import NO_CLASS, Floats, Ints
+from qbc_labeling.training import NO_CLASS, Floats
 
 Z = 1.96
 _BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are
@@ -59,8 +59,8 @@ def pool_mean(
     # Values between the bounds vary less than coin tosses. One unseen extreme keeps that modest.
     coin = mean * (1 - mean)
     spread = (count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
-    count *= coin / spread if spread else 1
-    low, high = sample.widened(*wilson(mean, 1 / (1 / count + luck(sample))))
+    worth = (coin / spread if coin else 1) / (1 / count + luck(sample))
+    low, high = sample.widened(*wilson(mean, worth))
     return Estimate(*(floor + span * value for value in (mean, low, high)))
 
 
@@ -77,7 +77,7 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return float(np.clip(middle - half, 0, share)), float(np.clip(middle + half, share, 1))
 
 
-def _edges(sample: AuditedSample, margins: Floats) -> Floats | Ints:
+def _edges(sample: AuditedSample, margins: Floats) -> Floats:
     """The margins between bands. A band with too few labelled items joins the one below."""
     wanted = np.quantile(
         sample.votes.pool_margin, _BAND_EDGES, weights=sample.pool_shares, method="inverted_cdf"
