@@ -10,13 +10,13 @@ from qbc_labeling.alignment import Alignment, align
 from qbc_labeling.class_changes import add_class
 from qbc_labeling.class_names import ClassFinder, label_cells, some
 from qbc_labeling.classes import ClassSet
+from qbc_labeling.column_lookup import find_column
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
 from qbc_labeling.copies import flag
 from qbc_labeling.import_options import ImportOptions, as_list
 from qbc_labeling.importing import Progress, save_labels
 from qbc_labeling.matching import Matcher
 from qbc_labeling.origins import record_origin
-from qbc_labeling.planning import find_column
 from qbc_labeling.survey import check_limits
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns

@@ -12,7 +12,7 @@ _FORMATS = {
     "parquet": "Parquet", "excel": "a spreadsheet", "arff": "ARFF",
     "folder": "a folder of text files", "dataframe": "a table",
 }  # fmt: skip
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "": "one column"}
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "": "one column"}
 _KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
 _ROLES = {"label": "Labels", "id": "Id", "show": "Shown, not learned", "ignore": "Ignored"}
 _REASONS: dict[LeftOut, str] = {

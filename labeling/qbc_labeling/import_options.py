@@ -31,4 +31,4 @@ class ImportOptions(ReadOptions):
 
 
 def as_list(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]

@@ -176,6 +176,11 @@ def _as_dates(
     if hints.kind is None and (not failed or failed[best] > (1 - _MOSTLY) * len(values[:2000])):
         return None
     notices = []
+    if failed.get(best, 1) and (bad := next((v for v in values if failures(best, [v])), None)):
+        notices.append(
+            f"{column.name!r} is read as dates, so the model sees a gap for cells such as "
+            f"{bad[:30]!r} (see --date-format)."
+        )
     if best in _DAY_FIRST and failed.get(f"%m{best[2]}%d{best[5:]}", -1) == failed.get(best):
         notices.append(
             f"Dates such as {values[0]!r} in {column.name!r} are read day first; for month "

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 from qbc_labeling.answer_columns import is_answer_name, looks_like_answer
-from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells, some
-from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, LeftOut, Role
+from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells
+from qbc_labeling.column_lookup import find_column, find_columns
+from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
+from qbc_labeling.guessing import Guesser
 from qbc_labeling.import_options import ImportOptions, Names, as_list
-from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
-from qbc_labeling.model.cells import stripped
-from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
-from qbc_storage.files.source import NOMINAL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,22 +40,11 @@ def plan_import(
     if not sample or not opened.names:
         hint = ", or pass --no-header" if opened.understood.get("header") else ""
         raise QbcError(f"There are no rows to label in {opened.title}; check it{hint}.")
-    named = [options.label_column, options.id_column, *options.kinds]
-    named += [
-        n
-        for part in (options.text_column, options.show_column, options.ignore)
-        for n in as_list(part)
-    ]
+    lists = (options.text_column, options.show_column, options.ignore, list(options.kinds))
+    named = [options.label_column, options.id_column, *chain.from_iterable(map(as_list, lists))]
     if any(name not in opened.names for name in named if name) and opened.find_late_columns():
         sample = opened.head(rows)
     return ImportPlan(opened, options, sample, whole=len(sample) < rows)
-
-
-@dataclass
-class _Guess:
-    column: Column
-    notices: list[str]
-    chosen_kind: Kind | None = None
 
 
 class ImportPlan:
@@ -69,9 +56,8 @@ class ImportPlan:
         self.source, self.options, self.sample = source, options, sample
         self.whole = whole  # the sample is all of the source
         self.declared = declared_classes(options)
-        semicolons = source.understood.get("delimiter") == ";"
-        self._usual_decimal = usual_decimal(sample, "," if semicolons else ".")
-        self._guesses = {name: self._guess(name) for name in source.names}
+        self._guesser = Guesser(source, options, sample, whole=whole)
+        self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
 
     @property
@@ -119,7 +105,7 @@ class ImportPlan:
         if kind is not None:
             if kind not in get_args(Kind):
                 raise QbcError(f"{kind!r} is not a kind; use {', '.join(get_args(Kind))}.")
-            fresh = self._guess(name, kind)
+            fresh = self._guesser.guess(name, kind)
             guess.notices, guess.chosen_kind = fresh.notices, kind
             role = role or guess.column.role
             guess.column = fresh.column
@@ -154,24 +140,13 @@ class ImportPlan:
 
     def reconsider(self, name: str, later_cells: Sequence[Any]) -> Column:
         """Make a column a feature, of the kind that the sample and later cells show together."""
-        guess = self._guesses[name]
-        later, _ = infer_column(name, later_cells, self._hints(name, guess.chosen_kind))
-        if not guess.column.left_out and all(
-            getattr(later, field) == getattr(guess.column, field)
-            for field in ("kind", "decimal", "gaps", "date_format")
-        ):
-            return guess.column
-        cells = [*self.sample_cells(name), *later_cells]
-        fresh = self._guess(name, guess.chosen_kind, cells)
-        if guess.column.left_out or {guess.column.kind, fresh.column.kind} != {"category", "text"}:
-            guess.column = replace(fresh.column, role="feature", left_out=None)
-            guess.notices = fresh.notices
-        return guess.column
+        self._guesses[name] = self._guesser.revised(self._guesses[name], later_cells)
+        return self._guesses[name].column
 
     def widen(self) -> None:
         """Take in the columns that the source has found since."""
         for name in self.source.names[len(self._guesses) :]:
-            self._guesses[name] = self._guess(name)
+            self._guesses[name] = self._guesser.guess(name)
 
     def column_notices(self) -> list[str]:
         features = [guess for guess in self._guesses.values() if guess.column.role == "feature"]
@@ -192,42 +167,7 @@ class ImportPlan:
         ]
 
     def sample_cells(self, name: str) -> list[Any]:
-        position = self.source.names.index(name)
-        return [row[position] if position < len(row) else None for row in self.sample]
-
-    def _guess(
-        self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
-    ) -> _Guess:
-        source = self.source
-        cells = self.sample_cells(name) if cells is None else cells
-        column, notices = infer_column(name, cells, self._hints(name, kind))
-        column = replace(
-            column, source_type=source.types.get(name), path=source.paths.get(name, ())
-        )
-        if reason := self._reason_to_leave_out(column, cells):
-            column = replace(column, role="show" if reason == "id" else "ignore", left_out=reason)
-        return _Guess(column, notices)
-
-    def _hints(self, name: str, kind: Kind | None) -> Hints:
-        source, options = self.source, self.options
-        return Hints(
-            kind=kind,
-            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
-            decimal=options.decimal,
-            usual_decimal=self._usual_decimal,
-            gaps=None if options.gaps is None else as_list(options.gaps),
-            date_format=options.date_format,
-        )
-
-    def _reason_to_leave_out(self, column: Column, cells: Sequence[Any]) -> LeftOut | None:
-        unnamed = column.name in self.source.unnamed
-        if column.name.startswith(ADDED_PREFIX):
-            return "export"
-        reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
-        if reason == "constant" and not self.whole and is_answer_name(column.name):
-            return None  # a file sorted by class: it must get its warning now
-        spill = unnamed and sum(map(bool, stripped(cells))) < len(cells) / 10
-        return reason or ("spill" if spill else None)
+        return self._guesser.cells(name)
 
     def _apply_options(self) -> None:
         options = self.options
@@ -275,26 +215,3 @@ class ImportPlan:
             place=place,
             labelled=labelled,
         )
-
-
-def find_columns(names: Names, source: Source) -> list[str]:
-    """Each entry is a column, or several with commas between them."""
-    entries = as_list(names)
-    parts = [
-        p for entry in entries for p in ([entry] if entry in source.names else entry.split(","))
-    ]
-    return [find_column(part, source) for part in parts]
-
-
-def find_column(name: str, source: Source) -> str:
-    """A column by its name, in any case, or by its number from 1."""
-    if name in source.names:
-        return name
-    alike = [other for other in source.names if class_key(other) == class_key(name)]
-    if len(alike) == 1:
-        return alike[0]
-    if name.isdecimal() and 1 <= int(name) <= len(source.names) and source.unnamed:
-        return source.names[int(name) - 1]
-    close = difflib.get_close_matches(name, source.names, 1)
-    advice = f"did you mean {close[0]!r}?" if close else f"use {some(map(repr, source.names), 20)}."
-    raise QbcError(f"There is no column {name!r} in {source.title}; {advice}")

@@ -38,7 +38,7 @@ class Predictor:
 
 
 def guess_rows(pipeline: Any, names: Sequence[str], rows: Sequence[Row]) -> list[Guess]:
-    return _guesses(pipeline, pd.DataFrame(rows, columns=names, dtype=object))
+    return _guesses(pipeline, pd.DataFrame(rows, columns=list(names), dtype=object))
 
 
 def _guesses(model: Any, X: Any) -> list[Guess]:

@@ -58,6 +58,7 @@ def test_a_sample_that_ends_in_mid_character_does_no_harm(save, read, monkeypatc
         ("id,text\r\n1,a\rb\r\n2,c\r\n", [["1", "a\rb"], ["2", "c"]]),
         ("id,text\n1,a\x0bb\x00\u2028c\n", [["1", "a\x0bb\x00\u2028c"]]),
         ("a;b\n1,5;2,5\n3,5;4,5\n", [["1,5", "2,5"], ["3,5", "4,5"]]),
+        ("a b c\n 1.5  2 x\n10.5 20 y\n", [["1.5", "2", "x"], ["10.5", "20", "y"]]),
         ("sep=;\na;b\n1;2\n", [["1", "2"]]),
         ("text\nHello, world\nYes, no, maybe\nFine\n",
          [["Hello, world"], ["Yes, no, maybe"], ["Fine"]]),

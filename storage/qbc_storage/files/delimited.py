@@ -102,7 +102,8 @@ class DelimitedSource(GridSource):
                     for quoting in (True, False)
                     for splitter in [Splitter(candidate, quoting, self._file.newline)]
                 )
-        return max(scores, key=scores.__getitem__)
+        best = max(scores, key=scores.__getitem__)
+        return best or (" " if _is_aligned(start.split(self._file.newline, 50)[:50]) else "")
 
     def _is_quoted(self, start: str) -> bool:
         """No, if marks are often stray and every line is a whole row without them."""
@@ -120,7 +121,7 @@ def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitt
     """How well a delimiter explains the sample. 0 if the lines are more likely single cells."""
     titles = title_rows(rows)
     table = [row for row in rows[titles:] if not is_blank(row)]
-    if not table or len(table[0]) < 2:
+    if not table or len(table[0]) < 2 or (len(table) <= 2 * titles and not tabular):
         return 0
     if not splitter.quoting and sum(row[0].count('"') % 2 for row in table) > len(table) / 2:
         return 0  # it cuts quoted cells in two
@@ -138,6 +139,15 @@ def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitt
     if not named and (split < 0.8 or even < (0.5 if tabular or delimiter == "\t" else 0.9)):
         return 0
     return even * (len(table[0]) == width) + split + named - 0.1 * bool(titles) - 0.05 * prose
+
+
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether these are mostly numbers, as many on each line, with spaces between them."""
+    rows = [row for line in lines if (row := line.split())]
+    if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
+        return False
+    numbers = [bool(re.fullmatch(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?", c)) for r in rows[1:] for c in r]
+    return sum(numbers) > len(numbers) / 2
 
 
 def _named(delimiter: str) -> str:

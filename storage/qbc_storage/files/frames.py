@@ -50,7 +50,7 @@ def _as_frame(data: Any) -> pd.DataFrame:
         raise QbcError(
             f"Cannot read rows from a {type(data).__name__}; pass a path or a DataFrame."
         ) from error
-    texts = list(frame.columns) == [0] and pd.api.types.is_string_dtype(frame[0])
+    texts = [*map(str, frame.columns)] == ["0"] and pd.api.types.is_string_dtype(frame.iloc[:, 0])
     return frame.set_axis(["text"], axis=1) if texts else frame
 
 

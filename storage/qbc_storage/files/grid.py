@@ -144,7 +144,7 @@ def has_header(table: Sequence[Row]) -> bool:
     if len(years) > 1 and years == list(range(years[0], years[0] + len(years))):
         below = [_text(cell) for row in table[1:3] for cell in row]
         return sum(bool(_YEAR.fullmatch(cell)) for cell in below) < len(years)
-    body = [row for row in table[1:200] if row != table[0]]
+    body = [row for row in table[1 : max(200, 5000 // len(first))] if row != table[0]]
     votes: Counter[str | None] = Counter()
     for position, name in enumerate(first[:200]):
         below = [_text(row[position]).strip() for row in body if position < len(row)]
@@ -162,9 +162,17 @@ def _resembles(cell: str, below: list[str]) -> str | None:
         return "data" if figures else "name"
     if figures >= 0.9:
         return "name"
-    if len(cell.split()) > 8 and not cell.endswith(("?", ":")):  # a survey's question is a name
+    if _is_sentence(cell, below):
         return "data"
-    return "short name" if cell.isidentifier() and len(cell) * 3 < max(map(len, below)) else None
+    short = cell.isidentifier() and 3 * len(cell) * len(below) < sum(map(len, below))
+    return "short name" if short else None
+
+
+def _is_sentence(cell: str, below: list[str]) -> bool:
+    words = len(cell.split())
+    if cell.endswith(("?", ":")):  # a survey's question is a name, unless more questions follow
+        return words > 2 and sum(other[-1] == cell[-1] for other in below) > len(below) / 4
+    return words > 8 or (words > 3 and cell.endswith((".", "!")))
 
 
 def _text(cell: Cell) -> str:

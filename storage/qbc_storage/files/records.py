@@ -20,11 +20,14 @@ class Splitter:
 
     def __init__(self, delimiter: str, quoting: bool, newline: str, width: int = 0) -> None:
         self.delimiter, self.quoting, self.newline, self.width = delimiter, quoting, newline, width
+        self._at = None if delimiter == " " else delimiter or newline
         self.quoted = self.strays = self.multiline = 0
         self.characters = 0  # in the latest block
         end = rf"(?P<end>\r*{newline}|\r?\Z)"
         after = f"(?:{re.escape(delimiter)}|{end})" if delimiter else end
-        pad = "" if delimiter == " " else " *"
+        pad = " *"
+        if delimiter == " ":  # any run of them, as in aligned columns
+            pad, after = "", f"(?: *+{end}| ++)"
         self._bare = re.compile(f"([^{newline}]*?){after}")
         self._quoted = re.compile(f'{pad}"({_INSIDE})"{pad}{after}')
         # Cells from writers that escape inner marks with a backslash, or not at all.
@@ -55,8 +58,8 @@ class Splitter:
             lines = text.removesuffix(self.newline).split(self.newline)
             if "\r" in text:
                 lines = [line.rstrip("\r") for line in lines]
-            return [line.split(self.delimiter or self.newline) for line in lines]
-        if len(self.delimiter) != 1 or f'{self.delimiter} "' in text:
+            return [line.split(self._at) for line in lines]
+        if len(self.delimiter.strip(" ")) != 1 or f'{self.delimiter} "' in text:
             return None
         stream = io.StringIO(text, newline="")
         try:
@@ -76,7 +79,7 @@ class Splitter:
             line_end = text.find(self.newline, start) + 1 or len(text)
             line = text[start:line_end]
             if not self.quoting or '"' not in line:
-                records.append(line.rstrip("\r\n").split(self.delimiter or self.newline))
+                records.append(line.rstrip("\r\n").split(self._at))
                 start = line_end
                 continue
             record, end = self._record(text, start, final)

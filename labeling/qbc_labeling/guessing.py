@@ -1,0 +1,79 @@
+"""A guess at each column of a source, from its first rows and the user's hints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from qbc_labeling.answer_columns import is_answer_name
+from qbc_labeling.columns import ADDED_PREFIX, Column, Kind, LeftOut
+from qbc_labeling.import_options import ImportOptions, as_list
+from qbc_labeling.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
+from qbc_labeling.model.cells import stripped
+from qbc_storage.files import Row, Source
+from qbc_storage.files.source import NOMINAL
+
+
+@dataclass
+class Guess:
+    column: Column
+    notices: list[str]
+    chosen_kind: Kind | None = None
+
+
+class Guesser:
+    def __init__(
+        self, source: Source, options: ImportOptions, sample: list[Row], *, whole: bool
+    ) -> None:
+        self.source, self.options, self.sample, self.whole = source, options, sample, whole
+        semicolons = source.understood.get("delimiter") == ";"
+        self._usual_decimal = usual_decimal(sample, "," if semicolons else ".")
+
+    def cells(self, name: str) -> list[Any]:
+        position = self.source.names.index(name)
+        return [row[position] if position < len(row) else None for row in self.sample]
+
+    def guess(
+        self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
+    ) -> Guess:
+        source = self.source
+        cells = self.cells(name) if cells is None else cells
+        column, notices = infer_column(name, cells, self._hints(name, kind))
+        column = replace(
+            column, source_type=source.types.get(name), path=source.paths.get(name, ())
+        )
+        if reason := self._reason_to_leave_out(column, cells):
+            column = replace(column, role="show" if reason == "id" else "ignore", left_out=reason)
+        return Guess(column, notices, kind)
+
+    def revised(self, old: Guess, later_cells: Sequence[Any]) -> Guess:
+        """A feature, of the kind that the sample and later cells show together."""
+        column = old.column
+        later, _ = infer_column(column.name, later_cells, self._hints(column.name, old.chosen_kind))
+        fields = ("kind", "decimal", "gaps", "date_format")
+        if not column.left_out and all(getattr(later, f) == getattr(column, f) for f in fields):
+            return old
+        new = self.guess(column.name, old.chosen_kind, [*self.cells(column.name), *later_cells])
+        if not column.left_out and {column.kind, new.column.kind} == {"category", "text"}:
+            return old  # a matter of degree, so the preview's answer stands
+        return replace(new, column=replace(new.column, role="feature", left_out=None))
+
+    def _hints(self, name: str, kind: Kind | None) -> Hints:
+        source, options = self.source, self.options
+        return Hints(
+            kind=kind,
+            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
+            decimal=options.decimal,
+            usual_decimal=self._usual_decimal,
+            gaps=None if options.gaps is None else as_list(options.gaps),
+            date_format=options.date_format,
+        )
+
+    def _reason_to_leave_out(self, column: Column, cells: Sequence[Any]) -> LeftOut | None:
+        unnamed = column.name in self.source.unnamed
+        if column.name.startswith(ADDED_PREFIX):
+            return "export"
+        reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
+        if reason == "constant" and not self.whole and is_answer_name(column.name):
+            return None  # a file sorted by class: it must get its warning now
+        spill = unnamed and sum(map(bool, stripped(cells))) < len(cells) / 10
+        return reason or ("spill" if spill else None)
