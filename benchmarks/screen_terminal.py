@@ -16,8 +16,8 @@ QBC = [sys.executable, "-m", "qbc_tui"]
 
 class Terminal:
     def __init__(self, command, size=(80, 24), cwd=None):
-        self._screen = pyte.Screen(*size)
-        self._stream = pyte.ByteStream(self._screen)
+        self.screen = pyte.Screen(*size)
+        self._stream = pyte.ByteStream(self.screen)
         self._fd, child = pty.openpty()
         termios.tcsetwinsize(child, size[::-1])
         env = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
@@ -47,7 +47,7 @@ class Terminal:
 
     @property
     def text(self):
-        return "\n".join(self._screen.display)
+        return "\n".join(self.screen.display)
 
     def send(self, keys):
         """Type, and return the time."""
@@ -61,15 +61,15 @@ class Terminal:
         Nothing is parsed for the first ``listen`` seconds, so that parsing delays no reading.
         """
         deadline, found = time.perf_counter() + timeout, None
-        if shows(self.text):
+        if not listen and shows(self.text):
             return time.perf_counter()
         chunks = self._read(listen)
         while True:
             for arrived, chunk in chunks:
                 self._stream.feed(chunk)
                 found = found or (arrived if shows(self.text) else None)
-            if found:
-                return found
+            if found or shows(self.text):
+                return found or time.perf_counter()
             if time.perf_counter() > deadline or (not chunks and self.process.poll() is not None):
                 raise TimeoutError(f"The screen never showed it:\n{self.text}")
             chunks = self._read(0.02)

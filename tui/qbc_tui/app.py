@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.text import Text
 
 from qbc_labeling.class_names import declared_classes
-from qbc_labeling.classes import create_classes
 from qbc_labeling.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_tui.desk import Desk
@@ -97,5 +96,4 @@ class LabelApp(OrderedApp):
 
 
 def _add_classes(session: Session, text: str) -> None:
-    with session.store.write() as tx:
-        create_classes(tx, list(declared_classes(ImportOptions(classes=text)).items()))
+    session.add_classes(declared_classes(ImportOptions(classes=text)))

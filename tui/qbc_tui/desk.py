@@ -6,6 +6,7 @@ The methods wait for the database, so the screen calls them one at a time, from 
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from qbc_labeling.history import Action
@@ -80,10 +81,17 @@ class Desk:
             self.away, self.notice = False, Notice(f"Connected again.{again}", "warning")
 
     @property
+    def name(self) -> str:
+        """The source's name, or the session's where the rows came from no file."""
+        name, location = self.session.settings.name, self.session.store.location
+        return PurePath(str(location)).name if name == "DataFrame" else name
+
+    @property
     def pace(self) -> float | None:
         """Answers a minute."""
         times = [a.seconds for a in self.answers[-_PACE_ANSWERS:] if a.seconds < _BREAK_SECONDS]
-        return 60 * len(times) / sum(times) if len(times) >= 3 and sum(times) else None
+        total = sum(times)
+        return 60 * len(times) / total if len(times) >= 3 and total > 0 else None
 
     def say(self, text: str) -> None:
         self.notice = Notice(text)

@@ -44,7 +44,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if app.labeling is None:
         return
     desk, session = app.labeling.desk, app.labeling.session
-    lines = status_lines(session.settings.name, desk.status)
+    lines = status_lines(desk.name, desk.status)
     if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
         lines[1:-2] = []  # too many classes for a short summary
     labels = sum(answer.label is not None for answer in desk.answers)
@@ -56,7 +56,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     )
     lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
     if desk.unsaved:
-        lines.append("Your last key could not be saved, so its item will be asked again.")
+        lines.append("Your last change was not saved.")
     lines += [
         f"  go on    {resume or f'qbc label {place}{who}'}",
         f"  export   qbc export {place} -o {quoted(default_target(session))} --predictions",

@@ -26,7 +26,13 @@ class Walk:
         return True
 
 
-def search(session: Session, words: str, cancelled: Callable[[], bool]) -> Walk:
+def search(session: Session, words: str, check: Callable[[], None]) -> Walk:
+    """``check`` is called between pages, and may raise to stop the search."""
+
+    def cancelled() -> bool:
+        check()
+        return False
+
     hits = session.browse.search(words, _MOST_HITS, cancelled)
     nothing = f"No unlabelled item holds “{words}”."
     return Walk(f"search for “{words}”", hits, nothing, words=words.split())

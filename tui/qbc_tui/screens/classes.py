@@ -89,7 +89,8 @@ class ClassesScreen(Page):
         await self._home.action_undo()
 
     async def _change(self, step: Step, said: str) -> None:
-        await self._home.perform(lambda: (step(), self._desk.say(f"{said} u undoes it.")))
+        if not await self._home.perform(step):
+            self._home.say(f"{said} u undoes it.")
 
     def _labels(self, name: str) -> str:
         return counted(self._desk.status.classes.get(name, 0), "label")

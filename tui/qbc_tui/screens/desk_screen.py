@@ -35,7 +35,7 @@ class DeskScreen(Screen[None]):
         self.desk, self.present = desk, present
         self.suggesting = False
         self.shown: Signal[None] = Signal(self, "shown")
-        self.rounds = BackgroundRounds(desk.session, self._from_rounds)
+        self.rounds = BackgroundRounds(desk.session, self.follow_rounds)
         self.item_view, self._footer = ItemView(), KeyLine()
         self.top, self.messages = TopBar(desk, present), Messages(desk, present)
         self._keys, self._neighbours = ClassKeys(desk, present), Neighbours(desk, present)
@@ -104,18 +104,22 @@ class DeskScreen(Screen[None]):
         # In the app's queue, where it takes its turn among the keys.
         if not self._polling:
             self._polling = True
-            self.app.call_later(self._poll)
+            self.app.call_later(self.poll)
 
-    async def _poll(self) -> None:
+    async def poll(self) -> None:
+        had_none = self.desk.item is None
         await asyncio.to_thread(self.desk.catch_up)
+        if had_none and self.desk.item:
+            self.host.drop_typed_ahead()
         self._polling = False
         if self.is_attached:
             self.show()
 
-    def _from_rounds(self, update: Update) -> None:
-        self._tell_app(self._follow_rounds, update)
+    def follow_rounds(self, update: Update) -> None:
+        """Called from the rounds' thread."""
+        self._tell_app(self._show_update, update)
 
-    async def _follow_rounds(self, update: Update) -> None:
+    async def _show_update(self, update: Update) -> None:
         if update.kind == "started":
             self.top.activity = f"round {self.desk.status.rounds + 1:,} running"
         elif update.kind == "embedding" and update.done < update.total:
@@ -126,7 +130,7 @@ class DeskScreen(Screen[None]):
             self.messages.warning, self._round_failed = update.text, update.kind == "failed"
             self._warned_until = len(self.desk.answers) + _WARNED_ANSWERS
         if update.kind == "finished":
-            await self._poll()
+            await self.poll()
         elif self.is_attached:
             self.top.redraw()
             self.messages.redraw()

@@ -49,7 +49,8 @@ class HistoryScreen(Page):
     def __init__(self, home: LabelScreen, flagged: bool = False) -> None:
         super().__init__("History")
         self._home, self._desk = home, home.desk
-        self._flagged, self._class, self._words, self._limit = flagged, None, "", _PAGE
+        self._flagged, self._words, self._limit = flagged, "", _PAGE
+        self._class: str | None = None
         self.field = text_field(placeholder="/ filters by words in the item, its label or its note")
         self.list = Rows(self._line, heading=self._head, if_empty="Nothing here.")
 
@@ -161,8 +162,8 @@ class HistoryScreen(Page):
         count = (
             f"the latest {self._limit:,}" if len(entries) == self._limit else f"{len(entries):,}"
         )
-        filters = ["flagged"] * self._flagged + [self._class] * bool(self._class)
-        self.heading.say(" · ".join(["History", *map(str, filters), count]))
+        filters = ["flagged"] * self._flagged + ([self._class] if self._class else [])
+        self.heading.say(" · ".join(["History", *filters, count]))
 
     def _found(self) -> list[Entry]:
         browse = self._desk.session.browse

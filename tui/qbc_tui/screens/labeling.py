@@ -1,6 +1,7 @@
 """What each key of the labeling screen does."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import ClassVar
 
 from qbc_labeling.session import Session
@@ -220,15 +221,13 @@ class LabelScreen(DeskScreen):
         choices = [Choice(c.name, c.description, c.key or "") for c in classes if c.name != without]
         self.host.open(Picker(title, choices, lambda c: chosen(c.name), offer_first=offer_first))
 
-    def open_walk(self, title: str, find: Callable[[Callable[[], bool]], Walk]) -> None:
-        """Go through a list that takes a while to make. ``find`` gets a check for cancellation."""
+    def open_walk(self, title: str, find: Callable[[Callable[[], None]], Walk]) -> None:
+        """Go through a list that takes a while to make. ``find`` gets a check that may stop it."""
 
         async def enter(walk: Walk) -> None:
             await self.perform(lambda: self.desk.enter(walk))
 
-        self.host.open(
-            Job(title, lambda report: find(lambda: bool(report(None))), enter, self.complain)
-        )
+        self.host.open(Job(title, lambda report: find(partial(report, None)), enter, self.complain))
 
     async def _label(self, name: str) -> None:
         if self.desk.item:

@@ -43,7 +43,7 @@ class TopBar(DeskPanel):
         done = f"round {status.rounds:,}" if status.rounds else ""
         right = plain(f"● {self.activity}", "$accent") if self.activity else plain(done, QUIET)
         who = "" if session.annotator == DEFAULT_ANNOTATOR else f"{session.annotator} · "
-        name = plain(who + session.settings.name, "bold")
+        name = plain(who + self.desk.name, "bold")
         room = max(12, width - len(facts) - max(right.cell_length, 18) - 1)
         left = clip(name, room) + facts
         return [spread(left, right, width) if left.cell_length + 8 < width else left]

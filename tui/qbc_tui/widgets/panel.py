@@ -101,7 +101,8 @@ class Panel(Widget):
 
     async def _run_if_on_top(self, screen: Widget, action: str, given: tuple[object, ...]) -> None:
         if self.app.screen is screen:
-            await self.app.run_action(f"{action}{given!r}" if given else action, screen)
+            arguments = f"({', '.join(map(repr, given))})" if given else ""
+            await self.app.run_action(action + arguments, screen)
 
     @property
     def _grows(self) -> bool:

@@ -1,0 +1,154 @@
+import asyncio
+import csv
+from contextlib import asynccontextmanager
+from random import Random
+
+import pytest
+from textual import events
+from textual.keys import _character_to_key, key_to_character
+
+from qbc_labeling import Session
+from qbc_tui.app import LabelApp
+
+WORDS = {
+    "fruit": ["apple", "pear", "plum", "cherry", "peach", "mango", "lemon", "grape"],
+    "tool": ["hammer", "wrench", "drill", "chisel", "pliers", "saw", "clamp", "spanner"],
+}
+
+
+class Person:
+    """Types at the real app with no pause between keys, and reads what it paints."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def desk(self):
+        return self.app.labeling.desk
+
+    @property
+    def row(self):
+        return self.desk.item.row
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    async def type(self, *parts):
+        """Each part is text, or a key's name in angle brackets."""
+        for part in parts:
+            named = part.startswith("<") and part.endswith(">")
+            for key in [part[1:-1]] if named else part:
+                character = key_to_character(key) if named else key
+                self.app.post_message(
+                    events.Key(key if named else _character_to_key(key), character)
+                )
+        await self.settle()
+
+    async def click(self, text):
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(line.index(text), y))
+        await self.settle()
+
+    async def poll(self):
+        self.app.call_later(self.app.labeling.poll)
+        await self.settle()
+
+    async def settle(self):
+        await self._drain()
+        while self.app.return_code is None and any(not w.is_finished for w in self.app.workers):
+            await asyncio.sleep(0.01)
+        await self._drain()
+        if self.app.return_code is None:
+            await self.pilot.pause(0)
+
+    async def _drain(self):
+        done = asyncio.Event()
+        self.app.call_later(done.set)
+        while not done.is_set() and self.app.return_code is None:
+            await asyncio.sleep(0.002)
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    for name in ("NO_COLOR", "QBC_THEME", "COLORFGBG"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def sit():
+    @asynccontextmanager
+    async def sitting(start, size=(80, 24), rounds=False, **options):
+        app = LabelApp(start, rounds=rounds, **options)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            person = Person(pilot)
+            await person.settle()
+            yield person
+
+    return sitting
+
+
+@pytest.fixture
+def truth():
+    return [list(WORDS)[row % 2] for row in range(120)]
+
+
+@pytest.fixture
+def things(tmp_path, truth):
+    """A file of short texts, each about fruit or about tools."""
+    random, path = Random(0), tmp_path / "things.csv"
+    with path.open("w", newline="") as file:
+        texts = (" ".join(random.sample(WORDS[name], 4)) for name in truth)
+        csv.writer(file).writerows([["text"], *([f"{t} no{n}x"] for n, t in enumerate(texts))])
+    return path
+
+
+@pytest.fixture
+def make_session(tmp_path):
+    opened = []
+
+    def make(source, **options):
+        opened.append(Session.create(tmp_path / f"s{len(opened)}.qbc", source, **options))
+        return opened[-1]
+
+    yield make
+    for session in opened:
+        session.close()
+
+
+@pytest.fixture
+def session(make_session, things):
+    return make_session(things, classes=list(WORDS))
+
+
+@pytest.fixture
+def trained(session, truth):
+    """After a round on 40 labels, of which that of row 0 is wrong."""
+    for row in range(40):
+        session.label(row, truth[row or 1])
+    session.retrain()
+    return session
+
+
+@pytest.fixture
+def labels():
+    """Row → class, oldest first."""
+
+    def read(session):
+        entries = reversed(session.browse.history(limit=10_000))
+        return {entry.item.row: entry.item.label for entry in entries if entry.item.label}
+
+    return read
+
+
+@pytest.fixture
+def events_of():
+    def read(session, kind="label"):
+        with session.store.read() as tx:
+            return tx.events.find([kind])
+
+    return read
