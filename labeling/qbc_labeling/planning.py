@@ -159,11 +159,13 @@ class ImportPlan:
 
     def column_warnings(self) -> list[str]:
         classes = list(self.classes)
+        # An export's own labels do not account for the column that it was first imported from.
+        labelled = self.position_of("label") is not None and LABEL not in self._guesses
         return [
             f"The column {column.name!r} looks like the answer, and the model would learn from "
             f"it; pass --label-column to import it as labels, or --ignore to leave it out."
             for column in self.columns
-            if column.role == "feature" and self._looks_like_answer(column, classes)
+            if column.role == "feature" and self._looks_like_answer(column, classes, labelled)
         ]
 
     def sample_cells(self, name: str) -> list[Any]:
@@ -201,12 +203,10 @@ class ImportPlan:
             finder.name_of(cell)
         return finder
 
-    def _looks_like_answer(self, column: Column, classes: list[str]) -> bool:
+    def _looks_like_answer(self, column: Column, classes: list[str], labelled: bool) -> bool:
         names = self.source.names
         if column.name == "folder" and self.source.understood["format"] == "folder":
-            return self.position_of("label") is None
-        # An export's own labels do not account for the column that it was first imported from.
-        labelled = self.position_of("label") is not None and LABEL not in names
+            return not labelled
         place = "last" if column.name == names[-1] else "first" if column.name == names[0] else None
         return looks_like_answer(
             None if column.name in self.source.unnamed else column.name,

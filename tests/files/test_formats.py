@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
 
 RECORDS = [{"id": "007", "text": "café"}, {"id": "008", "text": "NA"}]
 
@@ -138,3 +139,8 @@ def test_a_dataframe_with_odd_names_index_and_values(read):
 def test_a_bad_file_gets_a_message(save, read, name, content, message):
     with pytest.raises(QbcError, match=message):
         read(save(content, name))
+
+
+def test_a_json_document_may_be_one_very_long_line(save, read, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 100)
+    assert len(read(save(json.dumps(RECORDS * 5000), "x.json")).rows) == 10_000

@@ -35,7 +35,7 @@ class JsonSource(Source):
 
     def _guess_format(self, named: str) -> str:
         """Either is often saved under the other's extension."""
-        first, _, rest = next(self._file.blocks(), "").strip().partition(self._file.newline)
+        first, _, rest = self._file.start.strip().partition(self._file.newline)
         if first.strip() in ("[", "{") or (first.startswith("[") and not rest):
             return "json"
         whole = first.rstrip().endswith("}") and first.startswith("{")

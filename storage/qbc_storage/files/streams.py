@@ -70,7 +70,7 @@ class TextFile:
         self.encoding = encoding or _encoding_of(path)
         self.fraction = 0.0
         with self._open("") as (text, _):
-            start = text.read(BLOCK_CHARACTERS)
+            self.start = start = text.read(BLOCK_CHARACTERS).lstrip("\ufeff")
         # A bare CR ends a line only where the first line ends so: elsewhere it is part of a cell.
         bare = "\r" in start.partition("\n")[0][:-1] and (
             start.count("\r") > 2 * start.count("\n") or start.endswith("\r")

@@ -1,0 +1,72 @@
+"""qbc predict in one process, in two, and on a Dask scheduler with two workers on loopback.
+
+The last run kills a worker part of the way through. Every output must equal the first.
+"""
+
+import os
+import signal
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from distributed import Client, LocalCluster
+
+from benchmarks.common import median_seconds, parser, print_table
+from benchmarks.scale import generate
+from qbc_labeling import Session
+from qbc_labeling.parallel import parallel_map
+from qbc_labeling.predicting import predict_file
+from qbc_storage.files import ReadOptions
+
+
+def timed(session, path, progress=None, **where):
+    target = path.with_name("out.csv")
+    mapper = partial(parallel_map, **where)
+    run = partial(predict_file, session, path, target, ReadOptions(), force=True, mapper=mapper)
+    return median_seconds(lambda: run(progress=progress), repeats=1), target.read_bytes()
+
+
+def measure(kind, rows, folder, cluster, workers):
+    path, small = folder / f"{kind}.csv", folder / "small.csv"
+    generate(kind, rows, path)
+    pool = pd.read_csv(path, nrows=2000, keep_default_na=False)
+    pool.to_csv(small, index=False)
+    pool["y"] = (pool.iloc[:200, 0].rank() > 100).map({True: "a", False: "b"})
+
+    def kill_one(share):
+        if len(workers) == 2 and kind == "texts":
+            os.kill(workers.pop(), signal.SIGKILL)
+
+    with Session.create(folder / f"{kind}.qbc", pool, label_column="y") as session:
+        timed(session, small)  # fits the features
+        timed(session, small, scheduler=cluster)  # loads the libraries, as a standing cluster has
+        alone, expected = timed(session, path)
+        runs = [timed(session, path, jobs=2), timed(session, path, scheduler=cluster)]
+        killed = [timed(session, path, kill_one, scheduler=cluster)] if kind == "texts" else []
+    same = all(output == expected for _, output in runs + killed)
+    times = [f"{seconds:.1f} s ({alone / seconds:.1f}×)" for seconds, _ in runs]
+    return [kind, f"{rows:,}", f"{alone:.1f} s", *times, "yes" if same else "NO"]
+
+
+def main():
+    options = parser(__doc__, data=False)
+    options.add_argument("--rows", type=int, default=100_000)
+    rows = options.parse_args().rows
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        workers = list(client.run(os.getpid).values())
+        results = [
+            measure(kind, rows, Path(folder), cluster.scheduler_address, workers)
+            for kind in ("table", "texts")
+        ]
+    print_table(["data", "rows", "1 process", "--jobs 2", "Dask", "same output"], results)
+
+
+if __name__ == "__main__":
+    main()
