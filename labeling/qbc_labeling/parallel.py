@@ -63,11 +63,12 @@ def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generat
 def _on_cluster(function: Callable[[T], R], tasks: Iterator[T], address: str) -> Generator[R]:
     """Dask's own futures: joblib's backend scatters arguments, which die with their worker."""
     from distributed import KilledWorker
+    from distributed.protocol.pickle import dumps
 
     with _connect(address) as client:
         # As the result of a task, it reaches each worker once and can be made again.
-        shared = client.submit(bytes, pickle.dumps(function), pure=False)
-        sent = (client.submit(_call, shared, pickle.dumps(task), pure=False) for task in tasks)
+        shared = client.submit(bytes, dumps(function), pure=False)
+        sent = (client.submit(_call, shared, dumps(task), pure=False) for task in tasks)
         try:
             _wait_for_workers(client, address)
             running = deque(islice(sent, _TASKS_PER_WORKER * sum(client.nthreads().values()) or 1))

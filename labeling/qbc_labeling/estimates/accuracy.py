@@ -12,20 +12,17 @@ from qbc_labeling.model.reliability import Posterior, Prior, reliability
 from qbc_labeling.training import NO_CLASS
 
 # Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
-_ESTIMATE_PRIOR = Prior(shift=0, slope=1, shift_scale=0.06, slope_scale=0.04, degrees=2)
-_INTERVAL_PRIOR = Prior(shift=0, slope=1, shift_scale=0.3, slope_scale=0.2, degrees=2)
+_ESTIMATE_DOUBT, _INTERVAL_DOUBT = 0.06, 0.3  # in log-odds
+_DOUBT_OF_RECHECKING = 12.0
 _TRUST = 3.0  # the most that confidence may multiply the worth of an audit item
 _MOST_SLIPS = 0.12
 
 
 def estimate_accuracy(sample: AuditedSample, class_count: int) -> Estimate:
     votes, shares = sample.votes, sample.pool_shares
-    evidence = votes.confidence, votes.predicted == sample.labels, sample.drawn
-    curve = Posterior(_ESTIMATE_PRIOR, *evidence).curve()
+    curve = _checked(sample, _ESTIMATE_DOUBT).curve()
     estimate = float(shares @ reliability(curve, votes.pool_confidence))
-    believed = Posterior(_INTERVAL_PRIOR, *evidence).accuracy_interval(
-        votes.pool_confidence, shares
-    )
+    believed = _checked(sample, _INTERVAL_DOUBT).accuracy_interval(votes.pool_confidence, shares)
     counted = wilson(estimate, 1 / (1 / (_TRUST * sample.draws) + luck(sample)))
     low, high = min(believed[0], counted[0]), max(believed[1], counted[1])
     high = max(high, _without_slips(high, _possible_slips(sample), class_count))
@@ -52,6 +49,17 @@ def estimate_baseline(sample: AuditedSample, accuracy: float, class_count: int) 
     others = max(class_count - 1, 1)
     part = (into[:size] + 1) / (missed.sum() - out_of[:size] + others)
     return float(np.clip((right + part * (errors.sum() - wrong)).max(), 1 / (others + 1), 1))
+
+
+def _checked(sample: AuditedSample, doubt: float) -> Posterior:
+    """How far confidence holds on the audit items' first answers."""
+    votes = sample.votes
+    right = votes.predicted == sample.labels
+    # Labels changed to agree with the committee have raised its confidence, audited or not.
+    turned = np.average((votes.predicted == votes.labels) & ~right, weights=sample.drawn)
+    doubt += _DOUBT_OF_RECHECKING * turned
+    prior = Prior(shift=0, slope=1, shift_scale=doubt, slope_scale=doubt / 1.5, degrees=2)
+    return Posterior(prior, votes.confidence, right, sample.drawn)
 
 
 def _possible_slips(sample: AuditedSample) -> float:

@@ -66,12 +66,12 @@ def simulate(
         progress: called with the share done.
         options: those of `Session.create`. ``seed`` is the first seed.
     """
-    rows = max(DEFAULT_ROWS, 3 * budget) if rows is None else rows
-    _check_counts(budget=budget, seeds=seeds, batch=batch, rows=rows)
+    _check_counts(budget=budget, seeds=seeds, batch=batch, rows=1 if rows is None else rows)
+    rows = rows or max(DEFAULT_ROWS, 3 * budget)
     strategies = _strategies(strategy, random_order)
     check_parallel(jobs, scheduler)
     if session is not None:
-        _check_target(session, force)
+        _check_target(session, source, force)
     plan = plan_import(source, ImportOptions(label_column=label_column, **options))
     cases = make_cases(plan, range(plan.options.seed, plan.options.seed + seeds), rows)
     if (most := min(case.item_count for case in cases)) < budget:
@@ -121,11 +121,15 @@ def _check_counts(**counts: int) -> None:
         raise QbcError(f"A simulation has at most {MOST_SEEDS:,} seeds; ask for fewer.")
 
 
-def _check_target(session: Where, force: bool) -> None:
+def _check_target(session: Where, source: object, force: bool) -> None:
     """Refuse now what would otherwise fail after all the runs."""
     location = locate(session)
-    if isinstance(location, FileLocation) and (location.path.is_dir() or not location.writable):
-        raise QbcError(f"A session cannot be written at {location}; name a file in another place.")
+    if isinstance(location, FileLocation):
+        path = location.path
+        if path.is_dir() or not path.parent.is_dir() or not location.writable:
+            raise QbcError(f"A session cannot be written at {path}; name a file in another place.")
+        if isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve():
+            raise QbcError(f"{path} is the file being read; save the session under another name.")
     if session_exists(session) and not force:
         raise QbcError(f"{location} already exists; use --force to replace it.")
 

@@ -1,0 +1,137 @@
+import math
+import os
+import socket
+from contextlib import closing
+from functools import partial
+from itertools import count, islice
+
+import psutil
+import pytest
+
+from qbc_labeling import parallel, simulate
+from qbc_labeling.parallel import parallel_map
+from qbc_plugin.errors import QbcError
+from tests.estimates.helpers import blobs
+
+SMALL = {"budget": 12, "seeds": 2, "batch": 11}
+
+
+def local_cluster(workers, **options):
+    distributed = pytest.importorskip("distributed")
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        **options,
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(2) as running:
+        yield running
+
+
+@pytest.fixture(params=["here", "processes", "cluster"])
+def place(request):
+    if request.param == "cluster":
+        return {"scheduler": request.getfixturevalue("cluster").scheduler_address}
+    return {"jobs": 1 if request.param == "here" else 2}
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return simulate(blobs(), "label", **SMALL)
+
+
+def test_results_come_in_order_and_tasks_are_read_only_a_little_ahead(place):
+    tasks = count()
+    with closing(parallel_map(partial(pow, 2), tasks, **place)) as results:
+        assert list(islice(results, 40)) == [2**n for n in range(40)]
+    assert next(tasks) <= 56
+    assert list(parallel_map(abs, [], **place)) == []
+
+
+def test_a_task_s_error_reaches_the_caller(place):
+    with pytest.raises(ValueError, match=r"domain|nonnegative"):
+        list(parallel_map(math.sqrt, [4, -1], **place))
+
+
+def test_local_processes_give_the_same_simulation(expected):
+    assert simulate(blobs(), "label", **SMALL, jobs=2) == expected
+
+
+def test_a_cluster_gives_the_same_simulation_though_a_worker_is_killed(cluster, expected):
+    workers = [nanny.process.process for nanny in cluster.workers.values()]
+    victim = psutil.Process(workers[0].pid)
+
+    def kill_after_the_first_run(share):
+        if share == 1 / 4:
+            victim.kill()
+
+    found = simulate(
+        blobs(),
+        "label",
+        **SMALL,
+        scheduler=cluster.scheduler_address,
+        progress=kill_after_the_first_run,
+    )
+    victim.wait(30)
+    assert found == expected
+
+
+def test_a_task_that_dies_with_its_worker_runs_again(cluster, tmp_path):
+    def die_once(number):
+        if number == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return number
+
+    found = parallel_map(die_once, range(8), scheduler=cluster.scheduler_address)
+    assert list(found) == list(range(8))
+    assert (tmp_path / "died").exists()
+
+
+def test_a_dead_local_worker_is_explained():
+    with pytest.raises(QbcError, match="fewer --jobs"):
+        list(parallel_map(os._exit, [1, 1], jobs=2))
+
+
+def test_a_scheduler_that_does_not_answer_is_explained(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(QbcError, match="No Dask scheduler answers"):
+            list(parallel_map(abs, [1], scheduler=f"tcp://127.0.0.1:{unheard.getsockname()[1]}"))
+
+
+def test_a_scheduler_with_no_worker_is_explained(monkeypatch):
+    monkeypatch.setattr(parallel, "WORKER_SECONDS", 0.2)
+    with local_cluster(0) as empty, pytest.raises(QbcError, match="dask worker"):
+        list(parallel_map(abs, [1], scheduler=empty.scheduler_address))
+
+
+def test_a_scheduler_that_stops_midway_is_explained():
+    with local_cluster(1, processes=False, protocol="tcp") as doomed:
+        results = parallel_map(abs, count(), scheduler=doomed.scheduler_address)
+        next(results)
+    with pytest.raises(QbcError, match="stopped answering"):
+        list(islice(results, 100))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"jobs": -2}, "1 or more"),
+        ({"jobs": 2, "scheduler": "unused"}, "alone"),
+        ({"scheduler": " "}, "empty"),
+        ({"scheduler": "unused"}, "`dask` extra"),
+    ],
+)
+def test_mistakes_are_refused_at_once(options, message, monkeypatch):
+    monkeypatch.setattr(parallel, "find_spec", lambda _: None)
+    with pytest.raises(QbcError, match=message):
+        parallel_map(abs, [1], **options)
