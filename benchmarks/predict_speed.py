@@ -1,6 +1,6 @@
 """qbc predict in one process, in two, and on a Dask scheduler with two workers on loopback.
 
-The last run kills a worker part of the way through. Every output must equal the first.
+The last run kills a worker part of the way through. Every output must equal one process's.
 """
 
 import os
@@ -19,6 +19,8 @@ from qbc_labeling.parallel import parallel_map
 from qbc_labeling.predicting import predict_file
 from qbc_storage.files import ReadOptions
 
+KILLED_ROWS = 30_000
+
 
 def timed(session, path, progress=None, **where):
     target = path.with_name("out.csv")
@@ -35,7 +37,7 @@ def measure(kind, rows, folder, cluster, workers):
     pool["y"] = (pool.iloc[:200, 0].rank() > 100).map({True: "a", False: "b"})
 
     def kill_one(share):
-        if len(workers) == 2 and kind == "texts":
+        if len(workers) == 2:
             os.kill(workers.pop(), signal.SIGKILL)
 
     with Session.create(folder / f"{kind}.qbc", pool, label_column="y") as session:
@@ -43,16 +45,19 @@ def measure(kind, rows, folder, cluster, workers):
         timed(session, small, scheduler=cluster)  # loads the libraries, as a standing cluster has
         alone, expected = timed(session, path)
         runs = [timed(session, path, jobs=2), timed(session, path, scheduler=cluster)]
-        killed = [timed(session, path, kill_one, scheduler=cluster)] if kind == "texts" else []
-    same = all(output == expected for _, output in runs + killed)
+        small.write_text("".join(path.read_text().splitlines(keepends=True)[:KILLED_ROWS]))
+        killed = timed(session, small, kill_one, scheduler=cluster)[1]
+        runs_agree = all(output == expected for _, output in runs)
+        same = runs_agree and killed == timed(session, small)[1]
     times = [f"{seconds:.1f} s ({alone / seconds:.1f}×)" for seconds, _ in runs]
     return [kind, f"{rows:,}", f"{alone:.1f} s", *times, "yes" if same else "NO"]
 
 
 def main():
     options = parser(__doc__, data=False)
-    options.add_argument("--rows", type=int, default=100_000)
-    rows = options.parse_args().rows
+    options.add_argument("--rows", type=int, default=300_000)
+    options.add_argument("--kind", choices=["table", "texts"], default="texts")
+    given = options.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
@@ -61,11 +66,8 @@ def main():
         Client(cluster) as client,
     ):
         workers = list(client.run(os.getpid).values())
-        results = [
-            measure(kind, rows, Path(folder), cluster.scheduler_address, workers)
-            for kind in ("table", "texts")
-        ]
-    print_table(["data", "rows", "1 process", "--jobs 2", "Dask", "same output"], results)
+        result = measure(given.kind, given.rows, Path(folder), cluster.scheduler_address, workers)
+    print_table(["data", "rows", "1 process", "--jobs 2", "Dask", "same output"], [result])
 
 
 if __name__ == "__main__":

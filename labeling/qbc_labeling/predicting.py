@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from qbc_labeling.session import Session, Table
 
-_TASK_ROWS, _TASK_BYTES = 5000, 2_000_000
+_TASK_ROWS, _TASK_BYTES = 8000, 2_000_000
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
