@@ -31,7 +31,7 @@ def save(terminal, name, shows):
     for y in range(screen.lines):
         for x in range(screen.columns):
             _draw_cell(draw, screen.buffer[y][x], x * WIDTH, y * HEIGHT)
-    image.quantize(128, Image.Quantize.MAXCOVERAGE).save(IMAGES / f"{name}.png", optimize=True)
+    image.quantize().save(IMAGES / f"{name}.png", optimize=True)
 
 
 def _draw_cell(draw, cell, x, y):

@@ -2,6 +2,7 @@ import asyncio
 import csv
 import json
 import re
+from pathlib import Path
 
 import pytest
 from textual import events
@@ -9,6 +10,7 @@ from textual import events
 from qbc_labeling import Session
 from qbc_tui.cli import main
 from qbc_tui.screens import keys
+from qbc_tui.widgets.footer import key_name
 
 
 async def test_export_and_report_agree_with_the_keys_across_a_restart(
@@ -217,3 +219,8 @@ async def test_export_without_leaving_asks_before_it_replaces(sit, trained, tmp_
         assert len(target.read_text().splitlines()) == 41
         await person.type("e", "<enter>", "<ctrl+u>", str(tmp_path / "out.doc"), "<enter>")
         assert "✗" in person.text
+
+
+def test_the_guide_lists_every_key():
+    guide = (Path(__file__).parents[2] / "docs" / "labeling.md").read_text(encoding="utf-8")
+    assert [key for key in map(key_name, keys.LISTED) if f"| `{key}` |" not in guide] == []

@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from textual import events
 
 from qbc_labeling.background import Update
 from qbc_storage import database
@@ -99,3 +100,20 @@ def test_a_crash_prints_no_local_variables(session, monkeypatch, capsys):
     app.run(headless=True, auto_pilot=press)
     printed = capsys.readouterr().err
     assert (app.return_code, "RuntimeError" in printed, "hunter2" in printed) == (1, True, False)
+
+
+async def test_a_job_that_fails_is_reported_and_labeling_goes_on(sit, session, labels, monkeypatch):
+    monkeypatch.setattr(session.browse, "doubtful", lambda: 1 / 0)
+    async with sit(session) as person:
+        await person.type("l")
+        assert "ZeroDivisionError" in person.text
+        await person.type("1")
+    assert len(labels(session)) == 1
+
+
+async def test_escape_and_a_letter_that_arrive_together_are_both_heard(sit, session):
+    async with sit(session) as person:
+        await person.type("?")
+        person.app.post_message(events.Key("alt+s", "s"))
+        await person.settle()
+    assert session.status().skipped == 1

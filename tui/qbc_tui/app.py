@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +12,7 @@ from rich.text import Text
 from qbc_labeling.class_names import declared_classes
 from qbc_labeling.import_options import ImportOptions
 from qbc_labeling.session import Session
+from qbc_plugin.errors import QbcError
 from qbc_tui.desk import Desk
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens.labeling import LabelScreen
@@ -53,6 +55,7 @@ class LabelApp(OrderedApp):
         self.animation_level = "none"
         self.labeling: LabelScreen | None = None
         self.imported: Imported | None = None
+        self.failure: BaseException | None = None
         self._start, self._display_item = start, display
         self._warning, self._runs_rounds = warning, rounds
 
@@ -88,7 +91,8 @@ class LabelApp(OrderedApp):
 
     def _fatal_error(self) -> None:
         # Textual's traceback prints local variables, which may hold a password or private rows.
-        self.panic(Text(traceback.format_exc()))
+        self.failure = sys.exception()
+        self.panic("" if isinstance(self.failure, QbcError) else Text(traceback.format_exc()))
 
     def on_unmount(self) -> None:
         if self.labeling:

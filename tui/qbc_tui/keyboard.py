@@ -51,9 +51,15 @@ class OrderedApp(App[None]):
         elif event.time < self._deaf_until and event.key != "q":
             self._deaf_until = max(self._deaf_until, event.time + _BURST_SECONDS)
         elif not (event.is_printable and self._type(event.character or "")):
-            active = self.screen.active_bindings.get(event.key)
-            if active and active.enabled:
-                await self.run_action(active.binding.action, active.node)
+            # Escape and a letter that arrive together, as over a slow link, are read as Alt.
+            hasty = event.key == f"alt+{event.character}" and await self._press("escape")
+            await self._press(event.key.removeprefix("alt+") if hasty else event.key)
+
+    async def _press(self, key: str) -> bool:
+        active = self.screen.active_bindings.get(key)
+        if active is None or not active.enabled:
+            return False
+        return await self.run_action(active.binding.action, active.node)
 
     def _type(self, text: str) -> bool:
         field = self.focused

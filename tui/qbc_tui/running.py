@@ -32,6 +32,8 @@ def require_terminal(instead: str) -> None:
 def run(app: LabelApp) -> None:
     with _without_pauses():
         app.run()
+    if isinstance(app.failure, QbcError):
+        raise app.failure
     if app.return_code:
         raise QbcError("The screen stopped on the error above; every answer before it is saved.")
 

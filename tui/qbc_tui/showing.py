@@ -9,7 +9,7 @@ from qbc_labeling.items import Item
 from qbc_labeling.model.cells import as_number, as_text
 from qbc_labeling.settings import Settings
 from qbc_tui.widgets.picture import Pixels
-from qbc_tui.wording import snippet
+from qbc_tui.wording import describe_error, snippet
 
 _REMEMBERED = 128  # a window's worth of history: a user's function may be slow
 
@@ -43,7 +43,7 @@ class Presenter:
             try:
                 return _understood(self._display(item.row))
             except Exception as error:  # noqa: BLE001 (a user's function must not end the sitting)
-                return Shown({"": f"display({item.row}) raised {type(error).__name__}: {error}"})
+                return Shown({"": f"display({item.row}) raised {describe_error(error)}"})
         if self._picture:
             flat = [as_number(item.values[name]) for name in self._features]
             width = self._picture[1]

@@ -7,6 +7,7 @@ from typing import Any
 from qbc_labeling.history import Action
 from qbc_labeling.items import Item
 from qbc_labeling.model.cells import as_text
+from qbc_plugin.errors import QbcError
 
 _SNIPPET_LENGTH = 200
 _REASONS = {
@@ -74,3 +75,9 @@ def why_asked(item: Item) -> str:
 
 def describe_action(action: Action) -> str:
     return _ACTIONS[action.kind].format(name=action.class_name, row=row_name(action.row or 0))
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror}."
+    return str(error) if isinstance(error, QbcError) else f"{type(error).__name__}: {error}"

@@ -1,32 +1,33 @@
 """How the learning has gone, round by round."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
+from statistics import fmean
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Grid
 from textual.content import Content
+from textual.worker import Worker, WorkerState
 
-from qbc_plugin.errors import QbcError
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_storage.records import Round
 from qbc_tui.cli.status import accuracy_sentence
 from qbc_tui.desk import Desk
 from qbc_tui.screens.page import Page, back
-from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, spread, wrapped
-from qbc_tui.wording import counted
+from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
+from qbc_tui.wording import counted, describe_error
 
 Drawing = Callable[[int, int], Sequence[Content]]
+Member = dict[str, Any]
 _MOST_POINTS = 200
 
 
 class Chart(Panel):
     def __init__(self, place: int, title: str, if_empty: str) -> None:
         super().__init__()
-        self.border_title = f"{place + 1} {title}"
+        self.border_title = f" {place + 1} {title} "
         self._place, self._if_empty = place, if_empty
         self._drawing: Drawing | None = None
 
@@ -56,9 +57,9 @@ class Dashboard(Page):
         self._session = desk.session
         soon = "Shown once two classes have examples."
         self.charts = [
-            Chart(0, "accuracy on the rest", "Shown once audit items have been answered."),
+            Chart(0, "accuracy on the rest", "Shown once a round has enough audit items."),
             Chart(1, "disagreement on the pool", soon),
-            Chart(2, "the committee, pruned", soon),
+            Chart(2, "members before and after pruning", soon),
             Chart(3, "bias and variance", soon),
         ]
         self._grid = Grid(*self.charts, id="charts")
@@ -67,7 +68,11 @@ class Dashboard(Page):
         yield self._grid
 
     def on_mount(self) -> None:
-        self.run_worker(partial(self._read, self.call_later), thread=True)
+        self.run_worker(partial(self._read, self.call_later), thread=True, exit_on_error=False)
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state is WorkerState.ERROR and event.worker.error:
+            self.message.say(f"✗ {describe_error(event.worker.error)}")
 
     def action_zoom(self, place: int) -> None:
         alone = not (self._grid.has_class("-alone") and self.charts[place].display)
@@ -77,15 +82,13 @@ class Dashboard(Page):
 
     def _read(self, later: Callable[..., object]) -> None:
         accuracy, disagreement, committee, terms = self.charts
-        # The labeling screen says so when the session cannot be read.
-        with suppress(QbcError):
-            with self._session.store.read() as tx:
-                rounds = tx.rounds.all()
-            later(accuracy.show, _plot([_accuracy(rounds)]))
-            later(disagreement.show, _plot([_disagreement(rounds)]))
-            members = rounds[-1].committee.get("members", []) if rounds else []
-            later(committee.show, partial(_committee, members))
-            later(terms.show, _plot(self._terms()))
+        with self._session.store.read() as tx:
+            rounds = tx.rounds.all()
+        later(accuracy.show, _plot([_accuracy(rounds)]))
+        later(disagreement.show, _plot([_disagreement(rounds)]))
+        members = rounds[-1].committee.get("members", []) if rounds else []
+        later(committee.show, partial(_committee, members))
+        later(terms.show, _plot(self._terms()))
 
     def _terms(self) -> list[Series]:
         from qbc_reporting.by_round import bias_variance_by_round
@@ -101,9 +104,14 @@ class Dashboard(Page):
 def _plot(series: Sequence[Series]) -> Drawing:
     def drawing(width: int, height: int) -> list[Content]:
         chart = line_chart(series, width, height, x_label="labels")
-        return [Content(line) for line in chart.splitlines()]
+        return [_coloured(line) for line in chart.splitlines()]
 
     return drawing
+
+
+def _coloured(line: str) -> Content:
+    first = plain(line, QUIET).highlight_regex("[\u2800-\u28ff●]+", style="bold $accent")
+    return first.highlight_regex("x+", style="$warning")
 
 
 def _figures(rounds: Sequence[Round], name: str) -> dict[int, Any]:
@@ -123,32 +131,44 @@ def _disagreement(rounds: Sequence[Round]) -> Series:
     return Series("disagreement", list(known), list(known.values()))
 
 
-def _committee(members: Sequence[dict[str, Any]], width: int, height: int) -> list[Content]:
-    """A line for each kind of member: ● for one that was kept, and · for one that was pruned."""
+def _committee(members: Sequence[Member], width: int, height: int) -> list[Content]:
+    """A bar of held-out error for each kind of member, those that pruning kept first."""
     if not members:
         return []
-    kinds: dict[str, list[dict[str, Any]]] = {}
-    for member in members:
+    kinds: dict[str, list[Member]] = {}
+    for member in sorted(members, key=lambda member: -member["weight"]):
         kinds.setdefault(member["name"].rstrip("0123456789 #_-") or "member", []).append(member)
-    total = plain(f"{len(members)} grown, {len(_kept(members))} kept (●)", "bold $foreground")
-    lines = [spread(total, plain("error", QUIET), width)]
-    most = max(map(len, kinds.values()))
-    left = min(max(map(len, kinds)), width - 13 - min(most, width // 4))
-    scale = min(1, (width - left - 13) / most)
-    for kind, group in sorted(kinds.items(), key=lambda pair: -len(_kept(pair[1]))):
-        kept = len(_kept(group))
-        dots = "●" * max(kept > 0, round(kept * scale)) + "·" * round((len(group) - kept) * scale)
-        name = clip(plain(kind, "$foreground"), left, pad=True)
-        figures = plain(f"{kept}/{len(group)} {_mean_error(group):>4}", QUIET)
-        lines.append(spread(name + f" {dots}", figures, width))
-    before_and_after = f"mean error {_mean_error(members)} → {_mean_error(_kept(members))} pruned"
-    return [*lines[: max(1, height - 1)], plain(before_and_after, "$foreground")]
+    names = [_kind_name(kind, group) for kind, group in kinds.items()]
+    left = min(max(map(len, names)), 2 * width // 3)
+    errors = [_mean_error(group) for group in kinds.values()]
+    scale = (width - left - 7) / (max(error or 0 for error in errors) or 1)
+    stages = ("grown", members), ("kept (●)", _kept(members))
+    lines = [
+        plain(f"{len(group)} {stage}, mean error {_percent(_mean_error(group))}", "$foreground")
+        for stage, group in stages
+    ]
+    for name, group, error in zip(names, kinds.values(), errors, strict=True):
+        bar = f" {_percent(error):>4} {'━' * round((error or 0) * scale)}"
+        line = clip(plain(name), left, pad=True) + bar
+        lines.append(line if _kept(group) else line.stylize(QUIET))
+    if len(lines) > height:
+        lines[height - 1 :] = [plain(f"  and {len(lines) - height + 1} more", QUIET)]
+    return lines
 
 
-def _kept(members: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def _kind_name(kind: str, group: Sequence[Member]) -> str:
+    kept = len(_kept(group))
+    return f"{'●' if kept else ' '} {kind}" + f" {kept}/{len(group)}" * (len(group) > 1)
+
+
+def _kept(members: Sequence[Member]) -> list[Member]:
     return [member for member in members if member["weight"] > 0]
 
 
-def _mean_error(members: Sequence[dict[str, Any]]) -> str:
+def _mean_error(members: Sequence[Member]) -> float | None:
     errors = [member["error"] for member in members if member["error"] is not None]
-    return f"{sum(errors) / len(errors):.0%}" if errors else "–"
+    return fmean(errors) if errors else None
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"

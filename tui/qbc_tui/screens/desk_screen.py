@@ -86,6 +86,8 @@ class DeskScreen(Screen[None]):
         if item and suggested:
             desk.suggested.add(item.row)
         shown = self.present(item) if item else Shown({"": remarks.ending(desk)})
+        if self.item_view.may_have_spilled:
+            self._sidebar.refresh()
         words = desk.walk.words if desk.walk else ()
         self.item_view.show(shown, remarks.framing(desk, suggested), words)
         for panel in self.top, self._sidebar, self.messages, self._neighbours:

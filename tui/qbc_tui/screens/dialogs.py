@@ -13,9 +13,9 @@ from textual.widgets import Input, ProgressBar
 from textual.worker import Worker, get_current_worker
 
 from qbc_labeling.display import visible
-from qbc_plugin.errors import QbcError
 from qbc_tui.widgets.footer import KeyLine
 from qbc_tui.widgets.panel import Words, plain
+from qbc_tui.wording import describe_error
 
 T = TypeVar("T")
 CANCEL = Binding("escape", "close", "cancel", key_display="esc")
@@ -131,12 +131,8 @@ class Job(Dialog, Generic[T]):
             result = self._work(report)
         except Cancelled:
             return
-        except QbcError as error:
-            app.call_later(self._fail, str(error))
-        except OSError as error:
-            app.call_later(
-                self._fail, f"Cannot use {error.filename or 'a file'}: {error.strerror}."
-            )
+        except Exception as error:  # noqa: BLE001 (whatever fails here, labeling can go on)
+            app.call_later(self._fail, describe_error(error))
         else:
             app.call_later(self._finish, result)
 

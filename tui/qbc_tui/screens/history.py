@@ -185,12 +185,13 @@ class HistoryScreen(Page):
         label = plain(item.label, "bold") if item.label else plain("skipped" * entry.skipped, QUIET)
         marks = plain("⚑ " * item.flagged + f"{item.note} · " * bool(item.note), "$warning")
         text = marks + plain(self._home.present(item).snippet)
-        by = plain(entry.annotator or "imported", QUIET)
+        own = entry.annotator == self._desk.session.annotator
+        by = plain("you" if own else entry.annotator or "imported", QUIET)
         row = plain(f"{item.row + 1:,}", QUIET)
         return self._cells(width, row, label, text, by, plain(ago(entry.at), QUIET))
 
     def _cells(self, width: int, *contents: Content) -> Content:
         status = self._desk.status
         longest = max((plain(name).cell_length for name in status.classes), default=0)
-        widths = [max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3), 0, 12, 12]
+        widths = [max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3), 0, 12, 18]
         return cells(width, *zip(contents, widths if width >= 110 else widths[:3], strict=False))

@@ -5,6 +5,8 @@ from textual.binding import Binding
 from qbc_labeling.classes import KEYS
 from qbc_tui.widgets.footer import key_name
 
+AUDIT_ITEMS = 20
+
 
 def _key(keys: str, action: str, says: str, footer: str = "", shown_as: str = "") -> Binding:
     return Binding(keys, action, footer, bool(footer), shown_as or None, tooltip=says)
@@ -39,7 +41,7 @@ GROUPS = {
         _key("n", "new_class", "New class", "new class"),
         _key("c", "classes", "Edit the classes", "classes"),
         _key("d", "dashboard", "Dashboard", "dashboard"),
-        _key("a", "audit", "Audit 20 random items"),
+        _key("a", "audit", f"Audit {AUDIT_ITEMS} random items"),
         _key("e", "export", "Export", "export"),
     ],
     "Screen": [

@@ -15,8 +15,6 @@ from qbc_tui.walks import Walk
 from qbc_tui.widgets.footer import key_name
 from qbc_tui.wording import row_name
 
-_AUDIT_ITEMS = 20
-
 
 class LabelScreen(DeskScreen):
     BINDINGS: ClassVar = list(keys.BINDINGS)
@@ -152,9 +150,9 @@ class LabelScreen(DeskScreen):
 
         self.host.open(Dashboard(self.desk))
 
-    def action_audit(self) -> None:
-        self.session.audit(_AUDIT_ITEMS)
-        self.say(f"After this item come {_AUDIT_ITEMS} drawn at random, to tighten the figure.")
+    async def action_audit(self) -> None:
+        if not await self.perform(lambda: self.session.audit(keys.AUDIT_ITEMS)):
+            self.say(f"{keys.AUDIT_ITEMS} items drawn at random follow, to tighten the figure.")
 
     def action_export(self) -> None:
         from qbc_tui.screens.export import Export

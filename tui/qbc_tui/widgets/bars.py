@@ -22,14 +22,8 @@ class DeskPanel(Panel):
         super().__init__()
         self.desk, self.present = desk, present
 
-    def line_for(self, item: Item, outcome: Content, width: int) -> Content:
-        text = plain(self.present(item).snippet or row_name(item.row), QUIET)
-        outcome = clip(outcome, width // 2)
-        return clip(text, width - outcome.cell_length) + outcome
-
-    def answer_line(self, answer: Answer, width: int) -> Content:
-        outcome = plain(answer.label, "bold $success") if answer.label else plain("skipped", "bold")
-        return self.line_for(answer.item, Content.assemble((" → ", QUIET), outcome), width)
+    def snippet(self, item: Item) -> Content:
+        return plain(self.present(item).snippet or row_name(item.row), QUIET)
 
 
 class TopBar(DeskPanel):
@@ -80,9 +74,12 @@ class Messages(DeskPanel):
         if notice := Notice(self.waiting) if self.waiting else self.desk.notice:
             return lines + _notice(notice, width)
         if self.desk.answers:
-            last = self.answer_line(self.desk.answers[-1], width - 6)
-            return [*lines, plain("last: ", QUIET) + last]
-        return [*lines, plain("Press a class's key. Every answer is saved at once.", QUIET)]
+            last = self.desk.answers[-1]
+            outcome = clip(plain(" → ", QUIET) + _outcome(last), width // 2)
+            start = plain("last: ", QUIET) + self.snippet(last.item)
+            return [*lines, clip(start, width - outcome.cell_length) + outcome]
+        first = "Press a class's key." if self.desk.classes else "Press n to add a class."
+        return [*lines, plain(f"{first} Every answer is saved at once.", QUIET)]
 
 
 class Neighbours(DeskPanel):
@@ -90,19 +87,23 @@ class Neighbours(DeskPanel):
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
         walk = self.desk.walk
-        title = "next in this list" if walk else "earlier answers"
+        title = " next in this list " if walk else " earlier answers "
         if title != self.border_title:
             self.border_title = title
         if walk is None:
-            return [self.answer_line(a, width) for a in self.desk.answers[-2 : -height - 2 : -1]]
-        return [
-            clickable(self.line_for(item, _label_of(item), width), "move", steps)
-            for steps, item in enumerate(walk.items[walk.position + 1 :][:height], 1)
-        ]
+            rows = [(_outcome(a), a.item) for a in self.desk.answers[-2 : -height - 2 : -1]]
+        else:
+            coming = walk.items[walk.position + 1 :][:height]
+            rows = [(plain(item.label or "", "bold"), item) for item in coming]
+        left = min(
+            max((label.cell_length + 2 for label, _ in rows if label), default=0), width // 3
+        )
+        lines = [clip(clip(a, left, pad=True) + self.snippet(item), width) for a, item in rows]
+        return [clickable(line, "move", n) for n, line in enumerate(lines, 1)] if walk else lines
 
 
-def _label_of(item: Item) -> Content:
-    return plain(f" → {item.label}" if item.label else "")
+def _outcome(answer: Answer) -> Content:
+    return plain(answer.label, "bold $success") if answer.label else plain("skipped", "bold")
 
 
 def _notice(notice: Notice, width: int) -> list[Content]:

@@ -46,6 +46,11 @@ class ItemView(Panel):
         self._framing = framing
         self.redraw()
 
+    @property
+    def may_have_spilled(self) -> bool:
+        """Terminals differ on the width of joined emoji, so a line may have passed the frame."""
+        return not all(cell.isascii() for cell in self._shown.cells.values())
+
     def scroll_lines(self, lines: int) -> None:
         self._top, self._whole = max(0, self._top + lines), True
         self.redraw()

@@ -50,6 +50,8 @@ class Sidebar(DeskPanel):
         lines = [plain("accuracy on the rest", QUIET), clickable(figure, "dashboard")]
         if status.accuracy and status.baseline is not None:
             lines.append(plain(f"guessing scores {status.baseline:.0%}", QUIET))
+        if status.audited:
+            lines.append(plain(f"{counted(status.audited, 'audit item')} so far", QUIET))
         return lines
 
     def _counts(self, width: int, room: int) -> list[Content]:
@@ -81,7 +83,7 @@ class Sidebar(DeskPanel):
             bar = "━" * max(count > 0, round(length * count / max(most, 1)))
             start = Content.assemble((f"{stored.key or ' '} ", KEY), clip(name, left, pad=True))
             line = spread(start + plain(f" {bar}", "$primary"), plain(f"{count:,}"), width)
-            lines.append(clickable(line, "label_as", stored.id))
+            lines.append(clickable(line, "classes"))
         return lines
 
     def _set_aside(self) -> list[Content]:
