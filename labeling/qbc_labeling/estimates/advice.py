@@ -11,8 +11,7 @@ from qbc_labeling.training import Task, Votes
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
-_GAIN_SCALE = 0.3
-_STOP_BELOW, _RESUME_ABOVE = 0.015, 0.022  # apart, so that the advice does not flicker
+_STOP_BELOW, _RESUME_ABOVE = 0.0145, 0.022  # apart, so that the advice does not flicker
 _RECENT = 0.8  # rounds with this share of today's labels are averaged
 _HALFWAY = 0.65  # the most labels, as a share of today's, that the halfway round may have had
 _FEWEST_COMPARED = 50
@@ -33,12 +32,11 @@ def halfway_votes(tx: Transaction, labels: int) -> Votes | None:
 
 
 def expected_gain(votes: Votes, accuracy: float, halfway: Votes | None) -> float:
-    """What doubling the labels may add. It takes errors to mend, and predictions that move."""
-    missed = int((votes.predicted != votes.labels).sum())
-    rows = int(votes.pool_copies.sum())
-    error = ((1 - accuracy) * rows + missed) / (rows + len(votes.items))
-    churn = None if halfway is None else _churn(votes, halfway)
-    return _GAIN_SCALE * float(np.sqrt(error * (2 * error if churn is None else churn)))
+    """What doubling the labels may add: less than the last doubling, and than the errors left."""
+    error = 1 - accuracy
+    last = None if halfway is None else _gain_since(halfway, votes)
+    last = error if last is None else last
+    return error * last / (error + last) if last else 0.0
 
 
 def advise(
@@ -64,13 +62,22 @@ def advise(
     return Advice("stop", "More labels add little: you can stop.")
 
 
-def _churn(votes: Votes, halfway: Votes) -> float | None:
-    """The share of the rows then unlabelled whose prediction has changed since."""
-    items = np.concatenate([votes.pool, votes.items])
-    now = np.concatenate([votes.pool_ranking[:, 0], votes.predicted])
-    both, places, then = np.intersect1d(items, halfway.pool, return_indices=True)
+def _gain_since(halfway: Votes, votes: Votes) -> float | None:
+    """The accuracy gained on the rows that were unlabelled halfway.
+
+    A changed prediction is worth its margin, so that swaps between classes that overlap anyway
+    count for little. An item labelled since has an answer, but is a hard one, and counts half.
+    """
+    _, now, then = np.intersect1d(votes.pool, halfway.pool, return_indices=True)
     # Rounds see a large pool through samples, and two of those may barely overlap.
-    if len(both) < min(_FEWEST_COMPARED, max(len(halfway.pool), 1)):
+    if len(now) < min(_FEWEST_COMPARED, len(votes.pool)):
         return None
-    changed = now[places] != halfway.pool_ranking[then, 0]
-    return float(np.average(changed, weights=halfway.pool_copies[then]))
+    changed = votes.pool_ranking[now, 0] != halfway.pool_ranking[then, 0]
+    gained = votes.pool_copies[now] @ (changed * votes.pool_margin[now])
+    rows = votes.pool_copies[now].sum()
+    _, now, then = np.intersect1d(votes.items, halfway.pool, return_indices=True)
+    labels = votes.labels[now]
+    mended = np.sum(votes.predicted[now] == labels) - np.sum(
+        halfway.pool_ranking[then, 0] == labels
+    )
+    return max(0.0, float((gained + mended / 2) / (rows + len(now))))
