@@ -28,6 +28,7 @@ _SURVEYED = 700  # items looked at in a cold start or a search
 _OPENING = 10  # labels that cover the data before any search begins
 _SHORTLIST = 270
 _RESERVES = 30
+_LEAST_REACH = 12
 _SEARCH_EVERY = 5
 _PATIENCE = 20  # labels a class, after which the search slows: the class may not occur at all
 
@@ -66,10 +67,14 @@ def cold_start(pool: Pool, task: Task, strategy: Strategy) -> list[Pick]:
         order = batches.covering_order(points, seen, task.queue_size)
     else:
         affinity = np.empty((len(rows), 0))
-        if len(task.class_texts) and space.text:
+        # A name that has matched nothing so far is not what its items say.
+        if len(task.class_texts) and space.text and len(known) < _OPENING + 3 * len(task.classes):
             names = space.transform_texts(task.class_texts)[_missing(task)].matrices["ngrams"]
             affinity = (views.matrices["ngrams"][: len(rows)] @ names.T).toarray()
-        order = _search(points, seen, affinity, task.queue_size, rng)
+        sought = _search(points, seen, affinity, task.queue_size, rng)
+        # Every other pick is by chance, for a rare class can lie hidden among the common one.
+        ways = [sought, range(len(rows))][:: rng.choice([1, -1])]
+        order = batches.interleave(ways)[: task.queue_size]
     return [Pick(int(row), "cold_start") for row in rows[order]]
 
 
@@ -90,7 +95,7 @@ def after_round(task: Task, strategy: Strategy, scored: Scored) -> list[Pick]:
         ranked = -scored.margin  # logistic disagreement's order, which it is too flat to show
         if strategy != DEFAULT_STRATEGY:
             ranked = scores = getattr(qbc_plugin, strategy)(scored.committee, scored.views)
-        disputed = _disputed(scored, free, ranked, count, rng)
+        disputed = _disputed(task, scored, free, ranked, rng)
         reasons = _with_search(task, disputed, _explore(task, scored, free, count, rng))
     return [
         Pick(int(scored.rows[i]), reason, float(scores[i]), tuple(scored.ranking[i].tolist()))
@@ -99,16 +104,21 @@ def after_round(task: Task, strategy: Strategy, scored: Scored) -> list[Pick]:
 
 
 def _disputed(
-    scored: Scored, free: Array, ranked: Array, count: int, rng: np.random.Generator
+    task: Task, scored: Scored, free: Array, ranked: Array, rng: np.random.Generator
 ) -> list[int]:
     """A diverse order of the best-ranked items."""
+    count = task.queue_size
     size = max(_SHORTLIST, 2 * count)
     best = free[best_first(ranked[free], 10 * size, rng)]
     # A few from further down, in case near-duplicates fill the top.
     reserves = best[size :: max(1, (len(best) - size) // _RESERVES)]
     short = np.concatenate([best[:size], reserves])
     points, known = batches.layout(scored.views[short]), batches.layout(scored.labelled)
-    doubt = np.maximum(1 - np.arange(len(short)) / min(size, len(short)), 0.02)
+    # Where one class takes nearly every label, only the very top is likely to be another.
+    others = 1 - np.unique(task.labels, return_counts=True)[1].max() / len(task.labels)
+    reach = max(min(size, len(short)) * min(3 * others, 1) ** 2, _LEAST_REACH)
+    ranks = np.arange(len(short))
+    doubt = np.maximum(1 - ranks / reach, 0.02 * np.minimum(reach / (ranks + 1), 1))
     return [int(short[i]) for i in batches.informative_order(points, known, doubt, count)]
 
 

@@ -107,9 +107,9 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lesson = Lesson(views, np.searchsorted(self.classes_, y), len(self.classes_), rng, names)
         sample = sample_of(0 if pool is None else count_rows(pool), _PRUNING_ROWS, rng)
         unlabelled = None if pool is None else self._views(take_rows(sliceable(pool), sample))
-        outputs = self._grow(lesson, unlabelled, sample)
+        self._grow(lesson, unlabelled, sample)
         audited = np.zeros(len(y), bool) if audited is None else np.asarray(audited, bool)
-        self.calibration_ = Calibration(self.evidence_.held_out, lesson.truth, audited, outputs)
+        self.calibration_ = Calibration(self.evidence_.held_out, lesson.truth, audited)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -177,8 +177,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return members.mean(X, "proba")
 
-    def _grow(self, lesson: Lesson, unlabelled: Views | None, sample: Array) -> Array | None:
-        """Seat the members, and return the committee's outputs on the unlabelled rows."""
+    def _grow(self, lesson: Lesson, unlabelled: Views | None, sample: Array) -> None:
         mixed = self.committee == "mixed"
         models = roster.mixed(lesson.views) if mixed else roster.bagged_trees()
         members = [FittedMember(name, model, tuned=mixed) for name, model in models.items()]
@@ -203,7 +202,6 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         combined = stack.held_out() if stack else weighting.out_of_bag(held_out[kept])
         sample_votes = outputs[:, : len(sample)].argmax(axis=2).T
         self.evidence_ = Evidence([*models], errors, weights, votes, combined, sample, sample_votes)
-        return None if unlabelled is None else np.tensordot(weights, outputs, 1)
 
     def _seat(self, members: list[FittedMember], errors: Array, weights: Array | None) -> None:
         self.members_ = members

@@ -9,20 +9,27 @@ from qbc_labeling.model.lesson import FOLDS, Lesson
 from qbc_labeling.model.ridge import Shape, kernel, solve
 from qbc_labeling.model.views import Array, Views, sample_of
 
+_LOPSIDED = 0.7
 _METRIC_LABELS = 800
 _CHUNK_CELLS = 100_000  # a block of the kernel this size stays in the processor's cache
 
 
 class LinearRidge:
-    """Linear in several views at once, each with its share of the kernel."""
+    """Linear in several views at once, each with its share of the kernel.
 
-    def __init__(self, shares: dict[str, float], ridge: float, intercept: float = 1.0) -> None:
+    Queried labels say little about how common each class is, so an ``even`` model shrinks its
+    intercept, unless one class has most of the labels.
+    """
+
+    def __init__(self, shares: dict[str, float], ridge: float, *, even: bool = False) -> None:
         self.shares = shares
         self.ridge = ridge
-        self.intercept = intercept
+        self.even = even
 
     def fit(self, lesson: Lesson) -> Array:
         count = len(lesson)
+        lopsided = lesson.targets.mean(axis=0).max() > _LOPSIDED
+        self.intercept = 0.1 if self.even and not lopsided else 1.0
         if lesson.named and lesson.named.views.has(self.shares):
             lesson = lesson.named
         parts = [share * lesson.products(name) for name, share in self.shares.items()]

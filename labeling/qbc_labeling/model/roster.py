@@ -8,7 +8,6 @@ from qbc_labeling.model.tree_models import BaggedTree, ExtraTrees
 from qbc_labeling.model.views import Views
 
 BAGGED_TREES = 25
-_TEXT_INTERCEPT = 0.1  # queried labels say little about how common each class is
 
 
 def bagged_trees() -> dict[str, Model]:
@@ -45,7 +44,7 @@ def _table_graph() -> dict[str, Model]:
 
 
 def _text(shares: dict[str, float], ridge: float) -> Model:
-    return LinearRidge(shares, ridge, _TEXT_INTERCEPT)
+    return LinearRidge(shares, ridge, even=True)
 
 
 def _ngrams() -> dict[str, Model]:

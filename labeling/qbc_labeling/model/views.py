@@ -32,6 +32,8 @@ class Views:
     def __getitem__(self, rows: Any) -> Views:
         rows = rows[0] if isinstance(rows, tuple) else rows  # scikit-learn asks for [rows, ...]
         rows = [rows] if isinstance(rows, int | np.integer) else rows
+        if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
+            return self  # spares a copy of the sparse view
         return Views({name: matrix[rows] for name, matrix in self.matrices.items()})
 
     def has(self, names: Iterable[str]) -> bool:
