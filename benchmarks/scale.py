@@ -81,15 +81,12 @@ def label_and_train(path):
 
 def export(path):
     with Session.open(path.with_suffix(".qbc"), read_only=True) as session:
-        return median_seconds(lambda: session.export(path.with_name("out.csv"), force=True), 1)
+        session.export(path.with_name("out.csv"), force=True)
 
 
 def predict(path):
     with Session.open(path.with_suffix(".qbc"), read_only=True) as session:
-        target = path.with_name("out.csv")
-        return median_seconds(
-            lambda: predict_file(session, path, target, ReadOptions(), force=True), repeats=1
-        )
+        predict_file(session, path, path.with_name("out.csv"), ReadOptions(), force=True)
 
 
 def _with_peak(function, *arguments):
@@ -108,14 +105,16 @@ def measure(path, streams):
     (label, round_), loop_peak = apart(label_and_train, path)
     row = [f"{peer:.2f}", f"{seconds:.2f}", f"{seconds / peer:.1f}×", f"{peak:.0f}"]
     row += [f"{label * 1000:.1f}", f"{round_:.2f}", f"{loop_peak:.0f}"]
-    return row + ["{:.1f} s, {:.0f} MB".format(*apart(step, path)) for step in streams]
+    return row + [f"{apart(step, path)[1]:.0f}" for step in streams]
 
 
 def main():
     options = parser(__doc__, data=False)
     options.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     options.add_argument("--kinds", nargs="+", default=["table", "texts"])
-    options.add_argument("--streams", action="store_true", help="time export and predict too")
+    options.add_argument(
+        "--streams", action="store_true", help="add the memory of export and predict"
+    )
     given = options.parse_args()
     streams = [export, predict] if given.streams else []
     results = []
@@ -126,7 +125,7 @@ def main():
                 apart(generate, kind, rows, path)
                 results.append([kind, f"{rows:,}", *measure(path, streams)])
     header = ["data", "rows", "read_csv s", "import s", "ratio", "import MB"]
-    header += ["label ms", "round s", "labeling MB", *(step.__name__ for step in streams)]
+    header += ["label ms", "round s", "labeling MB", *(f"{step.__name__} MB" for step in streams)]
     print_table(header, results)
 
 

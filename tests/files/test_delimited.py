@@ -95,6 +95,12 @@ def test_a_first_row_like_the_others_is_data(save, read, text):
     assert len(found.rows) == text.count("\n")
 
 
+def test_a_file_that_never_quotes_keeps_the_marks_around_a_whole_cell(save, read):
+    texts = ['"Big" deal', *['"a whole quotation"'] * 8, *["plain"] * 200]
+    found = read(save("".join(f"ham\t{text}\n" for text in texts), "messages"))
+    assert [row[1] for row in found.rows] == texts
+
+
 def test_each_guess_has_an_override(save, read):
     path = save('note\nx y\n"1" 2\n')
     found = read(path, delimiter="space", skip_rows=1, header=False, quoting=False)

@@ -106,12 +106,13 @@ class DelimitedSource(GridSource):
         return best or (" " if _is_aligned(start.split(self._file.newline, 50)[:50]) else "")
 
     def _is_quoted(self, start: str) -> bool:
-        """No, if marks are often stray and every line is a whole row without them."""
+        """No, if some marks are stray, few are not, and every line is a whole row without them."""
         if '"' not in start:
             return True
         splitter = self._splitter(True)
-        splitter.carefully(start, final=False)
-        if splitter.strays <= splitter.quoted / 4:
+        records, _ = splitter.carefully(start, final=self._is_short)
+        rare = splitter.quoted < len(records) / 20 and '"""' not in start
+        if splitter.strays <= (0 if rare else splitter.quoted / 4):
             return True
         rows = [row for row in self._splitter(False).carefully(start, True)[0] if not is_blank(row)]
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
