@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 
+from qbc_labeling.model.calibration import Calibration
 from qbc_labeling.training import NO_CLASS, Floats, Ints, Member, Outcome, Pick, Task, Votes
 from qbc_plugin import members_of
 from qbc_plugin.measures import top_two_margin
@@ -112,6 +113,7 @@ class LearnerTrainer:
         pool = self._say(learner, task.pool, task, values)
         held = self._held_out(task, values, pool.votes.shape[1])
         given = task.labels[:, None] == task.classes
+        calibration = Calibration(held.shares, given.argmax(axis=1), task.audited)
         sample = np.sort(np.random.default_rng(task.seed).permutation(len(task.pool))[:_SAMPLE])
         return Votes(
             items=task.items,
@@ -119,13 +121,13 @@ class LearnerTrainer:
             votes=held.votes,
             predicted=np.where(held.shares.any(axis=1), _ranking(held, task)[:, 0], NO_CLASS),
             margin=top_two_margin(held.shares),
-            confidence=held.shares.max(axis=1),
+            confidence=calibration.confidence(held.shares),
             support=held.shares[given] - np.where(given, 0, held.shares).max(axis=1),
             pool=task.pool,
             pool_copies=task.pool_copies,
             pool_ranking=_ranking(pool, task),
             pool_margin=top_two_margin(pool.shares),
-            pool_confidence=pool.shares.max(axis=1),
+            pool_confidence=calibration.confidence(pool.shares),
             sample=sample,
             sample_votes=pool.votes[sample],
         )

@@ -14,6 +14,7 @@ import numpy as np
 from qbc_labeling.audit import AuditItem, audit_items
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.embedding_plan import EmbeddingPlan
+from qbc_labeling.estimates.advice import halfway_votes
 from qbc_labeling.figures import round_figures
 from qbc_labeling.pool import StoredPool
 from qbc_labeling.saved_votes import pack_votes, thin_votes
@@ -21,7 +22,7 @@ from qbc_labeling.schedule import queue_size, round_lock
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import labels_of_originals
 from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Ints, Outcome, Pool, Task, Trainer
+from qbc_labeling.training import Ints, Outcome, Pool, Task, Trainer, Votes
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Store, Transaction
@@ -40,6 +41,7 @@ class Snapshot:
     labelled: int
     audit: Sequence[AuditItem]
     earlier: Sequence[Round]
+    halfway: Votes | None  # at about half the labels
 
 
 class Rounds:
@@ -94,6 +96,7 @@ class Rounds:
                 len(states),
                 audit,
                 tx.rounds.all(),
+                halfway_votes(tx, len(states)),
             )
         if snapshot.task.embedded and not self._try_embedding(snapshot.task.items):
             return self.snapshot()
@@ -167,7 +170,9 @@ class Rounds:
 
     def record(self, snapshot: Snapshot, outcome: Outcome, start: float) -> Round:
         """A round's record, not yet saved. ``start`` is by ``time.perf_counter``."""
-        figures = round_figures(snapshot.task, outcome, snapshot.audit, snapshot.earlier)
+        figures = round_figures(
+            snapshot.task, outcome, snapshot.audit, snapshot.earlier, snapshot.halfway
+        )
         committee = {
             "members": [asdict(member) for member in outcome.members],
             "recipe": outcome.recipe,

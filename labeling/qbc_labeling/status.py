@@ -62,7 +62,7 @@ def read_status(tx: Transaction, latest: Round | None = None) -> Status:
         baseline=figures.get("baseline"),
         labels_since=_labels_since(tx, latest),
         stale=stale,
-        advice=_advice(figures.get("advice"), classes, stale),
+        advice=_advice(tx, figures.get("advice"), classes, stale),
         rounds=latest.id if latest else 0,
     )
 
@@ -88,7 +88,11 @@ def _is_stale(tx: Transaction, latest: Round, audited: int) -> bool:
     return bool(added) and 2 * tx.draws.count_answered(after=added[0].id) < audited
 
 
-def _advice(saved: dict[str, str] | None, classes: dict[str, int], stale: bool) -> Advice:
+def _advice(
+    tx: Transaction, saved: dict[str, str] | None, classes: dict[str, int], stale: bool
+) -> Advice:
+    if not tx.states.any_unlabelled():
+        return Advice("stop", "Every item has a label.")
     missing = [name for name, count in classes.items() if not count]
     if missing and any(classes.values()):
         more = f" and {len(missing) - 3} more" if missing[3:] else ""

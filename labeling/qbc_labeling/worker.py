@@ -4,7 +4,9 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from qbc_labeling.background import Update
 from qbc_labeling.rounds import Rounds
@@ -88,9 +90,12 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    with Store(job["address"]) as store:
-        rounds = Rounds(store, holder=job["holder"], notify=lambda t: send(Update("notice", t)))
-        Worker(store, rounds, send).work(poked, threading.Event())
+    while True:
+        # Only the start can fail so: once at work, the worker waits for the server itself.
+        with suppress(ConnectionLostError), Store(job["address"]) as store:
+            rounds = Rounds(store, holder=job["holder"], notify=lambda t: send(Update("notice", t)))
+            Worker(store, rounds, send).work(poked, threading.Event())
+        time.sleep(_IDLE_SECONDS)
 
 
 if __name__ == "__main__":

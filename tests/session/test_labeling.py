@@ -29,6 +29,7 @@ def test_every_item_comes_once_and_then_none(where):
         rows = [item.row for item in answer(session, 100)]
         assert sorted(rows) == list(range(25))
         assert session.next() is None
+        assert session.status().advice == ("stop", "Every item has a label.")
         session.retrain()
         assert session.next() is None
 

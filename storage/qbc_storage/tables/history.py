@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, exists, func, or_, select
 
 from qbc_storage.records import Event, State, StoredClass
 from qbc_storage.schema import classes, events, items, states
@@ -25,6 +25,11 @@ _DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
 _ADD_STATE = states.insert()
 _LABELLED = states.c.class_id.is_not(None)
 _CLASS_COUNTS = select(states.c.class_id, func.count()).where(_LABELLED).group_by(states.c.class_id)
+_UNLABELLED = (
+    select(items.c.id)
+    .where(items.c.copies > 0, ~exists().where(states.c.original == items.c.id, _LABELLED))
+    .limit(1)
+)
 _COVERED = select(func.sum(items.c.copies)).where(
     items.c.id.in_(select(states.c.original).where(_LABELLED))
 )
@@ -151,6 +156,9 @@ class States(Queries):
     def count(self, column: str, *values: object) -> int:
         query = select(func.count()).where(or_(*(states.c[column] == v for v in values)))
         return self._connection.scalar(query) or 0
+
+    def any_unlabelled(self) -> bool:
+        return self._connection.scalar(_UNLABELLED) is not None
 
     def covered_rows(self) -> int:
         """How many rows have a label, of their own or through a copy."""

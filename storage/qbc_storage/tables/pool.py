@@ -1,6 +1,8 @@
 """What a session holds about its data: settings, rows and embeddings."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -10,6 +12,7 @@ from qbc_storage.records import StoredItem
 from qbc_storage.schema import embeddings, items, settings
 from qbc_storage.tables.base import IDS, Queries, to_json
 
+_ROWS_PER_INSERT = 200
 _ITEMS = select(items).where(items.c.id.in_(IDS))
 _ORIGINALS = select(items.c.id, items.c.original).where(items.c.id.in_(IDS))
 _SETTING = select(settings.c.value).where(settings.c.name == bindparam("name"))
@@ -38,22 +41,18 @@ class Items(Queries):
 
     def append(self, rows: Sequence[Sequence[Any]], originals: Sequence[int]) -> None:
         """Add rows. ``originals`` gives each one's first copy: its own new id if there is none."""
-        if not rows:
-            return
-        values = [
-            (row, original, int(row == original), orjson.dumps(cells).decode())
-            for row, (cells, original) in enumerate(zip(rows, originals, strict=True), self.count())
-        ]
-        # Straight to the driver: binding a million rows by name would double an import's time.
+        ids = range(first := self.count(), first + len(rows))
+        cells = map(bytes.decode, map(orjson.dumps, rows))
+        is_original = [int(row == original) for row, original in zip(ids, originals, strict=True)]
+        values = chain.from_iterable(zip(ids, originals, is_original, cells, strict=True))
+        # Straight to the driver, many rows a statement: this is most of an import's time.
         mark = "?" if self._connection.dialect.name == "sqlite" else "%s"
-        self._connection.exec_driver_sql(
-            f"INSERT INTO items (id, original, copies, cells) VALUES ({', '.join([mark] * 4)})",
-            values,
-        )
-        added: dict[int, int] = {}
-        for _, original, is_original, _ in values:
-            if not is_original:
-                added[original] = added.get(original, 0) + 1
+        while chunk := tuple(islice(values, 4 * _ROWS_PER_INSERT)):
+            marks = ", ".join([f"({mark}, {mark}, {mark}, {mark})"] * (len(chunk) // 4))
+            self._connection.exec_driver_sql(
+                f"INSERT INTO items (id, original, copies, cells) VALUES {marks}", chunk
+            )
+        added = Counter(o for o, own in zip(originals, is_original, strict=True) if not own)
         if added:
             self._connection.exec_driver_sql(
                 f"UPDATE items SET copies = copies + {mark} WHERE id = {mark}",
