@@ -11,7 +11,7 @@ from qbc_labeling.status import Advice
 
 # The unlabelled rows, through the audit items; or the labelled items, as they come.
 Basis = Literal["unlabelled", "labelled"]
-Limit = Literal["variance", "bias", "noise"]
+Limit = Literal["variance", "bias", "noise", "little"]
 Action = Literal["label", "audit", "fix_labels", "better_features", "export"]
 
 
@@ -67,7 +67,7 @@ class Pruning:
     members: list[MemberFigures]
     kept: int
     cost: Estimate | None  # the error of the kept members' vote less that of all members' vote
-    changed: float | None  # the share of unlabelled rows on which those two votes differ
+    changed: Estimate | None  # the share of unlabelled rows on which those two votes differ
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,16 @@ class Doubt:
     predicted: str
     confidence: float
     text: str
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Labels that the held-out vote goes against, and that nobody has looked at again."""
+
+    disputed: int
+    sure: int  # labels whose vote is surer than that on a typical row
+    sure_disputed: int
+    worst: list[Doubt]
 
 
 @dataclass(frozen=True)
@@ -186,7 +196,6 @@ class Overview:
     accuracy: Estimate | None
     baseline: float | None
     advice: Advice
-    expected_gain: float | None  # in accuracy, from twice as many labels; rough
 
 
 @dataclass(frozen=True)
@@ -202,8 +211,7 @@ class Figures:
     pruning: Pruning
     confusion: list[Confusion]
     thresholds: list[Threshold]
-    doubted: int
-    doubtful: list[Doubt]  # the worst few
+    doubts: Doubts
 
 
 @dataclass(frozen=True)

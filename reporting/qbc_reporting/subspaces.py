@@ -1,6 +1,7 @@
 """Rozmus's committees: unpruned trees, each grown on its own random subset of the features."""
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from qbc_plugin.measures import Floats
@@ -19,5 +20,8 @@ def subspace_votes(
     for member in range(MEMBERS):
         seen = rng.choice(train.shape[1], features, replace=False)
         tree = DecisionTreeClassifier(random_state=int(rng.integers(2**31)))
-        votes[:, member] = tree.fit(train[:, seen], labels).predict(test[:, seen])
+        # On a session's few labels, the checks would take longer than the trees.
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            tree.fit(train.take(seen, axis=1), labels, check_input=False)
+            votes[:, member] = tree.predict(test.take(seen, axis=1), check_input=False)
     return votes

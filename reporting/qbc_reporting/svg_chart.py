@@ -4,11 +4,13 @@ import io
 import re
 import warnings
 from itertools import cycle
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.style import context as styled
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from qbc_labeling.display import visible
@@ -37,8 +39,8 @@ _NEEDLESS = re.compile(r'(?<=<g) id="[^"]*"| xmlns(:xlink)?="[^"]*"')
 
 def svg_chart(chart: Lines | Dots, number: int) -> str:
     """``number`` keeps the ids of one page's charts apart."""
-    style = {**mpl.rcParamsDefault, **_STYLE, "svg.hashsalt": str(number)}
-    with mpl.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+    style: list[Any] = ["default", {**_STYLE, "svg.hashsalt": str(number)}]
+    with styled(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         height = 2.7 if isinstance(chart, Lines) else 0.8 + 0.3 * len(chart.names)
         figure = Figure(figsize=(_WIDTH, height), layout="constrained")
@@ -85,6 +87,8 @@ def _dots(axes: Axes, chart: Dots) -> None:
     axes.set_yticks(range(len(chart.names)), [_label(name) for name in chart.names])
     axes.set_ylim(len(chart.names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
+    for place in range(0, len(chart.names), 2):
+        axes.axhspan(place - 0.5, place + 0.5, color="#f4f6f8", linewidth=0, zorder=0)
     axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(_percent(axes.get_xlim()))
     axes.grid(axis="x")
@@ -96,9 +100,10 @@ def _percent(limits: tuple[float, float]) -> PercentFormatter:
     return PercentFormatter(1, decimals=0 if limits[1] - limits[0] > 0.045 else 1)
 
 
-def _legend(axes: Axes, handles: list[mpl.lines.Line2D], names: list[str]) -> None:
+def _legend(axes: Axes, handles: list[Line2D], names: list[str]) -> None:
     labels = [_label(name) for name in names]
-    columns = max(1, 100 // (8 + max(map(len, labels))))
+    widths = [8 + len(label) for label in labels]
+    columns = len(labels) if sum(widths) < 115 else max(1, 100 // max(widths))
     axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
 
 

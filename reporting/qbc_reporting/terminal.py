@@ -57,8 +57,10 @@ def _block(block: Block, width: int) -> RenderableType | None:
 def _table(table: Table) -> RenderableType:
     shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for place, title in enumerate(table.header):
-        words = place in table.text_columns
-        shown.add_column(_text(title), justify="left" if words else "right", overflow="fold")
+        if place in table.text_columns:
+            shown.add_column(_text(title))
+        else:  # a figure is never cut short
+            shown.add_column(_text(title), justify="right", overflow="fold")
     rows = table.rows[:_SHORT_ROWS] if table.short else table.rows
     cells = [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in rows]
     # Intervals of one width keep the figures under one another.

@@ -31,7 +31,7 @@ def line_chart(
 ) -> str:
     """At most ``height`` lines of ``width`` cells, the legend included; "" with nothing to draw.
 
-    Lines differ by their markers. ``percent`` shows 0.5 as 50%. Only a lone line shows its interval.
+    Lines differ by their markers. ``percent`` shows 0.5 as 50%. A lone line shows its interval.
     """
     drawn = [line for line in series if _points(line.x, line.y)]
     if not drawn:

@@ -1,14 +1,17 @@
 """A report as one HTML file that needs nothing else."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from qbc_labeling.display import visible
 from qbc_reporting.content.blocks import Chapter
 from qbc_reporting.svg_chart import svg_chart
+
+_COMMAND = re.compile(r"`(qbc [\w .-]+|bias_variance)`")
 
 
 def render_page(chapters: Sequence[Chapter]) -> str:
@@ -23,4 +26,10 @@ def render_page(chapters: Sequence[Chapter]) -> str:
     numbers = count()
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     environment.filters["svg"] = lambda chart: Markup(svg_chart(chart, next(numbers)))
+    environment.filters["commands"] = _commands
     return environment.get_template("report.html").render(chapters=chapters)
+
+
+def _commands(text: str) -> Markup:
+    """The text, escaped, with the commands that it suggests set as code."""
+    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(visible(text, one_line=True)))))

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Z, Estimate, pool_weights
+from qbc_labeling.estimates.pool_means import Estimate, Z, pool_weights
 from qbc_labeling.training import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.scope import Scope
 
 _DRAWS = 2000
-_PRIOR_ERRORS = 6.0  # what the committee's doubts count for, in errors seen
+_PRIOR_ERRORS, _PRIOR_PER_CLASS = 4, 3  # what the committee's doubts count for, in errors seen
 _WORTH = 0.5  # held-out errors are no independent draws from the pool's
 
 
@@ -34,8 +34,8 @@ def pool_classes(scope: Scope, classes: Ints, accuracy: Estimate, rows: int) -> 
     known = ranking[:, 0] != NO_CLASS
     shares = np.bincount(ranking[known, 0], votes.pool_copies[known], len(classes))
     predicted = rows * shares / max(shares.sum(), 1)
-    prior = (_PRIOR_ERRORS + len(classes)) * _doubts(scope, ranking, len(classes))
-    seen = prior + _errors_seen(scope, classes)
+    prior = _PRIOR_ERRORS + _PRIOR_PER_CLASS * len(classes)
+    seen = prior * _doubts(scope, ranking, len(classes)) + _errors_seen(scope, classes)
     matrix = _matrix(seen, predicted, rows * (1 - accuracy.estimate))
     hits, false, missed = matrix.diagonal(), *_off_diagonal(matrix)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate
 from qbc_labeling.training import Floats
-from qbc_reporting.analysis.scope import SIGNED, Scope, moved, plain_mean
+from qbc_reporting.analysis.scope import SIGNED, Scope, moved, plain_mean, spanning, within
 from qbc_reporting.findings import Ambiguity, Decompositions, Terms
 from qbc_reporting.terms import DEFINITIONS, Summary, summarise
 
@@ -68,7 +68,7 @@ def _pool_dissent(scope: Scope) -> Estimate | None:
 def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decompositions:
     """Move the terms to these better known general ones, so that the six still add up.
 
-    Every variance is 0 without dissent, so each is scaled as the general one is.
+    Every variance is a part of the general one, so it is scaled and bounded by that.
     """
     general = found.definitions["general"]
     net = found.definitions["domingos"].variance.estimate
@@ -77,20 +77,20 @@ def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decomp
     gaps = [found.definitions[name].variance.estimate - net for name in DEFINITIONS[1:]]
     limits = [bias.estimate / gap for gap in gaps if gap > 1e-9]
     ratio = min(ratio, *limits, (1 - bias.estimate) / max(net, 1e-9))
-    error = moved(general.error, bias.estimate + ratio * net)
+    error = spanning(bias.estimate + ratio * net, general.error, bias)
     definitions = {"general": Terms(None, bias, dissent, error)}
     for name in DEFINITIONS[1:]:
         terms = found.definitions[name]
-        variance = _scaled(terms.variance, ratio)
-        rest = moved(terms.bias, error.estimate - variance.estimate)
+        variance = _scaled(terms.variance, ratio, dissent)
+        rest = spanning(error.estimate - variance.estimate, terms.bias, bias)
         definitions[name] = Terms(None, rest, variance, error)
     return replace(
         found,
         definitions=definitions,
-        unbiased_variance=_scaled(found.unbiased_variance, ratio),
-        biased_variance=_scaled(found.biased_variance, ratio),
+        unbiased_variance=_scaled(found.unbiased_variance, ratio, dissent),
+        biased_variance=_scaled(found.biased_variance, ratio, dissent),
     )
 
 
-def _scaled(figure: Estimate, ratio: float) -> Estimate:
-    return moved(figure, ratio * figure.estimate)
+def _scaled(figure: Estimate, ratio: float, dissent: Estimate) -> Estimate:
+    return within(moved(figure, ratio * figure.estimate), dissent.high)

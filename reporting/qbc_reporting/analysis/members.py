@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from qbc_reporting.analysis.scope import SIGNED, Scope
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean, within
 from qbc_reporting.findings import MemberFigures, Pruning
 from qbc_reporting.terms import summarise, tally
 
@@ -20,16 +19,18 @@ def pruning(scope: Scope, names: Sequence[str]) -> Pruning:
     if kept == len(members):
         return Pruning(members, kept, None, None)
     pruned, whole = (summarise(votes.votes, scope.labels[:, None], w) for w in (weights, None))
-    return Pruning(
-        members, kept, scope.mean(whole.unbiased - pruned.unbiased, SIGNED), _changed(scope)
-    )
+    cost, changed = scope.mean(whole.unbiased - pruned.unbiased, SIGNED), _changed(scope)
+    if cost and changed and scope.sample:
+        cost = within(cost, changed.high)
+    return Pruning(members, kept, cost, changed)
 
 
-def _changed(scope: Scope) -> float | None:
+def _changed(scope: Scope) -> Estimate | None:
+    """Where all members tie, the kept ones' choice is a change in part."""
     votes = scope.votes
     if not len(votes.sample):
         return None
     classes = 1 + int(votes.sample_votes.max(initial=0))
-    pruned, whole = (tally(votes.sample_votes, classes, w) for w in (scope.weights, None))
-    differs = whole[np.arange(len(whole)), pruned.argmax(axis=1)] < whole.max(axis=1)
-    return float(np.average(differs, weights=votes.pool_copies[votes.sample]))
+    chosen = tally(votes.sample_votes, classes, scope.weights).argmax(axis=1)
+    same = summarise(votes.sample_votes, chosen[:, None]).unbiased
+    return plain_mean(1 - same, weights=votes.pool_copies[votes.sample])

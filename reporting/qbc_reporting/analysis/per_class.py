@@ -13,6 +13,7 @@ from qbc_reporting.analysis.scope import Scope, moved
 from qbc_reporting.findings import ClassFigures, Confusion, Threshold
 
 THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_SMALLEST_STEP = 0.01  # in coverage
 
 Estimates = Sequence[Estimate | None]
 
@@ -24,7 +25,8 @@ def class_results(facts: Facts, scope: Scope | None) -> tuple[list[ClassFigures]
         facts.overview,
     )
     unknown: Estimates = [None] * len(ids)
-    matrix, precision, recall = np.zeros((len(ids), len(ids))), unknown, unknown
+    matrix: Floats = np.zeros((0, 0))
+    precision = recall = unknown
     rest = unknown if overview.unlabelled else [Estimate(0, 0, 0)] * len(ids)
     if scope and scope.sample and overview.accuracy and overview.unlabelled:
         matrix, precision, recall, rest = pool_classes(
@@ -52,8 +54,8 @@ def thresholds(scope: Scope, accuracy: Estimate) -> list[Threshold]:
     """What accepting only the predictions of at least some confidence would give."""
     found = [Threshold(0.0, 1.0, accuracy)]
     for least in THRESHOLDS:
-        level = _on_pool(scope, least, accuracy) if scope.sample else _on_labels(scope, least)
-        if level and level.coverage < found[-1].coverage:
+        level = _on_pool(scope, least, found) if scope.sample else _on_labels(scope, least)
+        if level and _SMALLEST_STEP <= level.coverage <= found[-1].coverage - _SMALLEST_STEP:
             found.append(level)
     return found
 
@@ -63,12 +65,14 @@ def _on_labels(scope: Scope, least: float) -> Threshold | None:
     return Threshold(least, coverage, _accuracy_above(scope, least)) if coverage else None
 
 
-def _on_pool(scope: Scope, least: float, accuracy: Estimate) -> Threshold | None:
+def _on_pool(scope: Scope, least: float, lower: Sequence[Threshold]) -> Threshold | None:
     """The errors are shared among the rows by the committee's doubt, so the figures rise in step.
 
-    The interval reaches as far as that of the held-out votes of such confidence.
+    The interval is that of the held-out votes of such confidence. Few of those are audit items, so
+    neither end may fall below that of a ``lower`` threshold.
     """
     assert scope.sample is not None
+    assert scope.accuracy is not None
     votes = scope.votes
     kept, copies = votes.pool_confidence >= least, votes.pool_copies
     if not kept.any():
@@ -80,8 +84,11 @@ def _on_pool(scope: Scope, least: float, accuracy: Estimate) -> Threshold | None
         return Threshold(least, coverage, None)
     doubt = 1.000001 - votes.pool_confidence
     ratio = np.average(doubt[kept], weights=copies[kept]) / np.average(doubt, weights=copies)
-    estimate, low, high = moved(seen, float(1 - (1 - accuracy.estimate) * ratio))
-    return Threshold(least, coverage, Estimate(estimate, min(low, seen.low), max(high, seen.high)))
+    estimate, low, high = moved(seen, float(1 - (1 - scope.accuracy.estimate) * ratio))
+    below = [level.accuracy for level in lower if level.accuracy]
+    low = max(min(low, seen.low), *(figure.low for figure in below))
+    high = max(high, seen.high, *(figure.high for figure in below))
+    return Threshold(least, coverage, Estimate(estimate, low, high))
 
 
 def _accuracy_above(scope: Scope, least: float) -> Estimate | None:

@@ -14,7 +14,7 @@ from qbc_labeling.states import answers, labels_of_originals
 from qbc_labeling.status import Status, read_status
 from qbc_labeling.training import Votes
 from qbc_reporting.analysis.doubts import doubts
-from qbc_reporting.findings import Doubt, Overview
+from qbc_reporting.findings import Doubts, Overview
 from qbc_storage.records import Event, Round, State
 from qbc_storage.store import Transaction
 
@@ -42,8 +42,7 @@ class Facts:
     audit: list[AuditItem]
     rounds: list[Round]
     voted: list[Voted]  # oldest first
-    doubted: int
-    doubtful: list[Doubt]
+    doubts: Doubts
 
 
 def read_facts(session: Session, fresh: Voted | None = None) -> Facts:
@@ -55,7 +54,6 @@ def read_facts(session: Session, fresh: Voted | None = None) -> Facts:
         events = tx.events.find(["label", "skip"])
         status = read_status(tx, fresh.record if fresh else None)
         covered = _covered(tx, states)
-        doubted, doubtful = doubts(tx, session.settings, voted[-1].votes if voted else None)
         return Facts(
             overview=_overview(session, status, covered.total(), rounds, fresh is not None),
             classes={stored.id: stored.name for stored in classes.active},
@@ -68,8 +66,7 @@ def read_facts(session: Session, fresh: Voted | None = None) -> Facts:
             audit=audit_items(tx),
             rounds=rounds,
             voted=voted,
-            doubted=doubted,
-            doubtful=doubtful,
+            doubts=doubts(tx, session.settings, voted[-1].votes if voted else None),
         )
 
 
@@ -101,7 +98,6 @@ def _overview(
         accuracy=Estimate(*status.accuracy) if status.accuracy else None,
         baseline=status.baseline,
         advice=status.advice,
-        expected_gain=rounds[-1].figures.get("gain") if rounds else None,
     )
 
 

@@ -75,7 +75,9 @@ class Refitter:
 
     def features(self, rows: Ints) -> Floats:
         """The columns that the committee's trees read. Text is its topics or its embedding."""
-        return self._trainer.features(self._snapshot.task, rows).side_by_side(_TREE_VIEWS)
+        columns = self._trainer.features(self._snapshot.task, rows).side_by_side(_TREE_VIEWS)
+        varied = np.ptp(columns, axis=0) > 0
+        return columns[:, varied] if varied.any() else columns
 
     @cached_property
     def _snapshot(self) -> Snapshot:

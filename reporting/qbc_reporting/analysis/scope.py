@@ -69,7 +69,8 @@ class Scope:
         gap = self.mean(wrong - (1 - self.right(self.votes.predicted)), SIGNED)
         if found is None or gap is None or self.accuracy is None:
             return found
-        return moved(found, 1 - self.accuracy.estimate + gap.estimate)
+        estimate, high, low = (1 - share for share in self.accuracy)
+        return spanning(estimate + gap.estimate, found, Estimate(estimate, low, high))
 
 
 def accuracy_of(record: Round) -> Estimate | None:
@@ -82,6 +83,17 @@ def moved(figure: Estimate, estimate: float) -> Estimate:
     floor = -1.0 if figure.low < 0 else 0.0
     ends = np.array(figure) + np.clip(estimate, floor, 1) - figure.estimate
     return Estimate(*np.clip(ends, floor, 1).tolist())
+
+
+def spanning(estimate: float, *figures: Estimate) -> Estimate:
+    """An estimate whose interval reaches as far, on each side, as that of any of the figures."""
+    estimates, lows, highs = zip(*(moved(figure, estimate) for figure in figures), strict=True)
+    return Estimate(estimates[0], min(lows), max(highs))
+
+
+def within(figure: Estimate, size: float) -> Estimate:
+    """A figure that is known to lie between −``size`` and ``size``."""
+    return Estimate(*np.clip(figure, -size, size).tolist())
 
 
 def plain_mean(

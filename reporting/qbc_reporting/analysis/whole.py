@@ -23,7 +23,7 @@ def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], N
         refitter = Refitter(session)
         facts = read_facts(session, refitter.fresh_round())
         progress(0.1)
-        scope = Scope.of(*facts.voted[-1], facts.audit) if facts.voted else None
+        scope = _latest_scope(facts)
         classes, confusion = class_results(facts, scope)
         latest = _figures(facts, scope, confusion, refitter) if scope else None
         progress(0.2)
@@ -45,6 +45,13 @@ def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], N
     )
 
 
+def _latest_scope(facts: Facts) -> Scope | None:
+    if not facts.voted or len(facts.labelled) < 2:
+        return None
+    # Once every row has a label, there is nothing left to correct the figures for.
+    return Scope.of(*facts.voted[-1], facts.audit if facts.overview.unlabelled else [])
+
+
 def _figures(
     facts: Facts, scope: Scope, confusion: list[Confusion], refitter: Refitter
 ) -> Figures | None:
@@ -63,8 +70,7 @@ def _figures(
         pruning=pruning(scope, [member["name"] for member in record.committee["members"]]),
         confusion=confusion,
         thresholds=thresholds(scope, accuracy),
-        doubted=facts.doubted,
-        doubtful=facts.doubtful,
+        doubts=facts.doubts,
     )
 
 

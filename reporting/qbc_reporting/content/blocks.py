@@ -13,6 +13,9 @@ class Cell(NamedTuple):
     interval: str = ""  # shown more quietly, after the text
 
 
+Rows = list[list[Cell | str]]
+
+
 @dataclass(frozen=True)
 class Paragraph:
     text: str

@@ -3,8 +3,18 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from qbc_labeling.estimates.pool_means import Estimate
 from qbc_reporting.content import classes, errors, people
-from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Section, Table
+from qbc_reporting.content.blocks import (
+    Block,
+    Chapter,
+    Dots,
+    Lines,
+    Paragraph,
+    Rows,
+    Section,
+    Table,
+)
 from qbc_reporting.content.summary import summary, unknowns
 from qbc_reporting.content.words import counted, line, number, share_cell
 from qbc_reporting.findings import Findings
@@ -28,16 +38,15 @@ _SECTIONS = {
 
 
 def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
-    if len(sessions) == 1:
-        return [_session(sessions[0].overview.name, sessions[0])]
     named = dict(zip(_names(sessions), sessions, strict=True))
-    return [_comparison(named), *(_session(name, found) for name, found in named.items())]
+    each = [_session(name, found) for name, found in named.items()]
+    return [_comparison(named), *each] if len(each) > 1 else each
 
 
 def _session(title: str, findings: Findings) -> Chapter:
     overview = findings.overview
     facts = [
-        overview.location if title == overview.name else overview.name,
+        f"from {overview.name}",
         f"{overview.labelled:,} of {counted(overview.items, 'row')} labelled",
         counted(len(findings.classes), "class"),
         *([f"the user's own {overview.learner}"] if overview.learner else []),
@@ -58,11 +67,11 @@ def _names(sessions: Sequence[Findings]) -> list[str]:
 
 
 def _comparison(named: dict[str, Findings]) -> Chapter:
-    rows = [
+    rows: Rows = [
         [name, number(f.overview.labelled), share_cell(f.overview.accuracy), *_verdict(f)]
         for name, f in named.items()
     ]
-    opening = [
+    opening: list[Block] = [
         Paragraph(_ranking(named), "lead"),
         Table(["session", "labels", "accuracy", "limit", "next"], rows, text_columns=(0, 3, 4)),
     ]
@@ -88,7 +97,9 @@ def _ranking(named: dict[str, Findings]) -> str:
     gap = best.estimate - second.estimate
     clear = gap**2 > (best.estimate - best.low) ** 2 + (second.high - second.estimate) ** 2
     verdict = "more than chance explains" if clear else "which is within their uncertainty"
-    return f"{name} is the most accurate: {number(100 * gap, 1)} points above {other}, {verdict}."
+    text = f"{name} is the most accurate: {number(100 * gap, 1)} points above {other}, {verdict}."
+    alike = named[name].overview.name == named[other].overview.name
+    return text if alike else f"{text} Mind that they are of different files."
 
 
 def _curves(named: dict[str, Findings]) -> Iterator[Block]:
@@ -117,14 +128,17 @@ def _terms(named: dict[str, Findings]) -> Iterator[Block]:
     latest = {n: f.latest for n, f in named.items() if f.latest and f.overview.accuracy}
     if not latest:
         return
-    general = [found.decompositions.definitions["general"] for found in latest.values()]
-    groups = {
-        "members' bias": [terms.bias for terms in general],
-        "members' variance": [terms.variance for terms in general],
+    members = [found.decompositions.definitions["kohavi_wolpert"] for found in latest.values()]
+    groups: dict[str, list[Estimate | None]] = {
+        "members' bias": [terms.bias for terms in members],
+        "members' variance": [terms.variance for terms in members],
         "committee's variance": [
             f.resampling.variance if f.resampling else None for f in latest.values()
         ],
     }
-    yield Dots("The latest round, with 95% intervals", [*latest], groups)
-    rows = zip(latest, *groups.values(), strict=True)
-    yield Table(["session", *groups], [[name, *map(share_cell, rest)] for name, *rest in rows])
+    yield Dots("The latest round by Kohavi and Wolpert, with 95% intervals", [*latest], groups)
+    rows: Rows = [
+        [name, *(share_cell(column[place]) for column in groups.values())]
+        for place, name in enumerate(latest)
+    ]
+    yield Table(["Kohavi and Wolpert", *groups], rows)

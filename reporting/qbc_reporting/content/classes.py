@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from qbc_reporting.content.blocks import Block, Matrix, Paragraph, Table
+from qbc_reporting.content.blocks import Block, Lines, Matrix, Paragraph, Rows, Table
 from qbc_reporting.content.words import (
     counted,
+    line,
     measured_on,
     number,
     number_cell,
@@ -25,7 +26,7 @@ def per_class(findings: Findings) -> Iterator[Block]:
         classes = sorted(classes, key=lambda c: (c.recall or (0,), c.labelled))
     totals = any(c.total for c in classes)
     header = ["class", "labels", *["precision", "recall"] * bool(latest), *["in the file"] * totals]
-    rows = [
+    rows: Rows = [
         [
             c.name,
             number(c.labelled),
@@ -51,9 +52,9 @@ def confusion(findings: Findings) -> Iterator[Block]:
     worst = sorted(errors, key=lambda c: -c.rows)[:_WORST_CONFUSIONS]
     if len(names) <= _LARGEST_MATRIX:
         counts = {(c.label, c.predicted): round(c.rows) for c in cells}
-        yield Matrix(names, [[counts.get((a, b), 0) for b in names] for a in names])
         if worst and len(names) > 2:
             yield Paragraph(f"Most often, {worst[0].label} is taken for {worst[0].predicted}.")
+        yield Matrix(names, [[counts.get((a, b), 0) for b in names] for a in names])
     else:
         yield Paragraph(f"The commonest errors among {len(names)} classes; the JSON has them all.")
         rows = [[c.label, c.predicted, number(c.rows)] for c in worst]
@@ -68,7 +69,7 @@ def confidence(findings: Findings) -> Iterator[Block]:
     yield Paragraph(
         "Accept only the predictions above some confidence, and check the rest by hand."
     )
-    rows = [
+    rows: Rows = [
         [
             percent(t.confidence) if t.confidence else "any",
             percent(t.coverage),
@@ -76,16 +77,21 @@ def confidence(findings: Findings) -> Iterator[Block]:
         ]
         for t in levels
     ]
+    if len(known := [(t.coverage, t.accuracy) for t in reversed(levels) if t.accuracy]) > 3:
+        series = line("accuracy", [100 * share for share, _ in known], [a for _, a in known])
+        yield Lines("Accuracy of the accepted predictions", "coverage (%)", [series])
     yield Table(["confidence at least", "coverage", "accuracy"], rows)
     yield measured_on(findings)
 
 
 def doubtful(findings: Findings) -> Iterator[Block]:
-    if findings.latest is None or not (worst := findings.latest.doubtful):
+    if findings.latest is None or not (worst := findings.latest.doubts.worst):
         return
     yield Paragraph(
-        f"The held-out vote goes against {counted(findings.latest.doubted, 'label')}. Most such "
-        "items are only hard. These are the likeliest to be slips:"
+        f"The held-out vote goes against {counted(findings.latest.doubts.disputed, 'label')}. "
+        "Many such items are only hard. These are the likeliest to be slips:"
     )
-    rows = [[number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst]
+    rows: Rows = [
+        [number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst
+    ]
     yield Table(["row", "label", "vote", "sure", "item"], rows, text_columns=(1, 2, 4), short=True)

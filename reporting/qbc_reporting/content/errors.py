@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Table
+from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.words import (
     DEFINITION_NAMES,
     counted,
@@ -43,7 +43,7 @@ def decompositions(findings: Findings) -> Iterator[Block]:
     )
     groups = {"bias": [t.bias for t in terms], "variance": [t.variance for t in terms]}
     yield Dots("The members' bias and variance, with 95% intervals", names, groups)
-    rows = [
+    rows: Rows = [
         [name, *map(share_cell, (t.bias, t.variance, t.error))]
         for name, t in zip(names, terms, strict=True)
     ]
@@ -88,8 +88,9 @@ def two_variances(findings: Findings) -> Iterator[Block]:
     yield Paragraph(
         "Both are Kohavi and Wolpert's: half the chance that two members, or two committees, "
         f"disagree. The committee was refitted on {resampled.refits} random halves of the labels "
-        f"and asked about {counted(resampled.rows, 'unlabelled item')}. Where classes overlap, "
-        "steadier predictions are no more right, so more labels gain less than this.",
+        f"and asked about {counted(resampled.rows, 'unlabelled item')}. More labels gain less "
+        "than this: half of a well-chosen set of labels is less steady than the whole, and where "
+        "classes overlap, steadier predictions are no more right.",
         "note",
     )
 
@@ -120,15 +121,20 @@ def pruning(findings: Findings) -> Iterator[Block]:
     if found.cost is None:
         text = f"All {len(members)} members vote: none was pruned."
     else:
-        cost, low, high = (number(100 * share, 1) for share in found.cost)
+        low, high = (number(100 * share, 1) for share in found.cost[1:])
+        size = number(100 * abs(found.cost.estimate), 1)
+        than = f"{size} points {'more' if found.cost.estimate > 0 else 'less'} error than"
         text = (
-            f"Pruning kept {found.kept} of {len(members)} members. Beside an equal vote of all, "
-            f"it changes the error by {cost} points (95% interval {low} to {high})"
+            f"Pruning kept {found.kept} of {len(members)} members. Their vote has "
+            f"{'the same error as' if size == '0.0' else than} an equal vote "
+            f"of all (95% interval of the cost: {low} to {high})."
         )
-        changed = f" and {percent(found.changed, 1)} of the predictions"
-        text += f"{'' if found.changed is None else changed}."
+        if found.changed:
+            text += (
+                f" The two differ on {percent(found.changed.estimate, 1)} of the unlabelled rows."
+            )
     yield Paragraph(text)
-    rows = [
+    rows: Rows = [
         [m.name, percent(m.weight) if m.weight else "pruned", share_cell(m.error)]
         for m in members[:_MEMBERS_LISTED]
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qbc_reporting.content.blocks import Block, Cell, Paragraph, Table
+from qbc_reporting.content.blocks import Block, Cell, Paragraph, Rows, Table
 from qbc_reporting.content.words import (
     UNKNOWN,
     counted,
@@ -23,7 +23,8 @@ def pace(findings: Findings) -> Iterator[Block]:
     work = found.all
     if not (work.labels or work.skips):
         return
-    counts = [counted(work.labels, "answer"), counted(work.skips, "skip")]
+    skips = counted(work.skips, "skip") if work.skips else "no skips"
+    counts = [counted(work.labels, "answer"), skips]
     text = listed(counts + [f"{found.undone:,} undone"] * bool(found.undone))
     if timed := _timed(work):
         minutes = counted(max(round(found.minutes), 1), "minute")
@@ -34,7 +35,9 @@ def pace(findings: Findings) -> Iterator[Block]:
         text += f" Imported labels: {found.imported:,}."
     yield Paragraph(text)
     columns = 3 if timed else 2
-    rows = [[why.replace("_", " "), *_work(w)[:columns]] for why, w in found.by_reason.items()]
+    rows: Rows = [
+        [why.replace("_", " "), *_work(w)[:columns]] for why, w in found.by_reason.items()
+    ]
     yield Table(["why asked", *_WORK[:columns]], rows)
 
 
@@ -45,7 +48,9 @@ def agreement(findings: Findings) -> Iterator[Block]:
     columns = {name: _agreement(found) for name, found in groups.items() if found}
     if not columns:
         return
-    rows = [[what, *(c[what] for c in columns.values())] for what in next(iter(columns.values()))]
+    rows: Rows = [
+        [what, *(c[what] for c in columns.values())] for what in next(iter(columns.values()))
+    ]
     yield Table(["", *columns], rows)
     yield Paragraph(
         "Only items with several answers. Audit items stand for the file; queried items, which "
@@ -60,7 +65,7 @@ def annotators(findings: Findings) -> Iterator[Block]:
     if (team := findings.team) is None:
         return
     yield Table(["annotator", *_WORK], [[p.name, *_work(p.work)] for p in team.annotators])
-    rows = [
+    rows: Rows = [
         [
             person.name,
             kind,

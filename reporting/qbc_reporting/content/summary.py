@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from qbc_reporting.analysis.diagnosis import shared_audit
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
 from qbc_reporting.analysis.scope import FEWEST_HELD_OUT
@@ -9,6 +10,8 @@ from qbc_reporting.content.words import counted, listed, number, percent, with_i
 from qbc_reporting.findings import Findings
 
 _WIDE_INTERVAL = 0.15
+_OVERLAP = "`qbc label SESSION --overlap 0.1`"
+_AUDIT = "`qbc label SESSION --audit 50`"
 
 
 def summary(findings: Findings) -> list[str]:
@@ -25,7 +28,8 @@ def _accuracy(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
     rows = counted(overview.unlabelled, "unlabelled row")
     if overview.accuracy and overview.unlabelled:
-        yield f"The committee is right on about {with_interval(overview.accuracy, f' of the {rows}')}."
+        share = with_interval(overview.accuracy, f" of the {rows}")
+        yield f"The committee is right on about {share}."
         if overview.baseline is not None:
             yield f"Guessing the commonest class would score {percent(overview.baseline)}."
     elif latest is None:
@@ -38,7 +42,8 @@ def _accuracy(findings: Findings) -> Iterator[str]:
             "labelled items may be easier or harder than the rest."
         )
     else:
-        yield f"Every row is labelled. Held-out votes match {with_interval(latest.accuracy, ' of the labels')}."
+        yield "Every row is labelled."
+        yield f"Held-out votes match {with_interval(latest.accuracy, ' of the labels')}."
     if overview.labels_since:
         yield f"The figures are {counted(overview.labels_since, 'label')} old."
     elif overview.retrained:
@@ -48,49 +53,62 @@ def _accuracy(findings: Findings) -> Iterator[str]:
 
 
 def _limit(findings: Findings) -> Iterator[str]:
-    latest, limit = findings.latest, findings.diagnosis.limit
+    latest, diagnosis = findings.latest, findings.diagnosis
     if latest is None:
         return
     error = 1 - latest.accuracy.estimate
-    if limit == "noise" and findings.team and (shared := findings.team.audit):
-        yield (
-            f"Noise in the labels limits it: annotators agree on {percent(shared.agreement.estimate)} "
-            f"of {counted(shared.items, 'shared audit item')}, so even a perfect model would miss "
-            f"{percent(shared.noise.estimate)} of their answers."
-        )
-    elif limit and latest.resampling:
-        variance = latest.resampling.variance.estimate
-        part = f"about {number(100 * variance, 1)} of its {number(100 * error, 1)} points of error"
-        if limit == "bias":
-            yield f"Bias limits it: only {part} depend on which items were labelled."
-            yield "The rest are items that the features can't tell apart, and any wrong labels."
-        else:
-            part = part if variance < error else "about all of its error"
-            yield f"Variance limits it: {part} would fall on other items with another set of labels."
+    variance = latest.resampling.variance.estimate if latest.resampling else None
+    part = f"about {_points(variance or 0)} of its {_points(error)} points of error"
+    match diagnosis.limit:
+        case "noise" if shared := shared_audit(findings.team):
+            yield (
+                f"Noise in the labels limits it: annotators agree on "
+                f"{percent(shared.agreement.estimate)} of {shared.items:,} shared audit items, so "
+                f"even a perfect model would miss {percent(shared.noise.estimate)} of the answers."
+            )
+        case "noise":
+            yield (
+                f"Wrong labels probably limit it: they go against {latest.doubts.sure_disputed:,} "
+                f"of its {latest.doubts.sure:,} surest held-out votes, too many for hard items."
+            )
+        case "variance":
+            part = part if (variance or 0) < 0.9 * error else "most of its errors"
+            yield f"Variance limits it: {part} depend on which items happened to be labelled."
+        case "bias" if diagnosis.more_labels_help is not False:
+            yield f"Bias limits it most: only {part} depend on which items were labelled."
+            yield "The rest are items that the committee can't yet tell apart, and wrong labels."
+        case "bias":
+            yield f"Bias limits it: the {_points(error)} points of error that remain are mostly"
+            yield "items that the features don't tell apart, and any wrong labels."
+        case "little":
+            yield "Little error is left to remove."
 
 
 def _action(findings: Findings) -> Iterator[str]:
-    overview, latest, diagnosis = findings.overview, findings.latest, findings.diagnosis
-    match diagnosis.action:
-        case "label":
-            yield "Label more." if diagnosis.more_labels_help else "Go on labeling."
-        case "audit":
-            yield "Label some random items, with `qbc label --audit 50`, to measure it."
-        case "fix_labels":
-            yield "Fix labels first: agree on what the classes mean, and settle the conflicts."
-        case "better_features":
-            yield "To do better, find better features and check the doubtful labels; else export."
-        case "export":
-            yield (
-                "Export the result."
-                if overview.unlabelled
-                else "Check the doubtful ones, and export."
-            )
-    if diagnosis.action != "audit" and latest and overview.unlabelled:
+    overview, diagnosis = findings.overview, findings.diagnosis
+    if overview.unlabelled and not overview.accuracy and diagnosis.action != "label":
+        yield f"To measure the accuracy, label some random items: {_AUDIT}."
+    elif overview.unlabelled:
         yield overview.advice.text
+    match diagnosis.action:
+        case "label" if diagnosis.limit == "bias":
+            yield "Better features may well gain more."
+        case "fix_labels" if shared_audit(findings.team):
+            yield "First fix labels: agree on what the classes mean, and settle the conflicts."
+        case "fix_labels":
+            yield "First fix labels: begin with the doubtful ones below."
+        case "better_features":
+            yield "To do better, find better features, and check the doubtful labels."
+        case "export":
+            doubts = findings.latest and findings.latest.doubts.worst
+            yield "Look over the doubtful labels, and export." if doubts else "Export the result."
     accuracy = overview.accuracy
     if accuracy and overview.unlabelled and accuracy.high - accuracy.low > _WIDE_INTERVAL:
-        yield "`qbc label --audit 50` would narrow the interval."
+        yield f"Random items would narrow the interval: {_AUDIT}."
+
+
+def _points(share: float) -> str:
+    return number(100 * share, 0 if share >= 0.03 else 1)
 
 
 def _unknowns(findings: Findings) -> Iterator[str]:
@@ -113,6 +131,6 @@ def _unknowns(findings: Findings) -> Iterator[str]:
     if latest and (missing := [c.name for c in findings.classes if not c.labelled]):
         yield f"How well it finds {listed(missing)}: there is no example yet."
     if findings.team and not (findings.team.audit or findings.team.queried):
-        yield "Agreement and noise: no item has two answers. `qbc label --overlap 0.1` asks for some."
+        yield f"Agreement and noise: no item has two answers. {_OVERLAP} asks for some."
     if any(not trials for trials in findings.experiments.values()):
         yield f"The experiments: they need {FEWEST_TO_EXPERIMENT} labels, in two classes or more."

@@ -55,7 +55,7 @@ def with_interval(figure: Estimate, of_what: str) -> str:
     return f"{estimate}{of_what} (95% interval {low} to {high})"
 
 
-def line(name: str, x: Sequence[int], figures: Sequence[Estimate]) -> Series:
+def line(name: str, x: Sequence[float], figures: Sequence[Estimate]) -> Series:
     return Series(name, x, *zip(*figures, strict=True))
 
 

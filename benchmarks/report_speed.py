@@ -1,0 +1,49 @@
+"""How long `qbc report` takes on 2,000 labels, from the command's start to its end."""
+
+import subprocess
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.common import median_seconds, parser, path_of, print_table
+from qbc_labeling.planning import ImportOptions, plan_import
+from qbc_labeling.simulation.cases import make_cases
+from qbc_labeling.simulation.replay import replaying
+
+SETS = ["optdigits", "adult", "banking77"]
+LABELS = 2000
+
+
+def make_session(data, name, path):
+    """Two thirds of the whole file, with as many kept rounds as a person's session would have."""
+    plan = plan_import(path_of(data, name), ImportOptions(label_column="label"))
+    (case,) = make_cases(plan, [0], 10**6)
+    with replaying(case, path) as replay:
+        for labels in np.geomspace(10, LABELS, 24).round():
+            replay.label_up_to(labels)
+            replay.session.retrain()
+
+
+def seconds(*arguments):
+    command = [sys.executable, "-m", "qbc_tui", "report", *arguments]
+    run = partial(subprocess.run, command, check=True, capture_output=True)
+    return f"{median_seconds(run, repeats=1):.1f}"
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("--cache", type=Path, help="a folder that keeps the sessions")
+    arguments = options.parse_args()
+    warnings.simplefilter("ignore")
+    rows = []
+    with TemporaryDirectory() as scratch:
+        for name in SETS:
+            path = (arguments.cache or Path(scratch)) / f"{name}.qbc"
+            if not path.exists():
+                make_session(arguments.data, name, path)
+            rows.append([name, seconds(path), seconds(path, "-o", Path(scratch) / f"{name}.html")])
+    print_table(["session", "terminal (s)", "HTML (s)"], rows)

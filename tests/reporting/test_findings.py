@@ -1,0 +1,242 @@
+import shutil
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
+
+from qbc_labeling import Session, simulate
+from qbc_labeling.own_learner import learner_session
+from qbc_labeling.saved_votes import load_votes
+from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
+from qbc_reporting import bias_variance, build_report
+from qbc_reporting.by_round import bias_variance_by_round
+from tests.reporting.helpers import CLASSES, clouds, estimates, findings, work
+
+
+def imported(path, rows, labelled, **options):
+    frame, truth = clouds(rows)
+    frame["label"] = np.where(np.arange(rows) < labelled, truth, "")
+    return Session.create(path, frame, label_column="label", **options)
+
+
+def test_accuracy_and_advice_are_those_of_status(worked, found):
+    with Session.open(worked, read_only=True) as session:
+        status, rounds = session.status(), bias_variance_by_round(session)
+    assert found["overview"]["accuracy"] == pytest.approx(status.accuracy._asdict())
+    assert found["diagnosis"]["more_labels_help"] is (status.advice.state == "go_on")
+    assert f"{status.accuracy.estimate:.0%} of the 750 unlabelled rows" in found["summary"][0]
+    assert found["learning_curve"][-1] == {"labels": 150, "accuracy": found["latest"]["accuracy"]}
+    general = found["latest"]["decompositions"]["definitions"]["general"]
+    assert rounds[-1].bias == pytest.approx(general["bias"]["estimate"])
+    assert [r.labels for r in rounds] == [r["labels"] for r in found["by_round"]]
+
+
+def test_figures_are_about_the_unlabelled_rows_and_not_the_hard_ones(worked, found):
+    with Session.open(worked, read_only=True) as session:
+        trainer, task = session.rounds.committee()
+        truth = np.searchsorted(CLASSES, clouds(900)[1])
+        X = trainer.features(task, task.pool)
+        true = bias_variance(trainer.fit(task), truth[task.pool], X=X).loc["general"]
+    said = found["latest"]["decompositions"]
+    assert said["measured_on"] == "unlabelled"
+    for term in ("bias", "variance"):
+        miss = abs(said["definitions"]["general"][term]["estimate"] - true[term])
+        assert miss < min(0.04, abs(said["uncorrected"][term] - true[term]))
+    for figures, total in zip(found["classes"], np.bincount(truth), strict=True):
+        assert figures["total"]["low"] <= total <= figures["total"]["high"]
+
+
+def test_the_parts_add_up_and_lie_within_their_intervals(found):
+    for each in found["by_round"]:
+        for name, terms in each["definitions"].items():
+            parts = terms["bias"]["estimate"] + terms["variance"]["estimate"]
+            assert name == "general" or parts == pytest.approx(terms["error"]["estimate"])
+    latest = found["latest"]
+    parts = {name: figure["estimate"] for name, figure in latest["ambiguity"].items()}
+    assert parts["error"] == pytest.approx(parts["mean_error"] - parts["ambiguity"])
+    assert parts["ambiguity"] == pytest.approx(parts["good_diversity"] - parts["bad_diversity"])
+    assert sum(c["total"]["estimate"] for c in found["classes"]) == pytest.approx(900)
+    hits = sum(c["rows"] for c in latest["confusion"] if c["label"] == c["predicted"])
+    assert hits / 750 == pytest.approx(latest["accuracy"]["estimate"])
+    assert all(e["low"] <= e["estimate"] <= e["high"] for e in estimates(found))
+    accuracies = [level["accuracy"]["estimate"] for level in latest["thresholds"]]
+    assert len(accuracies) > 2
+    assert accuracies == sorted(accuracies)
+    assert sum(m["weight"] > 0 for m in latest["pruning"]["members"]) == latest["pruning"]["kept"]
+
+
+def test_pace_counts_answers_skips_and_undos(tmp_path):
+    frame, truth = clouds(40)
+    with Session.create(tmp_path / "s.qbc", frame, classes=CLASSES) as session:
+        work(session, truth, 6)
+        session.undo()
+        session.skip(session.next(), seconds=9000)
+        found, text = findings(session)
+    assert found["pace"]["all"] == {"labels": 5, "skips": 1, "median_seconds": 2}
+    assert "5 answers, 1 skip and 1 undone in 5 minutes: 1.0 labels a minute." in text
+
+
+@pytest.mark.parametrize(("labels", "one_class"), [(0, False), (1, False), (5, False), (15, True)])
+def test_too_few_labels_say_what_cannot_be_told(tmp_path, labels, one_class):
+    frame, truth = clouds(60)
+    with Session.create(tmp_path / "s.qbc", frame, classes=CLASSES) as session:
+        work(session, ["ant"] * 60 if one_class else truth, labels)
+        found, text = findings(session, experiments=["members"])
+    assert found["latest"] is found["overview"]["accuracy"] is found["diagnosis"]["limit"] is None
+    assert found["diagnosis"]["action"] == "label"
+    assert "too early" in found["summary"][0]
+    assert "The experiments: they need 30 labels" in text
+    assert "%" not in text
+
+
+def test_imported_labels_say_nothing_of_the_other_rows(tmp_path):
+    with imported(tmp_path / "s.qbc", 200, 60) as session:
+        found, text = findings(session)
+        assert session.status().rounds == 0
+    assert found["overview"]["retrained"]
+    assert found["overview"]["accuracy"] is None
+    assert found["latest"]["measured_on"] == "labelled"
+    assert found["diagnosis"] == {"limit": None, "more_labels_help": None, "action": "audit"}
+    assert {c["total"] for c in found["classes"]} == {None}
+    assert "On the labelled items only" in text
+
+
+def test_a_labelled_file_gets_the_plain_figures_of_its_held_out_votes(tmp_path):
+    with imported(tmp_path / "s.qbc", 90, 90) as session:
+        session.retrain()
+        found, text = findings(session)
+        with session.store.read() as tx:
+            votes, members = load_votes(tx), tx.rounds.latest().committee["members"]
+        names = session.classes
+    latest, weights = found["latest"], [member["weight"] for member in members]
+    table = bias_variance(votes.votes, votes.labels, member_weights=weights, ties="share")
+    for name, terms in latest["decompositions"]["definitions"].items():
+        assert terms["variance"]["estimate"] == pytest.approx(table.variance[name], abs=1e-9)
+    one_hot = np.eye(3)[votes.votes]
+    parts = ambiguity_decomposition(one_hot, votes.labels, "zero_one", weights=weights)
+    for name, figure in latest["ambiguity"].items():
+        assert figure["estimate"] == pytest.approx(getattr(parts, name), abs=1e-9)
+    matrix = confusion_matrix(votes.labels, votes.predicted)
+    assert {(c["label"], c["predicted"]): c["rows"] for c in latest["confusion"]} == {
+        (names[i], names[j]): matrix[i, j] for i, j in np.argwhere(matrix)
+    }
+    assert {c["name"]: c["total"]["high"] for c in found["classes"]} == Counter(clouds(90)[1])
+    assert "Every row is labelled" in text
+
+
+def test_a_planted_slip_heads_the_doubtful_labels_and_copies_count(tmp_path):
+    frame, truth = clouds(60, apart=9)
+    frame["label"] = truth
+    frame.loc[7, "label"] = next(name for name in CLASSES if name != truth[7])
+    frame = pd.concat([frame, frame.iloc[[0, 0]].assign(label="")], ignore_index=True)
+    with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
+        found, _ = findings(session)
+    worst = found["latest"]["doubts"]["worst"][0]
+    assert (worst["row"], worst["label"], worst["predicted"]) == (7, frame.label[7], truth[7])
+    assert found["overview"]["unlabelled"] == 0
+    assert sum(c["total"]["estimate"] for c in found["classes"]) == 62
+
+
+@pytest.mark.parametrize(
+    ("apart", "slips", "action"),
+    [(9, 20, "fix_labels"), (2, 0, "better_features"), (9, 0, "export")],
+)
+def test_slips_are_told_from_overlapping_classes(tmp_path, apart, slips, action):
+    frame, truth = clouds(200, apart)
+    truth[:slips] = np.where(truth[:slips] == "ant", "bee", "ant")
+    with Session.create(
+        tmp_path / "s.qbc", frame.assign(label=truth), label_column="label"
+    ) as session:
+        found, text = findings(session)
+    assert found["diagnosis"]["action"] == action
+    assert ("Wrong labels probably limit it" in text) == bool(slips)
+
+
+def test_class_counts_of_20_20_and_1(tmp_path):
+    frame, _ = clouds(80)
+    frame["label"] = ["ant"] * 20 + ["bee"] * 20 + ["cat"] + [""] * 39
+    with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
+        found, _ = findings(session)
+    assert found["classes"][2]["recall"]["estimate"] == 0
+    assert found["latest"]["resampling"]["variance"]["estimate"] > 0.1  # the labels are random
+
+
+def test_early_rounds_follow_renamed_merged_added_and_removed_classes(worked, found, tmp_path):
+    with Session.open(shutil.copy(worked, tmp_path)) as session:
+        session.rename_class("ant", "emmet")
+        session.merge_class("cat", "bee")
+        session.add_class("dog")
+        session.undo()
+        merged, _ = findings(session)
+        session.undo()
+        session.remove_class("cat")
+        removed, _ = findings(session)
+    assert merged["overview"]["retrained"]
+    for report in (merged, removed):
+        assert [c["name"] for c in report["classes"]] == ["emmet", "bee"]
+        assert sum(c["total"]["estimate"] for c in report["classes"]) == pytest.approx(900)
+    before, after = (f["by_round"][-2]["uncorrected"]["error"] for f in (found, merged))
+    assert after < before
+
+
+def test_a_round_is_used_while_recent_and_replaced_when_old(worked, tmp_path):
+    with Session.open(shutil.copy(worked, tmp_path)) as session:
+        work(session, clouds(900)[1], 3)
+        recent, text = findings(session)
+        work(session, clouds(900)[1], 30)
+        old, _ = findings(session)
+        session.retrain()
+        accuracy = session.accuracy()
+    assert "The figures are 3 labels old." in text
+    assert (recent["overview"]["retrained"], old["overview"]["retrained"]) == (False, True)
+    assert old["overview"]["accuracy"] == pytest.approx(accuracy._asdict(), abs=0.02)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), RandomForestClassifier(5, random_state=0)])
+def test_a_users_own_learner(tmp_path, model):
+    frame, truth = clouds(150)
+    path = tmp_path / "s.qbc"
+    with learner_session(ActiveLearner(model), frame, classes=CLASSES, session=path) as session:
+        work(session, truth, 60)
+        session.retrain()
+        work(session, truth, 20)
+    found, text = findings(path)
+    assert found["overview"]["learner"] == type(model).__name__
+    assert not found["overview"]["retrained"]
+    assert found["latest"]["resampling"] is None
+    assert "the learner is not saved in the session" in text
+    variance = found["latest"]["decompositions"]["definitions"]["general"]["variance"]
+    assert (variance["estimate"] > 0.001) == isinstance(model, RandomForestClassifier)
+
+
+def test_a_simulated_session_of_bagged_trees(tmp_path):
+    frame, truth = clouds(240)
+    options = {"budget": 60, "batch": 30, "seeds": 1, "random_order": False, "committee": "trees"}
+    simulate(frame.assign(label=truth), "label", session=tmp_path / "s.qbc", **options)
+    found, text = findings(tmp_path / "s.qbc")
+    assert "Pruning kept 5 of 25 members" in text
+    assert "came from a program" in text
+    assert found["latest"]["resampling"]["refits"] == 8
+
+
+def test_the_experiments_show_variance_falling_with_features(tmp_path):
+    with imported(tmp_path / "s.qbc", 60, 60) as session:
+        found, text = findings(session, experiments=["features", "members"])
+    by_features, by_members = found["experiments"].values()
+    assert [trial["features"] for trial in by_features] == [1, 2, 3, 4]
+    variances = [trial["definitions"]["general"]["variance"]["estimate"] for trial in by_features]
+    assert variances == sorted(variances, reverse=True)
+    assert [trial["members"] for trial in by_members] == [*range(10, 101, 10)]
+    assert by_members[-1] == by_features[1]
+    assert "Variance by features per member" in text
+
+
+def test_bad_arguments_are_refused(worked):
+    with pytest.raises(QbcError, match="no experiment 'trees'"):
+        build_report(worked, experiments="trees")
+    with pytest.raises(QbcError, match="at least one"):
+        build_report()
