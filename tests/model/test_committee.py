@@ -115,10 +115,9 @@ def test_identical_rows_give_the_commoner_class():
 
 def test_many_labels_use_landmarks(monkeypatch):
     monkeypatch.setattr(lesson, "EXACT_LABELS", 100)
-    monkeypatch.setattr(lesson, "_LANDMARKS", {False: 60})
     X, y = make_moons(1200, noise=0.15, random_state=0)
     committee = CommitteeClassifier(prune=False).fit(X[:900], y[:900])
-    assert len(committee.members_[-1].model.landmarks) <= 62
+    assert len(committee.members_[-1].model.landmarks) <= 102
     assert committee.score(X[900:], y[900:]) > 0.96
 
 

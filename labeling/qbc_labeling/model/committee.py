@@ -199,7 +199,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = np.zeros(len(members))
         weights[kept] = stack.weights(kept) if stack else 1 / len(kept)
         self._seat([members[i] for i in kept], errors[kept], weights[kept])
-        combined = stack.held_out() if stack else weighting.out_of_bag(held_out[kept])
+        # Too few of the trees that stay have left out any one row, so all of them speak here.
+        combined = stack.held_out() if stack else weighting.out_of_bag(held_out)
         sample_votes = outputs[:, : len(sample)].argmax(axis=2).T
         self.evidence_ = Evidence([*models], errors, weights, votes, combined, sample, sample_votes)
 

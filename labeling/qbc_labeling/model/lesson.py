@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from qbc_labeling.model.views import Array, Views
 
 EXACT_LABELS = 2000  # beyond this, kernel members keep only some rows as landmarks
-_LANDMARKS = {False: 600, True: 1200}  # for tables, for text
+_TABLE_WORK, _TEXT_WORK = 7e9, 3e10  # rows × landmarks², which a fit's time follows
 FOLDS = 4
 
 
@@ -44,7 +44,7 @@ class Lesson:
         self.landmarks: Any = slice(None)
         if len(truth) > EXACT_LABELS:
             # Evenly along the classes, and the first of each, so that none is left out.
-            spaced = np.linspace(0, len(truth) - 1, _LANDMARKS[views.has(["ngrams"])])
+            spaced = np.linspace(0, len(truth) - 1, _landmark_count(views))
             firsts = np.unique(truth, return_index=True)[1]
             self.landmarks = np.union1d(by_class[spaced.astype(int)], firsts)
         self.named: Lesson | None = None  # the same, with each name as one more example
@@ -63,6 +63,11 @@ class Lesson:
             product = rows @ rows[self.landmarks].T
             self._products[name] = product.toarray() if sp.issparse(product) else product
         return self._products[name]
+
+
+def _landmark_count(views: Views) -> int:
+    work = _TEXT_WORK if views.has(["ngrams"]) else _TABLE_WORK
+    return min(int((work / len(views)) ** 0.5), EXACT_LABELS)
 
 
 class Model(Protocol):

@@ -22,7 +22,7 @@ def mapped(rows: Array, metric: Array) -> Array:
 def learn(name: str, rows: Array, targets: Array) -> Array:
     """The named metric, scaled so that the mapped rows have a spread of 1."""
     metric = _METRICS[name](rows, targets.astype(rows.dtype)).astype(rows.dtype)
-    return metric / spread(mapped(rows, metric))
+    return np.asarray(metric / spread(mapped(rows, metric)))
 
 
 def _scales(importance: Array) -> Array:
