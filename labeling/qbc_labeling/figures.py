@@ -33,12 +33,10 @@ def round_figures(
     if sample is None:
         return {"disagreement": disagreement}
     accuracy = estimate_accuracy(sample, len(task.classes))
-    baseline = estimate_baseline(sample, accuracy.estimate, len(task.classes))
-    gain = expected_gain(votes, accuracy.estimate, halfway)
-    return {
+    figures = {
         "disagreement": disagreement,
         "accuracy": accuracy._asdict(),
-        "baseline": baseline,
-        "gain": gain,
-        "advice": advise(task, sample, gain, baseline, earlier)._asdict(),
+        "baseline": estimate_baseline(sample, accuracy.estimate, len(task.classes)),
+        "gain": expected_gain(votes, accuracy.estimate, halfway),
     }
+    return figures | {"advice": advise(task, sample, figures, earlier)._asdict()}

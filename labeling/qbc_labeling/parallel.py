@@ -1,6 +1,7 @@
 """Run a function over tasks: here, in local processes, or on a Dask cluster."""
 
 import pickle
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -63,12 +64,11 @@ def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generat
 def _on_cluster(function: Callable[[T], R], tasks: Iterator[T], address: str) -> Generator[R]:
     """Dask's own futures: joblib's backend scatters arguments, which die with their worker."""
     from distributed import KilledWorker
-    from distributed.protocol.pickle import dumps
 
     with _connect(address) as client:
         # As the result of a task, it reaches each worker once and can be made again.
-        shared = client.submit(bytes, dumps(function), pure=False)
-        sent = (client.submit(_call, shared, dumps(task), pure=False) for task in tasks)
+        shared = _submit(client, bytes, function)
+        sent = (_submit(client, _call, task, shared) for task in tasks)
         try:
             _wait_for_workers(client, address)
             running = deque(islice(sent, _TASKS_PER_WORKER * sum(client.nthreads().values()) or 1))
@@ -94,6 +94,15 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at {address}; start one with `dask scheduler`, and give "
             "its address as tcp://HOST:8786."
         ) from None
+
+
+def _submit(client: Any, call: Callable[..., Any], value: object, *futures: Any) -> Any:
+    """``value`` travels as bytes, so that Dask neither searches it nor shares it among threads."""
+    from distributed.protocol.pickle import dumps
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # it would advise scattering
+        return client.submit(call, dumps(value), *futures, pure=False)  # type: ignore[no-untyped-call]
 
 
 def _result(client: Any, future: Any, address: str) -> Any:
@@ -126,5 +135,5 @@ def _lost(address: str) -> QbcError:
     return QbcError(f"The Dask scheduler at {address} stopped answering; restart it and try again.")
 
 
-def _call(function: bytes, task: bytes) -> Any:
+def _call(task: bytes, function: bytes) -> Any:
     return pickle.loads(function)(pickle.loads(task))

@@ -79,6 +79,15 @@ def test_one_quiet_round_does_not_stop_it_and_one_lively_round_does_not_restart_
     assert state(w, [past(100, lively)], changed=0.005) == "stop"
 
 
+def test_a_stop_says_why_a_high_or_low_figure_may_mislead():
+    w = world(ease=100)
+    assert "you can stop" in figures(w)["advice"]["text"]
+    lopsided = w.with_votes(pool_ranking=np.zeros((2000, 1), int))
+    assert "rare classes" in figures(lopsided)["advice"]["text"]
+    guessing = world(ease=0.001, audited=500)
+    assert "better than guessing" in figures(guessing)["advice"]["text"]
+
+
 def test_with_nothing_left_it_says_so():
     w = world()
     assert figures(w, task=replace(w.task, pool=NONE))["advice"]["state"] == "stop"

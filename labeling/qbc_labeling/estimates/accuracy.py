@@ -14,7 +14,7 @@ from qbc_labeling.training import NO_CLASS
 # Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
 _ESTIMATE_DOUBT, _INTERVAL_DOUBT = 0.06, 0.3  # in log-odds
 _DOUBT_OF_RECHECKING = 12.0
-_TRUST = 3.0  # the most that confidence may multiply the worth of an audit item
+_TRUST = 4.0  # the most that confidence may multiply the worth of an audit item
 _MOST_SLIPS = 0.12
 
 

@@ -1,6 +1,7 @@
 """Whether more labels still help: would twice as many add two points of accuracy?"""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +12,14 @@ from qbc_labeling.training import Task, Votes
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
-_STOP_BELOW, _RESUME_ABOVE = 0.0145, 0.022  # apart, so that the advice does not flicker
+_STOP_BELOW, _RESUME_ABOVE = 0.0135, 0.022  # apart, so that the advice does not flicker
 _RECENT = 0.8  # rounds with this share of today's labels are averaged
 _HALFWAY = 0.65  # the most labels, as a share of today's, that the halfway round may have had
 _FEWEST_COMPARED = 50
 _FEWEST_LABELS, _FEWEST_DRAWS = 40, 4
-_FEWEST_EXAMPLES, _PATIENCE = 5, 300  # a class may truly be rarer, so the wait has an end
+_FEWEST_EXAMPLES, _PATIENCE = 4, 300  # a class may truly be rarer, so the wait has an end
 _MOST_UNKNOWN = 0.25
-_LOPSIDED = 0.9
-
-TOO_EARLY = Advice("unknown", "Too early to tell: go on.")
+_LOPSIDED, _LEAD = 0.9, 0.03
 
 
 def halfway_votes(tx: Transaction, labels: int) -> Votes | None:
@@ -40,25 +39,32 @@ def expected_gain(votes: Votes, accuracy: float, halfway: Votes | None) -> float
 
 
 def advise(
-    task: Task, sample: AuditedSample, gain: float, baseline: float, earlier: Sequence[Round]
+    task: Task, sample: AuditedSample, figures: dict[str, Any], earlier: Sequence[Round]
 ) -> Advice:
+    """``figures`` are this round's: its accuracy, baseline and gain."""
     labels = len(task.items)
     fewest = min(int((task.labels == class_id).sum()) for class_id in task.classes)
     if not fewest:
         return Advice("go_on", "A class has no example yet: go on.")
     if labels < _FEWEST_LABELS or sample.draws < _FEWEST_DRAWS:
-        return TOO_EARLY
+        return Advice("unknown", "Too early to tell: go on.")
     if sample.unknown > _MOST_UNKNOWN:
         return Advice("unknown", "Many rows are new or skipped: go on.")
     recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
-    gain = float(np.mean([gain, *(figures["gain"] for figures in recent)]))
+    gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
     if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW):
         return Advice("go_on", "More labels should still help: go on.")
     if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(task.classes)):
         return Advice("go_on", "A class has few examples: go on.")
+    return _stop(figures["accuracy"]["estimate"], figures["baseline"])
+
+
+def _stop(accuracy: float, baseline: float) -> Advice:
     if baseline >= _LOPSIDED:
         return Advice("stop", "Accuracy has levelled off: go on only for rare classes.")
+    if accuracy < baseline + _LEAD:
+        return Advice("stop", "Hardly better than guessing, and more labels add little.")
     return Advice("stop", "More labels add little: you can stop.")
 
 
@@ -66,7 +72,7 @@ def _gain_since(halfway: Votes, votes: Votes) -> float | None:
     """The accuracy gained on the rows that were unlabelled halfway.
 
     A changed prediction is worth its margin, so that swaps between classes that overlap anyway
-    count for little. An item labelled since has an answer, but is a hard one, and counts half.
+    count for little. An item labelled since is judged by its answer.
     """
     _, now, then = np.intersect1d(votes.pool, halfway.pool, return_indices=True)
     # Rounds see a large pool through samples, and two of those may barely overlap.
@@ -80,4 +86,4 @@ def _gain_since(halfway: Votes, votes: Votes) -> float | None:
     mended = np.sum(votes.predicted[now] == labels) - np.sum(
         halfway.pool_ranking[then, 0] == labels
     )
-    return max(0.0, float((gained + mended / 2) / (rows + len(now))))
+    return float((gained + max(mended, 0)) / (rows + len(now)))

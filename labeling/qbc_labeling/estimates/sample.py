@@ -58,7 +58,7 @@ def audited_sample(votes: Votes, audit: Sequence[AuditItem]) -> AuditedSample | 
     where = [places[draw.item] for draw in answered]
     drawn = np.bincount(where, weights, len(places)) * evenness * len(answered) / weights.sum()
     labels = votes.labels.copy()
-    labels[where] = [draw.answer for draw in answered]
+    labels[where] = np.array([draw.answer for draw in answered])
     heard = weights.sum() / (1 / _chances(np.array([draw.item for draw in audit]), audit)).sum()
     known = heard * reach.sum() / votes.pool_copies.sum()
     return AuditedSample(votes, labels, drawn, max(0.0, float(1 - known)))

@@ -8,7 +8,7 @@ from qbc_labeling.model.reliability import Posterior, Prior, reliability
 from qbc_labeling.model.views import Array
 
 # A mean of members is less sure than it could be, hence a slope above 1.
-_PRIOR = Prior(shift=0.1, slope=1.35, shift_scale=0.3, slope_scale=0.25, degrees=4)
+_PRIOR = Prior(shift=0.1, slope=1.45, shift_scale=0.3, slope_scale=0.3, degrees=3)
 # The held-out votes of chosen items are biased, so they never outweigh a large audit.
 _OTHER_WORTH, _OTHERS_WORTH = 0.5, 100
 _LEAD_KEPT = 0.02
@@ -23,12 +23,10 @@ class Calibration:
         audited: which labels were drawn at random, shape (n,).
     """
 
-    def __init__(
-        self, held_out: Array, truth: Array, audited: Array, pool: Array | None = None
-    ) -> None:
+    def __init__(self, held_out: Array, truth: Array, audited: Array) -> None:
         voted = held_out.any(axis=1)
         right = held_out.argmax(axis=1) == truth
-        other = min(_OTHER_WORTH, _OTHERS_WORTH / max(np.sum(voted & ~audited), 1))
+        other = min(_OTHER_WORTH, _OTHERS_WORTH / max(int(np.sum(voted & ~audited)), 1))
         weights = voted * np.where(audited, 1, other)
         self.curve = Posterior(_PRIOR, held_out.max(axis=1), right, weights).curve()
 
@@ -48,7 +46,7 @@ class Calibration:
         confidence = np.maximum(reliability(self.curve, claims), least)
         shares *= 1 - confidence[:, None]
         shares[rows, top] = confidence
-        return shares
+        return np.asarray(shares)
 
     def confidence(self, outputs: Array) -> Array:
         """The probability that the top class is right, shape (n,)."""
