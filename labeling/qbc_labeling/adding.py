@@ -100,11 +100,11 @@ class _Addition:
     ) -> tuple[dict[int, str], Counter[str]]:
         labels: dict[int, str] = {}
         tally: Counter[str] = Counter()
-        for batch in self._source.batches():
-            check_limits(self._source, batch, tally["read"])
+        for chunk in self._source.chunks():
+            check_limits(self._source, chunk, tally["read"])
             new, originals = [], []
-            rows = self._aligned.rows(batch, self._columns)
-            cells = label_cells(batch, self._source.names, self._label)
+            rows = self._aligned.rows(chunk.rows, self._columns)
+            cells = label_cells(chunk, self._source.names, self._label)
             for row, cell in zip(rows, cells, strict=True):
                 number, original = matcher.match(row)
                 if original is not None:
@@ -116,7 +116,7 @@ class _Addition:
                 tally["known"] += number is not None and original is None
             self._source.check_rows(matcher.count)
             tx.items.append(new, originals)
-            tally.update(read=len(batch), new=len(new))
+            tally.update(read=len(chunk), new=len(new))
             if progress:
                 progress(tally["read"], self._source.fraction)
         return labels, tally

@@ -1,7 +1,7 @@
 """Classes as users declare them, and as label columns spell them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from qbc_labeling.import_options import ImportOptions, Names
 from qbc_labeling.model.cells import as_text
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.source import Row, counted
+from qbc_storage.files.chunks import Chunk
+from qbc_storage.files.source import counted
 from qbc_storage.files.streams import TextFile
 
 _NO_LABEL = {"", "?", "#n/a"}
@@ -51,15 +52,16 @@ def _read_classes(path: Path) -> list[tuple[str, str]]:
     return [(part[0].strip(), part[1].strip()) for part in parts]
 
 
-def label_cells(rows: Sequence[Row], names: list[str], column: str | None) -> list[Any]:
+def label_cells(chunk: Chunk, names: list[str], column: str | None) -> list[Any]:
     """Each row's label cell. What an export predicted or copied is no label."""
     if column is None:
-        return [None] * len(rows)
-    position = names.index(column)
+        return [None] * len(chunk)
+    cells = chunk.column(names.index(column))
     if column != LABEL or SOURCE not in names:
-        return [row[position] for row in rows]
-    origin, made = names.index(SOURCE), ("model", "duplicate")
-    return [None if class_key(as_text(row[origin])) in made else row[position] for row in rows]
+        return cells
+    origins = (class_key(as_text(cell)) for cell in chunk.column(names.index(SOURCE)))
+    made = ("model", "duplicate")
+    return [None if origin in made else cell for origin, cell in zip(origins, cells, strict=True)]
 
 
 class ClassFinder:

@@ -2,29 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
-
-import orjson
 
 from qbc_labeling.states import refresh_states
-from qbc_storage.files import Row
+from qbc_storage.files.chunks import Chunk
 from qbc_storage.records import Event
 from qbc_storage.store import Transaction
 
 
 class CopyFinder:
     def __init__(self, positions: Sequence[int]) -> None:
-        self._cells = itemgetter(*positions)
+        self._positions = sorted(positions)
         self._first: dict[int, int] = {}
         self.rows = 0
 
-    def originals(self, batch: Sequence[Row]) -> list[int]:
+    def originals(self, chunk: Chunk) -> list[int]:
         """For each of the next rows, the first row that it equals."""
         first = self._first.setdefault
         # 64 bits: two of a million different rows share a key in one import of 37 million.
-        keys = map(hash, map(orjson.dumps, map(self._cells, batch)))
-        found = list(map(first, keys, range(self.rows, self.rows + len(batch))))
-        self.rows += len(batch)
+        keys = map(hash, chunk.encoded_part(self._positions))
+        found = list(map(first, keys, range(self.rows, self.rows + len(chunk))))
+        self.rows += len(chunk)
         return found
 
     @property

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from qbc_labeling.class_names import label_cells
 from qbc_labeling.classes import create_classes
 from qbc_labeling.copies import CopyFinder, flag_conflicts
 from qbc_labeling.origins import record_origin
@@ -69,9 +70,12 @@ def create_session(
         with _collector_paused(), create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)
     if first_round and not imported.labels:  # with labels it would train, which can wait
+        from threadpoolctl import threadpool_limits
+
         from qbc_labeling.rounds import Rounds
 
-        with Store(where) as store:
+        # Its matrices are small, and on a busy machine threads make it twenty times slower.
+        with Store(where) as store, threadpool_limits(1):
             Rounds(store).run(wait=False)
     return imported
 
@@ -97,12 +101,13 @@ def _fill(
     features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
     copies = CopyFinder([*features, *survey.watched])
     labels: dict[int, str] = {}
-    for batch in source.batches():
-        survey.see(batch)
-        if plan.position_of("label") is not None:
-            names = enumerate(map(finder.name_of, plan.label_cells(batch)), copies.rows)
+    for chunk in source.chunks():
+        survey.see(chunk)
+        if plan.label_name is not None:
+            cells = label_cells(chunk, source.names, plan.label_name)
+            names = enumerate(map(finder.name_of, cells), copies.rows)
             labels.update((row, name) for row, name in names if name is not None)
-        tx.items.append(batch, copies.originals(batch))
+        tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
         if progress:
             progress(copies.rows, source.fraction)
     revised = survey.revise_plan()

@@ -17,6 +17,7 @@ from qbc_labeling.guessing import Guesser
 from qbc_labeling.import_options import ImportOptions, Names, as_list
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
+from qbc_storage.files.chunks import Chunk
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,9 +129,12 @@ class ImportPlan:
     def class_finder(self) -> ClassFinder:
         return ClassFinder(self.declared, as_list(self.options.gaps or ()))
 
-    def label_cells(self, rows: Sequence[Row]) -> list[Any]:
-        name = next((column.name for column in self.columns if column.role == "label"), None)
-        return label_cells(rows, self.source.names, name)
+    @property
+    def label_name(self) -> str | None:
+        return next((column.name for column in self.columns if column.role == "label"), None)
+
+    def label_cells(self, rows: list[Row]) -> list[Any]:
+        return label_cells(Chunk(rows), self.source.names, self.label_name)
 
     def may_vary(self, column: Column) -> bool:
         """Whether it becomes a feature if later rows show that it is not constant after all."""

@@ -1,15 +1,13 @@
 """What a full pass over a file shows that its first rows did not."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
 from qbc_labeling.class_names import some
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.model.cells import as_text, stripped
 from qbc_labeling.planning import ImportPlan
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, limits
+from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.source import counted
 
 _KEPT_CELLS = 200
@@ -33,17 +31,17 @@ class Survey:
             if plan.may_vary(column)
         }
 
-    def see(self, batch: Sequence[Row]) -> None:
-        check_limits(self._plan.source, batch, self._rows)
-        self._spread += batch[-self._rows % self._stride :: self._stride]
-        self._rows += len(batch)
+    def see(self, chunk: Chunk) -> None:
+        check_limits(self._plan.source, chunk, self._rows)
+        self._spread += chunk.every(self._stride, -self._rows % self._stride)
+        self._rows += len(chunk)
         while len(self._spread) > _SPREAD_ROWS:
             self._spread, self._stride = self._spread[::2], self._stride * 2
         for position, (usual, others) in self.watched.items():
             if len(others) < _KEPT_CELLS:
-                others += [row[position] for row in batch if row[position] != usual]
+                others += [cell for cell in chunk.column(position) if cell != usual]
         if self._id_position is not None:
-            self._ids.update(as_text(row[self._id_position]).strip() for row in batch)
+            self._ids.update(stripped(chunk.column(self._id_position)))
 
     def revise_plan(self) -> list[str]:
         """Change the columns that were misjudged, and say so."""
@@ -75,11 +73,11 @@ class Survey:
         ]
 
 
-def check_limits(source: Source, batch: Sequence[Row], earlier_rows: int) -> None:
-    source.check_rows(max(source.length or 0, earlier_rows + len(batch)))
-    if source.has_short_cells or len(orjson.dumps(batch)) <= limits.CELL_CHARACTERS:
+def check_limits(source: Source, chunk: Chunk, earlier_rows: int) -> None:
+    source.check_rows(max(source.length or 0, earlier_rows + len(chunk)))
+    if max(map(len, chunk.encoded)) <= limits.CELL_CHARACTERS:
         return
-    for number, row in enumerate(batch, earlier_rows + 1):
+    for number, row in enumerate(chunk.rows, earlier_rows + 1):
         if any(len(as_text(cell)) > limits.CELL_CHARACTERS for cell in row):
             raise QbcError(
                 f"Row {number:,} of {source.title} has a cell of over "

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns, limits, open_source, streams
+from qbc_storage.files.chunks import Chunk, PlainChunk
 
 TABLE = [["1", "café", "2.5"], ["2", "NA", "007"]]
 
@@ -186,3 +187,32 @@ def test_limits_are_enforced(save, read, monkeypatch, limit, content, message):
     monkeypatch.setattr(limits, "EXPANSION", 10)
     with pytest.raises(QbcError, match=message):
         read(save(content))
+
+
+@given(
+    rows=st.lists(
+        st.lists(st.text('n"é \x0b\x7f😀', max_size=3), min_size=4, max_size=4), min_size=1
+    ),
+    delimiter=st.sampled_from(",;\t|"),
+    positions=st.sets(st.integers(0, 3), min_size=1).map(sorted),
+)
+def test_the_fast_path_for_plain_lines_equals_the_general_one(rows, delimiter, positions):
+    plain, general = PlainChunk([*map(delimiter.join, rows)], delimiter, 4), Chunk(rows)
+    assert plain.encoded == general.encoded
+    assert plain.encoded_part(positions) == general.encoded_part(positions)
+    assert plain.column(positions[0]) == general.column(positions[0])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_oddities_far_into_a_plain_file_are_still_found(save, read, monkeypatch, end):
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 20)
+    plain = ["1,2"] * 30
+    lines = ["a,b", *plain, " ,", *plain, "a,b", *plain, "x\\n,y", *plain, "3", *plain]
+    found = read(save(end.join(lines)))
+    assert [row for row in found.rows if row != ["1", "2"]] == [
+        ["a", "b"],
+        ["x\\n", "y"],
+        ["3", ""],
+    ]
+    for words in ("1 row with nothing", "header comes again", "too few cells, first row 123"):
+        assert words in found.notices

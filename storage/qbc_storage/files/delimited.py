@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import limits
+from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.grid import (
     SAMPLE_ROWS,
     GridSource,
@@ -66,11 +66,10 @@ class DelimitedSource(GridSource):
         if self._file.encoding == "cp1252" and options.encoding is None:
             self.note("encoding", "Read as Windows-1252; if letters look wrong, pass --encoding.")
 
-    def _grid(self) -> Iterator[list[Row]]:
+    def _grid(self) -> Iterator[Chunk]:
         splitter = self._splitter(self._quoting, self._width)
-        for records in splitter.split(self._file.blocks()):
+        for chunk in splitter.split(self._file.blocks()):
             self.fraction = self._file.fraction
-            self.has_short_cells = splitter.characters <= limits.CELL_CHARACTERS
             if splitter.strays:
                 self.note("strays", "Stray quotation marks were kept as typed.")
             if splitter.multiline:
@@ -79,7 +78,7 @@ class DelimitedSource(GridSource):
                     f"Found line breaks inside quotation marks in "
                     f"{counted(splitter.multiline, 'row')}; --no-quoting reads each line as a row.",
                 )
-            yield records
+            yield chunk
 
     def _splitter(self, quoting: bool, width: int = 0) -> Splitter:
         return Splitter(self._delimiter, quoting, self._file.newline, width)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.files.chunks import Chunk, PlainChunk
 from qbc_storage.files.formulas import looks_guarded, unguarded
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Row, Source, counted
@@ -24,7 +25,7 @@ class GridSource(Source):
     blank: Cell = ""
 
     @abstractmethod
-    def _grid(self) -> Iterator[list[Row]]:
+    def _grid(self) -> Iterator[Chunk]:
         """Every record of the file, in batches."""
 
     def find_table(self, sample: Sequence[Row], options: ReadOptions) -> None:
@@ -58,16 +59,30 @@ class GridSource(Source):
             self.note("header", "The first row looks like data, so it is an item (see --header).")
 
     def _read(self) -> Iterator[list[Row]]:
+        return (chunk.rows for chunk in self._chunks())
+
+    def _chunks(self) -> Iterator[Chunk]:
         oddities: dict[str, list[int]] = {}  # how many there are, and where the first is
         skip, seen = self._start, 0
-        for batch in self._grid():
-            batch, skip = batch[skip:], max(0, skip - len(batch))
-            if not self._is_regular(batch):
-                batch = self._mended(batch, seen, oddities)
-            if self._unguard:
-                batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
-            seen += len(batch)
-            yield batch
+        for chunk in self._grid():
+            if skip or not self._is_ready(chunk):
+                batch, skip = chunk.rows[skip:], max(0, skip - len(chunk))
+                if not self._is_regular(batch):
+                    batch = self._mended(batch, seen, oddities)
+                if self._unguard:
+                    batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
+                chunk = Chunk(batch)
+            seen += len(chunk)
+            yield chunk
+
+    def _is_ready(self, chunk: Chunk) -> bool:
+        """Whether the rows need no change, as far as can be told without splitting them."""
+        return (
+            isinstance(chunk, PlainChunk)
+            and not self._unguard
+            and len(self.names) == self._width
+            and self.understood["delimiter"].join(self._header or ()) not in chunk.lines
+        )
 
     def _is_regular(self, batch: list[Row]) -> bool:
         return (

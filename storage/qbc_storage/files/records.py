@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from qbc_storage.files import limits
+from qbc_storage.files.chunks import Chunk, PlainChunk
 
+_BLANK = " \t\xa0\u3000"
 _INSIDE = r'(?:[^"]++|"")*+'
 _STILL_OPEN = re.compile(rf' *"{_INSIDE}\Z')
 
@@ -22,7 +25,6 @@ class Splitter:
         self.delimiter, self.quoting, self.newline, self.width = delimiter, quoting, newline, width
         self._at = None if delimiter == " " else delimiter or newline
         self.quoted = self.strays = self.multiline = 0
-        self.characters = 0  # in the latest block
         end = rf"(?P<end>\r*{newline}|\r?\Z)"
         after = f"(?:{re.escape(delimiter)}|{end})" if delimiter else end
         pad = " *"
@@ -36,21 +38,39 @@ class Splitter:
             f'"([^"{newline}]*+(?:"[^"{newline}]*+"[^"{newline}]*+)+?)"{after}'
         )
 
-    def split(self, blocks: Iterable[str]) -> Iterator[list[list[str]]]:
+    def split(self, blocks: Iterable[str]) -> Iterator[Chunk]:
         rest = ""
         for block in blocks:
             if rest and '"' not in block and len(rest) < 2 * limits.CELL_CHARACTERS:
                 rest += block  # the open cell cannot close in this block
                 continue
             text, rest = rest + block, ""
-            self.characters = len(text)
+            if plain := self._plain(text):
+                yield plain
+                continue
             records = self._regular(text)
             if records is None:
                 records, rest = self.carefully(text, final=False)
-            yield records
+            yield Chunk(records)
         if rest:
-            self.characters = len(rest)
-            yield self.carefully(rest, final=True)[0]
+            yield Chunk(self.carefully(rest, final=True)[0])
+
+    def _plain(self, text: str) -> PlainChunk | None:
+        """A block whose every line is a row, with something in it, of the right width."""
+        mark = self.delimiter
+        if mark not in (",", ";", "|", "\t") or "\\" in text or (self.quoting and '"' in text):
+            return None
+        if "\r" in text and "\r" in (text := text.replace("\r\n", "\n")):
+            return None
+        lines = text.removesuffix("\n").split("\n")
+        even = set(map(str.count, lines, repeat(mark))) == {self.width - 1}
+        if (
+            self.newline != "\n"
+            or not even
+            or not all(map(str.strip, lines, repeat(mark + _BLANK)))
+        ):
+            return None
+        return PlainChunk(lines, mark, self.width)
 
     def _regular(self, text: str) -> list[list[str]] | None:
         """The records of a block that needs no care, at the speed of C."""

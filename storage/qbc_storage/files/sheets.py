@@ -14,9 +14,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.files.cells import to_cell
+from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
 from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Cell, Row
+from qbc_storage.files.source import Cell
 from qbc_storage.files.streams import check_expansion, check_fits, seekable
 
 _COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
@@ -66,12 +67,12 @@ class SheetSource(GridSource):
     def _rows(self) -> Iterator[list[Any]]:
         return iter(self._sheet.iter_rows() if self._sheet.height else ())
 
-    def _grid(self) -> Iterator[list[Row]]:
+    def _grid(self) -> Iterator[Chunk]:
         rows, done = self._rows(), 0
         while batch := [list(map(_cell, row)) for row in islice(rows, self.batch_rows())]:
             done += len(batch)
             self.fraction = min(1, done / self._sheet.height)
-            yield batch
+            yield Chunk(batch)
 
 
 def _cell(value: Any) -> Cell:

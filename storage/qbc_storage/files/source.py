@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeAlias
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
+from qbc_storage.files.chunks import Chunk
 
 Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
 Row: TypeAlias = list[Any]  # of cells
@@ -48,7 +49,6 @@ class Source(ABC):
         self.paths: dict[str, tuple[str, ...]] = {}
         self.understood: dict[str, Any] = {"format": format}
         self.length: int | None = None  # the number of rows, where the format tells it
-        self.has_short_cells = False  # the latest batch is known to be within the limit
         self.fraction = 0.0  # of the file, read by the latest pass
         self._notices: dict[str, str] = {}
 
@@ -66,10 +66,14 @@ class Source(ABC):
 
     def batches(self) -> Iterator[list[Row]]:
         """The rows in order, each as wide as ``names``. May raise ``MoreColumns``."""
+        return (chunk.rows for chunk in self.chunks())
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The same batches, for a reader that may not need their cells."""
         width = len(self.names)
-        for batch in self._read():
-            if batch and len(self.names) == width:
-                yield batch
+        for chunk in self._chunks():
+            if chunk and len(self.names) == width:
+                yield chunk
         self.fraction = 1.0
         if len(self.names) > width:
             raise MoreColumns(f"{self.title} changed while it was being read; try again.")
@@ -89,6 +93,9 @@ class Source(ABC):
     @abstractmethod
     def _read(self) -> Iterator[list[Row]]:
         """Batches as wide as ``names``, which may grow on the way."""
+
+    def _chunks(self) -> Iterator[Chunk]:
+        return map(Chunk, self._read())
 
     def add_names(self, names: Iterable[str]) -> None:
         """Append columns, giving a name of its own to each blank or repeated one."""

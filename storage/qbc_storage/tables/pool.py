@@ -41,8 +41,11 @@ class Items(Queries):
 
     def append(self, rows: Sequence[Sequence[Any]], originals: Sequence[int]) -> None:
         """Add rows. ``originals`` gives each one's first copy: its own new id if there is none."""
-        ids = range(first := self.count(), first + len(rows))
-        cells = map(bytes.decode, map(orjson.dumps, rows))
+        self.append_encoded([orjson.dumps(row).decode() for row in rows], originals)
+
+    def append_encoded(self, cells: Sequence[str], originals: Sequence[int]) -> None:
+        """The same, for rows that are JSON already."""
+        ids = range(first := self.count(), first + len(cells))
         is_original = [int(row == original) for row, original in zip(ids, originals, strict=True)]
         values = chain.from_iterable(zip(ids, originals, is_original, cells, strict=True))
         # Straight to the driver, many rows a statement: this is most of an import's time.
