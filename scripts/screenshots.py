@@ -77,7 +77,7 @@ def main():
             save(terminal, "first-run", "mixed")
         Session.create(folder / "reviews.qbc", folder / "reviews.csv", classes=CLASSES).close()
         label_most(folder / "reviews.qbc", truth, 130)
-        with Terminal([*QBC, "label", "reviews.csv"], (90, 20), folder) as terminal:
+        with Terminal([*QBC, "label", "reviews.csv"], (90, 19), folder) as terminal:
             terminal.wait_for(lambda text: "q quit" in text)
             label_by_key(terminal, truth, 4)
             save(terminal, "labeling", "last:")

@@ -2,6 +2,7 @@ import asyncio
 import csv
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,8 @@ async def test_export_and_report_agree_with_the_keys_across_a_restart(
     assert {n: r["qbc_label"] for n, r in enumerate(rows) if r["qbc_label"]} == pressed
     capsys.readouterr()
     assert main(["report", path, "--json"]) == 0
-    assert '"labelled": 24' in json.dumps(json.loads(capsys.readouterr().out))
+    (report,) = json.loads(capsys.readouterr().out)["sessions"]
+    assert {c["name"]: c["labelled"] for c in report["classes"]} == Counter(pressed.values())
 
 
 async def test_keys_with_no_pause_land_on_their_items(sit, session, labels, events_of):
@@ -160,9 +162,15 @@ async def test_with_many_classes_the_picker_puts_the_likeliest_first(
             await person.type("s")
         likeliest = person.desk.item.ranking[0]
         await person.type("<enter>")
-        assert f"▸ {likeliest}" in person.text
+        assert re.search(f"▸ +{likeliest}", person.text)
         await person.type("<enter>", "<enter>", "kind j", "<enter>", "0")
-    assert list(labels(session).values())[20:] == [likeliest, "other_kind_j", "other_kind_j"]
+        await person.type("/plum", "<enter>")
+        await person.type("<enter>", "okb", "<enter>", "<enter>", "<enter>")
+    assert list(labels(session).values())[20:] == [
+        likeliest,
+        *["other_kind_j"] * 2,
+        *["other_kind_b"] * 2,
+    ]
 
 
 async def test_the_mouse_presses_what_it_clicks(sit, session, labels):

@@ -76,7 +76,7 @@ async def test_the_colours_follow_the_terminal(sit, session, monkeypatch, variab
     async with sit(session) as person:
         assert person.app.theme == theme
         await person.type("t")
-        assert person.app.theme != theme
+        assert (person.app.theme == theme) == ("NO_COLOR" in variables)
         assert f"no{person.row}x" in person.text
 
 

@@ -90,8 +90,10 @@ class DeskScreen(Screen[None]):
             self._sidebar.refresh()
         words = desk.walk.words if desk.walk else ()
         self.item_view.show(shown, remarks.framing(desk, suggested), words)
-        for panel in self.top, self._sidebar, self.messages, self._neighbours:
+        for panel in self.top, self._sidebar, self.messages:
             panel.redraw()
+        if self._neighbours.display:  # all its lines move, and the item should not wait for them
+            self.call_after_refresh(self._neighbours.redraw)
         if self._keys_for != (keys_for := (desk.classes, desk.walk is None)):
             self._keys_for = keys_for
             self._keys.redraw()

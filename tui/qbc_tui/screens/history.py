@@ -63,6 +63,14 @@ class HistoryScreen(Page):
     def on_input_changed(self) -> None:
         self.set_timer(_TYPING_SECONDS, lambda: self.app.call_later(self._narrow))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self.focused or action in ("open", "close", "move", "choose", "label_as")
+
+    def on_descendant_focus(self) -> None:
+        self.key_line.redraw()
+
+    on_descendant_blur = on_descendant_focus
+
     def action_filter(self) -> None:
         self.set_focus(self.field)
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import ClassVar
 
+from qbc_labeling.items import Item
 from qbc_labeling.session import Session
 from qbc_tui import walks
 from qbc_tui.screens import keys, remarks
@@ -59,7 +60,8 @@ class LabelScreen(DeskScreen):
         if ranking:
             self.desk.suggested.add(item.row)
         title = f"Label {row_name(item.row)}" + " · likeliest first" * bool(ranking)
-        self.pick_class(title, self._label, first=ranking, offer_first=bool(ranking))
+        first = ranking or self._as_the_last_hit(item)
+        self.pick_class(title, self._label, first=first, offer_first=bool(first))
 
     async def action_skip(self) -> None:
         await self.perform(self.desk.skip)
@@ -173,6 +175,9 @@ class LabelScreen(DeskScreen):
             self.say("Copied, if your terminal lets programs use the clipboard.")
 
     def action_theme(self) -> None:
+        if self.app.no_color:
+            self.say("Colours are off, since NO_COLOR is set.")
+            return
         names = list(THEMES)
         self.app.theme = name = names[(names.index(self.app.theme) + 1) % len(names)]
         self.say(f"Colours: {name}. Set QBC_THEME={name} to start with them.")
@@ -226,6 +231,14 @@ class LabelScreen(DeskScreen):
             await self.perform(lambda: self.desk.enter(walk))
 
         self.host.open(Job(title, lambda report: find(partial(report, None)), enter, self.complain))
+
+    def _as_the_last_hit(self, item: Item) -> tuple[str, ...]:
+        """Hits of one search tend to share a class, which then need not be typed again."""
+        for last in self.desk.answers[-1:]:
+            searching = item.reason == last.item.reason == "search" and not item.blind
+            if searching and last.label in self.desk.status.classes:
+                return (last.label,)
+        return ()
 
     async def _label(self, name: str) -> None:
         if self.desk.item:

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from qbc_labeling.spelling import folded
 from qbc_tui.screens.dialogs import CANCEL, Dialog, text_field
-from qbc_tui.widgets.panel import KEY, QUIET, plain, spread
+from qbc_tui.widgets.panel import KEY, QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows
 
 _WORD_BREAK = re.compile(r"[\W_]+")
@@ -35,17 +35,13 @@ def _grade(choice: Choice, wanted: str) -> int | None:
     words = [word for word in _WORD_BREAK.split(name) if word]
     tests = (
         wanted in (name, " ".join(words)),
+        wanted == choice.key,
         all(any(word.startswith(part) for word in [name, *words]) for part in parts),
         all(part in name for part in parts),
         "".join(word[0] for word in words).startswith(wanted),
         all(part in f"{name} {folded(choice.detail)}" for part in parts),
     )
     return tests.index(True) if any(tests) else None
-
-
-def _line(choice: Choice, width: int) -> Content:
-    named = plain(f"{choice.name}  ") + plain(choice.detail, QUIET)
-    return spread(named, plain(f"{choice.key} ", KEY), width)
 
 
 class Picker(Dialog):
@@ -68,8 +64,9 @@ class Picker(Dialog):
         """Without ``offer_first``, Enter does nothing until something is typed or pointed at."""
         super().__init__(title)
         self._all, self._chosen, self._typed = choices, chosen, ""
+        self._key_width = max((len(c.key) + 2 for c in choices if c.key), default=0)
         self.field = text_field(placeholder="type to narrow")
-        self.list = Rows(_line, choices, if_empty="no match")
+        self.list = Rows(self._line, choices, if_empty="no match")
         self.list.marked = offer_first
         self.box.styles.height = len(choices) + 3
 
@@ -93,6 +90,10 @@ class Picker(Dialog):
         if (choice := self.list.current) and (self.list.marked or place is not None):
             self.action_close()
             await self._chosen(choice)
+
+    def _line(self, choice: Choice, width: int) -> Content:
+        key = plain(choice.key.ljust(self._key_width), KEY)
+        return key + plain(f"{choice.name}  ") + plain(choice.detail, QUIET)
 
     def _narrow(self) -> None:
         # Enter may come before the field's message that it has changed.

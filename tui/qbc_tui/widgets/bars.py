@@ -85,6 +85,9 @@ class Messages(DeskPanel):
 class Neighbours(DeskPanel):
     """For a tall window: what comes next in a list, or else the answers before the last."""
 
+    def on_show(self) -> None:
+        self.redraw()
+
     def draw(self, width: int, height: int) -> Sequence[Content]:
         walk = self.desk.walk
         title = " next in this list " if walk else " earlier answers "
