@@ -1,11 +1,12 @@
 """Import, labels, rounds, export and predict at 100,000 and 1,000,000 rows.
 
-Each measurement runs in a process of its own, so that its peak memory is its own. Libraries are
-loaded before the clock starts, for pandas and qbc alike.
+Each measurement runs in a process of its own, so that its peak memory is its own. Python and the large
+libraries are loaded before the clock starts, for pandas and qbc alike.
 """
 
 import multiprocessing
 import resource
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -20,12 +21,13 @@ import pyarrow.csv
 import qbc_labeling.importing
 import qbc_labeling.predicting
 import qbc_labeling.rounds  # noqa: F401
-from benchmarks.common import median_seconds, parser, print_table
+from benchmarks.common import parser, print_table
 from qbc_labeling import Session
 from qbc_labeling.predicting import predict_file
 from qbc_storage.files import ReadOptions
 
 LABELS = 200
+clock = time.process_time if "--cpu" in sys.argv else time.perf_counter
 
 
 def table(rows, rng):
@@ -54,13 +56,22 @@ def generate(kind, rows, path):
     pyarrow.csv.write_csv(pa.table(columns), path, options)
 
 
+def seconds(call, repeats):
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        call()
+        times.append(clock() - start)
+    return np.median(times)
+
+
 def read_csv(path):
-    return median_seconds(lambda: pd.read_csv(path), repeats=3)
+    return seconds(lambda: pd.read_csv(path), repeats=3)
 
 
 def create(path):
     session = path.with_suffix(".qbc")
-    return median_seconds(
+    return seconds(
         lambda: Session.create(session, path, classes="a,b", force=True).close(), repeats=1
     )
 
@@ -70,12 +81,12 @@ def label_and_train(path):
     labels, rounds = [], []
     with Session.open(path.with_suffix(".qbc")) as session:
         for count in range(1, LABELS + 1):
-            start = time.perf_counter()
+            start = clock()
             item = session.next()
             session.label(item, "ab"[item.row % 2])
-            labels.append(time.perf_counter() - start)
+            labels.append(clock() - start)
             if count >= LABELS - 50 and count % 10 == 0:
-                rounds.append(median_seconds(session.retrain, repeats=1))
+                rounds.append(seconds(session.retrain, repeats=1))
     return np.median(labels), np.median(rounds[1:])
 
 
@@ -101,9 +112,9 @@ def apart(function, *arguments):
 
 def measure(path, streams):
     peer, _ = apart(read_csv, path)
-    seconds, peak = apart(create, path)
+    ours, peak = apart(create, path)
     (label, round_), loop_peak = apart(label_and_train, path)
-    row = [f"{peer:.2f}", f"{seconds:.2f}", f"{seconds / peer:.1f}×", f"{peak:.0f}"]
+    row = [f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.1f}×", f"{peak:.0f}"]
     row += [f"{label * 1000:.1f}", f"{round_:.2f}", f"{loop_peak:.0f}"]
     return row + [f"{apart(step, path)[1]:.0f}" for step in streams]
 
@@ -115,6 +126,7 @@ def main():
     options.add_argument(
         "--streams", action="store_true", help="add the memory of export and predict"
     )
+    options.add_argument("--cpu", action="store_true", help="count CPU time, not time elapsed")
     given = options.parse_args()
     streams = [export, predict] if given.streams else []
     results = []
@@ -124,6 +136,7 @@ def main():
                 path = Path(folder, "data.csv")
                 apart(generate, kind, rows, path)
                 results.append([kind, f"{rows:,}", *measure(path, streams)])
+                print(*results[-1], file=sys.stderr, flush=True)
     header = ["data", "rows", "read_csv s", "import s", "ratio", "import MB"]
     header += ["label ms", "round s", "labeling MB", *(f"{step.__name__} MB" for step in streams)]
     print_table(header, results)
