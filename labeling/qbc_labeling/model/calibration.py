@@ -11,6 +11,7 @@ from qbc_labeling.model.views import Array
 _PRIOR = Prior(shift=0.1, slope=1.45, shift_scale=0.3, slope_scale=0.3, degrees=3)
 # The held-out votes of chosen items are biased, so they never outweigh a large audit.
 _OTHER_WORTH, _OTHERS_WORTH = 0.5, 100
+_HARDNESS = 2.0  # log-odds, for each unit by which chosen items are less sure than audit items
 _LEAD_KEPT = 0.02
 
 
@@ -28,7 +29,8 @@ class Calibration:
         right = held_out.argmax(axis=1) == truth
         other = min(_OTHER_WORTH, _OTHERS_WORTH / max(int(np.sum(voted & ~audited)), 1))
         weights = voted * np.where(audited, 1, other)
-        self.curve = Posterior(_PRIOR, held_out.max(axis=1), right, weights).curve()
+        claims = _discounted(held_out.max(axis=1), voted & audited, voted & ~audited)
+        self.curve = Posterior(_PRIOR, claims, right, weights).curve()
 
     def probabilities(self, outputs: Array) -> Array:
         """Shape (n, n_classes), rows summing to 1. The other classes keep their proportions."""
@@ -51,3 +53,12 @@ class Calibration:
     def confidence(self, outputs: Array) -> Array:
         """The probability that the top class is right, shape (n,)."""
         return np.asarray(self.probabilities(outputs).max(axis=1))
+
+
+def _discounted(claims: Array, drawn: Array, chosen: Array) -> Array:
+    """An item chosen for being hard is wrong more often than a random one that is as sure."""
+    if not (drawn.any() and chosen.any()):
+        return claims
+    gap = max(0.0, float(claims[drawn].mean() - claims[chosen].mean()))
+    lowered = claims * np.exp(-_HARDNESS * gap)
+    return np.where(chosen, lowered / (lowered + 1 - claims), claims)
