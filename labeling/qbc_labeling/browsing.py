@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -101,6 +102,12 @@ class Browser:
                     )
                 ]
         return entries[:limit]
+
+    def held_by_others(self) -> dict[str, int]:
+        """How many items each of the other annotators holds, which may yet come back."""
+        with self._session.store.read() as tx:
+            holders = tx.leases.live().values()
+        return dict(Counter(name for name in holders if name != self._session.annotator))
 
     def conflicts(self) -> list[Conflict]:
         """Items on which people differ, for ``Session.settle``."""

@@ -91,8 +91,11 @@ def _is_stale(tx: Transaction, latest: Round, audited: int) -> bool:
 def _advice(
     tx: Transaction, saved: dict[str, str] | None, classes: dict[str, int], stale: bool
 ) -> Advice:
-    if not tx.states.any_unlabelled():
-        return Advice("stop", "Every item has a label.")
+    if not tx.states.any_left():
+        if tx.states.any_left(skipped_too=True):
+            return Advice("unknown", "Only skipped items are left.")
+        copies = ", or is a copy of one that has" * (sum(classes.values()) < tx.items.count())
+        return Advice("stop", f"Every item has a label{copies}.")
     missing = [name for name, count in classes.items() if not count]
     if missing and any(classes.values()):
         more = f" and {len(missing) - 3} more" if missing[3:] else ""

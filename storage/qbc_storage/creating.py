@@ -13,7 +13,7 @@ from qbc_plugin.errors import QbcError
 from qbc_storage import errors, schema
 from qbc_storage.database import Database
 from qbc_storage.files import atomic_path
-from qbc_storage.location import FileLocation, ServerLocation, Where, locate
+from qbc_storage.location import FileLocation, Location, ServerLocation, Where, locate
 from qbc_storage.store import Store, Transaction, stored_version
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -67,6 +67,8 @@ def _new_database(where: Where, version: str, force: bool) -> Iterator[Connectio
 def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
     if not location.writable:
         raise errors.read_only(location)
+    if location.path.is_file() and not force:
+        raise _already_there(location)
     with atomic_path(location.path, force) as draft:
         _refuse_if_open(location)
         draft.touch()
@@ -102,7 +104,7 @@ def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
             connection.execute(CreateSchema(location.schema))
         elif stored_version(connection) is not None:
             if not force:
-                raise QbcError(f"{location} already holds a session; use --force to replace it.")
+                raise _already_there(location)
             schema.metadata.drop_all(connection)
             connection.exec_driver_sql("DROP TABLE qbc_version")
         elif inspect(connection).get_table_names(location.schema):
@@ -111,3 +113,10 @@ def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
                 "?session=NAME to the URL."
             )
         yield connection
+
+
+def _already_there(location: Location) -> QbcError:
+    return QbcError(
+        f"{location} already exists; `qbc label` resumes it, and --force replaces it and loses "
+        "its labels."
+    )

@@ -8,7 +8,10 @@ class ConnectionLostError(QbcError):
 
 
 def not_a_session(where: object) -> QbcError:
-    return QbcError(f"{where} is not a qbc session; `qbc init FILE` makes one from a data file.")
+    return QbcError(
+        f"{where} is not a qbc session; name the .qbc file that `qbc label` or `qbc init` makes "
+        "beside a data file."
+    )
 
 
 def damaged(where: object) -> QbcError:

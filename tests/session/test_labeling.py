@@ -76,6 +76,7 @@ def test_a_skipped_item_stays_away_until_it_is_asked_for(where):
     with Session.open(where) as session:
         assert skipped not in answer(session, 100)
         assert session.browse.skipped() == [skipped]
+        assert session.status().advice.text == "Only skipped items are left."
         session.label(skipped, "a")
         assert (session.status().skipped, session.status().labelled) == (0, 30)
 
@@ -87,6 +88,7 @@ def test_copies_are_asked_once(where):
         assert len(items) == session.status().labelled == 16
         assert [item.copies for item in items if item.row < 5] == [5]
         assert session.browse.item(4).label == "a"
+        assert "or is a copy" in session.status().advice.text
 
 
 def test_ignored_columns_are_neither_shown_nor_searched(where):

@@ -40,6 +40,7 @@ def test_a_dead_terminals_item_comes_back_and_a_live_ones_does_not(team, where):
         taken = answer(team[1], 40)
         assert abandoned in taken
         assert live not in taken
+        assert team[1].browse.held_by_others() == {"a1": 1}
         assert dead.next() is None
 
 

@@ -25,11 +25,10 @@ _DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
 _ADD_STATE = states.insert()
 _LABELLED = states.c.class_id.is_not(None)
 _CLASS_COUNTS = select(states.c.class_id, func.count()).where(_LABELLED).group_by(states.c.class_id)
-_UNLABELLED = (
-    select(items.c.id)
-    .where(items.c.copies > 0, ~exists().where(states.c.original == items.c.id, _LABELLED))
-    .limit(1)
-)
+_AN_ORIGINAL = select(items.c.id).where(items.c.copies > 0).limit(1)
+_A_STATE = exists().where(states.c.original == items.c.id)
+_UNLABELLED = _AN_ORIGINAL.where(~_A_STATE.where(_LABELLED))
+_UNANSWERED = _AN_ORIGINAL.where(~_A_STATE.where(_LABELLED | states.c.skipped))
 _COVERED = select(func.sum(items.c.copies)).where(
     items.c.id.in_(select(states.c.original).where(_LABELLED))
 )
@@ -157,8 +156,9 @@ class States(Queries):
         query = select(func.count()).where(or_(*(states.c[column] == v for v in values)))
         return self._connection.scalar(query) or 0
 
-    def any_unlabelled(self) -> bool:
-        return self._connection.scalar(_UNLABELLED) is not None
+    def any_left(self, *, skipped_too: bool = False) -> bool:
+        """Whether some item is still unlabelled."""
+        return self._connection.scalar(_UNLABELLED if skipped_too else _UNANSWERED) is not None
 
     def covered_rows(self) -> int:
         """How many rows have a label, of their own or through a copy."""
