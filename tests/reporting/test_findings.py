@@ -13,6 +13,7 @@ from qbc_labeling.own_learner import learner_session
 from qbc_labeling.saved_votes import load_votes
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
+from qbc_reporting.analysis.scope import plain_mean
 from qbc_reporting.by_round import bias_variance_by_round
 from tests.reporting.helpers import CLASSES, clouds, estimates, findings, work
 
@@ -67,6 +68,14 @@ def test_the_parts_add_up_and_lie_within_their_intervals(found):
     assert len(accuracies) > 2
     assert accuracies == sorted(accuracies)
     assert sum(m["weight"] > 0 for m in latest["pruning"]["members"]) == latest["pruning"]["kept"]
+
+
+def test_a_large_pool_is_refitted_on_the_rows_needed_to_the_same_effect(worked, found, monkeypatch):
+    monkeypatch.setattr("qbc_reporting.analysis.refits._SMALL_POOL", 0)
+    monkeypatch.setattr("qbc_reporting.analysis.refits._ROWS", 400)
+    narrowed, whole = (f["latest"]["resampling"] for f in (findings(worked)[0], found))
+    assert (narrowed["rows"], whole["rows"]) == (400, 750)
+    assert whole["variance"]["low"] < narrowed["variance"]["estimate"] < whole["variance"]["high"]
 
 
 def test_pace_counts_answers_skips_and_undos(tmp_path):
@@ -233,6 +242,11 @@ def test_the_experiments_show_variance_falling_with_features(tmp_path):
     assert [trial["members"] for trial in by_members] == [*range(10, 101, 10)]
     assert by_members[-1] == by_features[1]
     assert "Variance by features per member" in text
+
+
+def test_a_mean_that_rounding_took_off_zero_still_has_an_interval():
+    found = plain_mean(np.array([-1e-17, 0, 0] * 4))
+    assert found.estimate == 0 < found.high < 0.3
 
 
 def test_bad_arguments_are_refused(worked):

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import fields, is_dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 from rich.cells import cell_len
 
 from qbc_labeling import Session
-from qbc_reporting import build_report
+from qbc_reporting import build_report, findings
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_tui.cli import main
 from tests.reporting.helpers import clouds
@@ -101,6 +102,13 @@ def test_an_items_text_is_escaped_and_many_classes_get_a_list(tmp_path):
     assert "<code>qbc label SESSION --audit 50</code>" in html
     assert "The commonest errors among 20 classes" in page.text
     assert "… and 8 more" in report.to_text()
+
+
+def test_the_guide_names_every_key_of_the_json():
+    guide = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
+    shapes = filter(is_dataclass, vars(findings).values())
+    keys = {field.name for shape in shapes for field in fields(shape)}
+    assert keys <= set(re.findall(r"`(\w+)`", guide.partition("## The JSON")[2]))
 
 
 def test_a_chart_fits_its_box_and_tells_lines_apart_without_colour():

@@ -8,6 +8,7 @@ _LITTLE_ERROR = 0.03
 _LITTLE_NOISE = 0.02
 _FEWEST_SHARED = 10
 _FEWEST_SLIPS = 3
+_NO_VOTE_IS_SURE = 0.35  # from this error on
 
 
 def diagnose(overview: Overview, latest: Figures | None, team: Team | None) -> Diagnosis:
@@ -36,7 +37,7 @@ def _limit(latest: Figures, team: Team | None, helps: bool | None) -> Limit | No
     if helps is False:
         return "little" if error <= _LITTLE_ERROR else "bias"
     # The variance is the unlabelled rows', so only their error can be set against it.
-    if latest.resampling is None or latest.measured_on == "labelled":
+    if not helps or latest.resampling is None or latest.measured_on == "labelled":
         return None
     return "variance" if latest.resampling.variance.estimate >= error / 3 else "bias"
 
@@ -45,7 +46,7 @@ def _slips(latest: Figures, error: float) -> bool:
     """Whether too many sure votes are disputed. Slips fall anywhere, and errors on hard items."""
     found, expected = latest.doubts, max(error / 3, _LITTLE_NOISE / 2)
     chance = float(bdtrc(found.sure_disputed - 1, found.sure, expected))
-    return found.sure_disputed >= _FEWEST_SLIPS and chance < 0.05
+    return found.sure_disputed >= _FEWEST_SLIPS and chance < 0.05 and error < _NO_VOTE_IS_SURE
 
 
 def _action(

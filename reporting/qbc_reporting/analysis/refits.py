@@ -12,14 +12,16 @@ from qbc_labeling.estimates.pool_means import Estimate
 from qbc_labeling.rounds import Snapshot
 from qbc_labeling.status import regrouped_since
 from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Floats, Ints
+from qbc_labeling.training import Floats, Ints, Pool
 from qbc_reporting.analysis.reading import Voted, own_learner
 from qbc_reporting.analysis.scope import Scope, plain_mean
+from qbc_reporting.analysis.subpool import Subpool
 from qbc_reporting.findings import Resampling
 
 OLD_SHARE = 0.1  # a round is old once this share of the labels came after it
 FEWEST_TO_RESAMPLE = 20
 _ROWS = 1000
+_SMALL_POOL = 2000
 _REFITS = 3, 8
 _LABELS_REFITTED = 6000  # in all, which keeps a large session's report quick
 _TREE_VIEWS = ("blend", "topics", "meaning")
@@ -59,18 +61,19 @@ class Refitter:
         items, labels = scope.votes.items[scope.held_out], scope.labels[scope.held_out]
         if not self.possible or len(items) < FEWEST_TO_RESAMPLE or not len(scope.votes.pool):
             return None
-        task, rng = self._snapshot.task, np.random.default_rng(self._session.settings.seed)
+        rng = np.random.default_rng(self._session.settings.seed)
         places = np.sort(rng.permutation(len(scope.votes.pool))[:_ROWS])
         rows, copies = scope.votes.pool[places], scope.votes.pool_copies[places]
-        task = replace(task, pool=rows, pool_copies=copies, carried=rows[:0])
-        features, predictions = self._trainer.features(task, rows), []
+        audited = np.isin(items, [draw.item for draw in self._snapshot.audit])
+        trainer, items, rows = self._narrowed(items, rows)
+        task = replace(self._snapshot.task, pool=rows, pool_copies=copies, carried=rows[:0])
+        features, predictions = trainer.features(task, rows), []
         for _ in range(int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))):
             half = _half(labels, rng)
-            audited = np.isin(items[half], self._snapshot.task.items[self._snapshot.task.audited])
-            part = replace(task, items=items[half], labels=labels[half], audited=audited)
+            part = replace(task, items=items[half], labels=labels[half], audited=audited[half])
             if len(np.unique(part.labels)) < 2:
                 return None
-            predictions.append(self._trainer.fit(part).predict(features))
+            predictions.append(trainer.fit(part).predict(features))
         return Resampling(len(predictions), len(rows), _variance(predictions, copies))
 
     def features(self, rows: Ints) -> Floats:
@@ -85,8 +88,20 @@ class Refitter:
 
     @cached_property
     def _trainer(self) -> CommitteeTrainer:
+        return self._trainer_on(self._session.rounds.pool)
+
+    def _trainer_on(self, pool: Pool) -> CommitteeTrainer:
         kind, pruned = self._recipe.get("committee", "mixed"), self._recipe.get("pruned", True)
-        return CommitteeTrainer(self._session.rounds.pool, committee=kind, prune=pruned)
+        return CommitteeTrainer(pool, committee=kind, prune=pruned)
+
+    def _narrowed(self, items: Ints, rows: Ints) -> tuple[CommitteeTrainer, Ints, Ints]:
+        """A trainer that spares a large pool's other rows, and its numbers for these."""
+        pool = self._session.rounds.pool
+        if len(pool) <= _SMALL_POOL:
+            return self._trainer, items, rows
+        needed = np.union1d(items, rows)
+        trainer = self._trainer_on(Subpool(pool, needed))
+        return trainer, np.searchsorted(needed, items), np.searchsorted(needed, rows)
 
 
 def _half(labels: Ints, rng: np.random.Generator) -> Ints:

@@ -110,7 +110,7 @@ def plain_mean(
     mean, count = float(np.clip(shares @ scaled, 0, 1)), 1 / (shares @ shares)
     coin = mean * (1 - mean)
     spread = (count * shares @ (scaled - mean) ** 2 + coin) / (count + 1)
-    low, high = wilson(mean, count * coin / spread if spread else count)
+    low, high = wilson(mean, count * coin / spread if coin > 1e-9 else count)
     return Estimate(*(floor + span * value for value in (mean, low, high)))
 
 

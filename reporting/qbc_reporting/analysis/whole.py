@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection
 
+from threadpoolctl import threadpool_limits
+
 from qbc_labeling import Session
 from qbc_reporting.analysis.diagnosis import diagnose
 from qbc_reporting.analysis.error_terms import ambiguity, decompose
@@ -19,7 +21,8 @@ from qbc_storage.location import Where
 
 def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], None]) -> Findings:
     """Open a session read-only, and find all there is. ``wanted`` names the experiments."""
-    with Session.open(where, read_only=True) as session:
+    # On matrices this small, threads gain little, and lose much when someone is labeling too.
+    with Session.open(where, read_only=True) as session, threadpool_limits(1):
         refitter = Refitter(session)
         facts = read_facts(session, refitter.fresh_round())
         progress(0.1)

@@ -27,14 +27,16 @@ def unknowns(findings: Findings) -> list[str]:
 def _accuracy(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
     rows = counted(overview.unlabelled, "unlabelled row")
+    if latest is None:
+        alike = ", all of one class" * (sum(c.labelled > 0 for c in findings.classes) == 1)
+        labels = counted(overview.labelled, "label") + alike * (overview.labelled > 1)
+        yield f"With {labels}, it is too early to tell the accuracy."
+        return
     if overview.accuracy and overview.unlabelled:
         share = with_interval(overview.accuracy, f" of the {rows}")
         yield f"The committee is right on about {share}."
         if overview.baseline is not None:
             yield f"Guessing the commonest class would score {percent(overview.baseline)}."
-    elif latest is None:
-        yield f"With {counted(overview.labelled, 'label')}, it is too early to tell the accuracy."
-        return
     elif overview.unlabelled:
         yield f"The accuracy on the {rows} is not known."
         yield (
@@ -49,7 +51,7 @@ def _accuracy(findings: Findings) -> Iterator[str]:
     elif overview.retrained:
         yield "The session had no round on these labels, so the report trained its own."
     if overview.stale:
-        yield "They are stale: the classes have changed."
+        yield "The accuracy is stale: classes or rows have changed since it was audited."
 
 
 def _limit(findings: Findings) -> Iterator[str]:
@@ -80,6 +82,8 @@ def _limit(findings: Findings) -> Iterator[str]:
         case "bias":
             yield f"Bias limits it: the {_points(error)} points of error that remain are mostly"
             yield "items that the features don't tell apart, and any wrong labels."
+        case None if diagnosis.more_labels_help and latest.measured_on == "unlabelled":
+            yield "The number of labels still limits it."
         case "little":
             yield "Little error is left to remove."
 
@@ -102,7 +106,7 @@ def _action(findings: Findings) -> Iterator[str]:
         case "export":
             doubts = findings.latest and findings.latest.doubts.worst
             yield "Look over the doubtful labels, and export." if doubts else "Export the result."
-    accuracy = overview.accuracy
+    accuracy = overview.accuracy if findings.latest else None
     if accuracy and overview.unlabelled and accuracy.high - accuracy.low > _WIDE_INTERVAL:
         yield f"Random items would narrow the interval: {_AUDIT}."
 

@@ -1,0 +1,34 @@
+"""Some rows of a pool, as a pool of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from qbc_labeling.columns import Column
+from qbc_labeling.training import Floats, Ints, Pool
+
+
+@dataclass(frozen=True)
+class Subpool:
+    """Its row i is the whole pool's ``rows[i]``."""
+
+    whole: Pool
+    rows: Ints
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return self.whole.columns
+
+    @property
+    def embed_model(self) -> str | None:
+        return self.whole.embed_model
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def frame(self, rows: Ints) -> pd.DataFrame:
+        return self.whole.frame(self.rows[rows])
+
+    def vectors(self, rows: Ints) -> Floats:
+        return self.whole.vectors(self.rows[rows])
