@@ -127,5 +127,6 @@ async def test_a_second_person_answers_blind_and_the_conflict_is_settled(sit, se
             assert "1 conflict" in person.text
             await person.type("x")
             assert "ann: fruit   bob: tool" in person.text
-            await person.type("2")
+            await person.type("1u2")
+        assert bob.status().labelled == 2
         assert (bob.status().conflicts, bob.browse.item(row).label) == (0, "tool")

@@ -30,6 +30,7 @@ class Answer(NamedTuple):
     item: Item
     label: str | None  # None for a skip
     seconds: float
+    walk: Walk | None  # the list that it was given in
 
 
 Step = Callable[[], object]
@@ -127,6 +128,8 @@ class Desk:
             return
         if self.answers and self.answers[-1].item.row == action.row:
             self._undone.append(self.answers.pop())
+            # Even into a list that has ended, since the next key is meant for this item.
+            self.walk = self._undone[-1].walk
         if self.walk and not self.walk.go_to(action.row):
             self.walk = None
         self.item = None
@@ -174,7 +177,7 @@ class Desk:
             self.walk.position, self.item = max(0, self.walk.position + steps), None
 
     def _answered(self, item: Item, label: str | None) -> None:
-        self.answers.append(Answer(item, label, time.monotonic() - item.handed_out))
+        self.answers.append(Answer(item, label, time.monotonic() - item.handed_out, self.walk))
         self.item = None
         if self.walk:
             self.walk.items[self.walk.position] = replace(item, label=label)

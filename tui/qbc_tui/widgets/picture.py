@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-_SHADES = "   ░░▒▒▓▓█"
+_SHADES = "   ░▒▒▓▓██"
 _TALLEST = 20
 
 Pixels = Sequence[Sequence[float]]
