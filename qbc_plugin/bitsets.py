@@ -20,7 +20,8 @@ Bits = NDArray[np.uint64]
 Ints = NDArray[np.integer[Any]]
 Singles = NDArray[np.float32]
 
-_BUCKETS = 4096
+_BUCKETS_PER_TEST = 128  # so that under 1% of values share a bucket with a threshold
+_MOST_BUCKETS = 2**20
 _FEW_BITS = 3  # so few thresholds are quicker to compare one by one
 _WORKING_BYTES = 10_000_000
 
@@ -116,8 +117,8 @@ class _Tests:
     def compare(self, X: Singles, out: Bits) -> None:
         """Fill ``out`` with the set of rows above each threshold."""
         above = out.reshape(-1, len(self.columns), out.shape[1])
-        values = np.zeros((len(self.columns), out.shape[1] * 64), np.float32)
-        values[:, : len(X)] = X.T[self.columns]
+        values = np.empty((len(self.columns), out.shape[1] * 64), np.float32)
+        values[:, : len(X)], values[:, len(X) :] = X.T[self.columns], 0
         if self.bits <= _FEW_BITS:
             above[:-1] = _pack(values > self.thresholds.T[:-1, :, None])
             return
@@ -126,7 +127,7 @@ class _Tests:
         above[0] = 0
         for bit in range(self.bits):
             size = 1 << bit
-            plane = _pack((ranks & size).astype(bool))
+            plane = _pack(ranks & size)
             np.bitwise_and(above[:size], plane, out=above[size : 2 * size])
             above[:size] |= plane
 
@@ -135,12 +136,14 @@ class _Tests:
         low = self.thresholds[:, :1].astype(float)
         width = np.where(real, self.thresholds, -np.inf).max(axis=1, keepdims=True) - low
         self.low = low.astype(np.float32)
-        self.scale = ((_BUCKETS - 4) / width).clip(1e-30, 1e30).astype(np.float32)
-        self.first = np.arange(len(low), dtype=np.float32)[:, None] * _BUCKETS + 2
-        counts = np.bincount(self._buckets(self.thresholds)[real], minlength=len(low) * _BUCKETS)
-        ranks = counts.reshape(-1, _BUCKETS).cumsum(axis=1).ravel()
-        self.unsure = 2**self.bits  # marks a bucket that holds a threshold
-        self.ranks = np.where(counts, self.unsure, ranks).astype(np.min_scalar_type(self.unsure))
+        self.steps = max(16, min(_BUCKETS_PER_TEST << self.bits, _MOST_BUCKETS // len(low)))
+        self.scale = ((self.steps - 4) / width).clip(1e-30, 1e30).astype(np.float32)
+        self.first = np.arange(len(low), dtype=np.float32)[:, None] * self.steps + 2
+        self.unsure = 2**self.bits - 1  # marks a bucket that holds a threshold
+        buckets = self._buckets(self.thresholds).ravel()
+        ranks = np.arange(self.unsure + 1, dtype=np.min_scalar_type(self.unsure))
+        self.ranks = np.tile(ranks, len(low)).repeat(np.diff(buckets, prepend=-1))
+        self.ranks[buckets[real.ravel()]] = self.unsure
         self.keys = _sort_keys(np.arange(len(low))[:, None], self.thresholds).ravel()
 
     def _buckets(self, values: Singles) -> NDArray[np.intp]:
@@ -148,7 +151,7 @@ class _Tests:
         with np.errstate(over="ignore"):
             steps = values - self.low
             steps *= self.scale
-        steps.clip(-2, _BUCKETS - 3, out=steps)
+        steps.clip(-2, self.steps - 3, out=steps)
         steps += self.first
         return steps.astype(np.intp)
 
@@ -157,11 +160,11 @@ class _Tests:
         ranks: Ints = self.ranks.take(self._buckets(values), mode="clip")
         unsure = np.flatnonzero(ranks == self.unsure)
         keys = _sort_keys(unsure // values.shape[1], values.ravel()[unsure])
-        ranks.ravel()[unsure] = np.searchsorted(self.keys, keys) & (self.unsure - 1)
+        ranks.ravel()[unsure] = np.searchsorted(self.keys, keys) & self.unsure
         return ranks
 
 
-def _pack(flags: NDArray[np.bool_]) -> Bits:
+def _pack(flags: NDArray[Any]) -> Bits:
     return np.packbits(flags, axis=-1).view(np.uint64)
 
 

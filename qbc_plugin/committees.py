@@ -71,7 +71,7 @@ def members_of(
     shares = normalised_weights(_own_weights(core) if weights is None else weights, len(members))
     found = _fastest_path(members)(members, classes, shares)
     if isinstance(found, SharedInputMembers):
-        found.threads = _default_threads() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
+        found.threads = _threads(n_jobs)
     if isinstance(core, ensemble.AdaBoostClassifier):  # boosting weighs votes, not probabilities
         found.offers = tuple(sorted(found.offers, key=lambda output: output != "label"))
     return found.copy(transforms)
@@ -106,7 +106,11 @@ def _columns(estimator: Any) -> tuple[Any, ...]:
     return getattr(estimator, "n_features_in_", None), *getattr(estimator, "feature_names_in_", ())
 
 
-def _default_threads() -> int:
+def _threads(n_jobs: int | None) -> int:
+    if n_jobs is not None:
+        if not isinstance(n_jobs, int | np.integer) or not n_jobs:
+            raise QbcError(f"n_jobs must be a count of threads, or -1 for all, not {n_jobs!r}.")
+        return int(joblib.effective_n_jobs(n_jobs))
     limit = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
     return max(1, min(_cores(), _MOST_THREADS, int(limit) if limit.isdigit() else _MOST_THREADS))
 

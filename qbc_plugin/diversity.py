@@ -9,12 +9,14 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from qbc_plugin.measures import Floats
 from qbc_plugin.members import Members
-from qbc_plugin.selection import Seed, diverse_batch
+from qbc_plugin.selection import Seed, generator
 
 LARGEST_BATCH = 1000
 _PER_PICK = 5
 _MOST_CANDIDATES = 2000
+_SPARSE_SHARE = 0.1  # of cells that are not 0
 
 
 def shortlist_size(n_instances: int) -> int:
@@ -35,15 +37,28 @@ def _points(members: Members, rows: Any) -> Any:
     """The rows as the members see them or, where those are not numbers, the members' outputs."""
     seen = members.transform(rows)
     if sp.issparse(seen):
-        return sp.csr_array(seen).sorted_indices()
+        return _scaled(sp.csr_array(seen, dtype=float))
     if not isinstance(seen, pd.DataFrame):
         seen = np.asarray(seen, dtype=None if hasattr(seen, "dtype") else object)
         seen = pd.DataFrame(seen.reshape(len(seen), -1))
     numbers = seen.infer_objects().select_dtypes(["number", "bool"])
     if numbers.shape[1] < seen.shape[1]:
         return members.outputs(rows).reshape(len(seen), -1)
-    # A column counts the same whatever its unit, and a gap sits in the middle.
-    values = numbers.to_numpy(dtype=float, na_value=np.nan)
+    return _scaled(numbers.to_numpy(dtype=float, na_value=np.nan))
+
+
+def _scaled(values: Any) -> Any:
+    """A column counts the same whatever its unit, and a gap sits in the middle.
+
+    Rows that are mostly zeros, such as word weights, have one unit already and stay as they are.
+    The values decide this, so an array and a sparse matrix of the same rows give the same batch.
+    """
+    if (values != 0).sum() < _SPARSE_SHARE * np.prod(values.shape):
+        points = sp.csr_array(values).sorted_indices()
+        points.data[np.isnan(points.data)] = 0
+        points.eliminate_zeros()
+        return points
+    values = values.toarray() if sp.issparse(values) else values
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return np.nan_to_num((values - low) / np.where(high > low, high - low, 1), nan=0.5)
 
@@ -61,3 +76,43 @@ def _first_copies(points: Any, limit: int) -> NDArray[np.intp]:
         if len(first) == limit:
             break
     return np.array([*first.values()], np.intp)
+
+
+def diverse_batch(points: Any, n_instances: int, random_state: Seed = 0) -> NDArray[np.intp]:
+    """Positions of ``n_instances`` unlike rows among candidates that are ordered best first.
+
+    k-means groups ``points`` (an array or sparse matrix), and each group gives its best row.
+    The positions ascend, so the batch is best first too and starts with the best candidate.
+    Copies of a picked row are taken only when nothing else is left.
+    """
+    total = points.shape[0]
+    if n_instances <= 1 or n_instances >= total:
+        return np.arange(min(n_instances, total))
+    gram = points.astype(float) @ points.astype(float).T
+    groups = _k_means(gram.toarray() if sp.issparse(gram) else gram, n_instances, random_state)
+    leads = np.zeros(total, bool)
+    leads[np.unique(groups, return_index=True)[1]] = True
+    return np.sort(np.argsort(~leads, kind="stable")[:n_instances])
+
+
+def _k_means(gram: Floats, count: int, random_state: Seed, rounds: int = 10) -> NDArray[np.intp]:
+    """Each row's group, from inner products alone.
+
+    scikit-learn's KMeans keeps dense centres, which is slow for a few rows of very wide text.
+    """
+    lengths = np.diag(gram)
+    distances = lengths[:, None] + lengths - 2 * gram
+    distances[distances <= 1e-12 * (lengths[:, None] + lengths)] = 0
+    rng, seeds, nearest = generator(random_state), [0], distances[0]
+    while len(seeds) < count and nearest.any():
+        seeds.append(int(rng.choice(len(gram), p=nearest / nearest.sum())))
+        nearest = np.minimum(nearest, distances[seeds[-1]])
+    groups: NDArray[np.intp] = distances[:, seeds].argmin(axis=1)
+    for _ in range(rounds):
+        within = groups[:, None] == np.unique(groups)
+        shares = within / within.sum(axis=0)
+        products = gram @ shares
+        previous, groups = groups, ((shares * products).sum(axis=0) - 2 * products).argmin(axis=1)
+        if np.array_equal(previous, groups):
+            break
+    return groups

@@ -13,6 +13,7 @@ import pandas as pd
 from modAL.uncertainty import uncertainty_sampling
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
+from sklearn.utils import get_tags
 
 from qbc_plugin.committees import members_of
 from qbc_plugin.errors import QbcError
@@ -77,6 +78,21 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         """The same settings, with no labels and no fit."""
         settings = self.get_params(deep=False) | {"X_training": None, "y_training": None}
         return type(self)(**settings | {"estimator": clone(self.estimator, safe=False)})
+
+    def __sklearn_tags__(self) -> Any:
+        """The estimator's kind, so that scikit-learn stratifies its folds and can score it."""
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False  # the estimator says so itself if it is not fitted
+        if isinstance(self.estimator, BaseEstimator):
+            own = get_tags(self.estimator)
+            tags.estimator_type, tags.target_tags = own.estimator_type, own.target_tags
+            tags.classifier_tags, tags.regressor_tags = own.classifier_tags, own.regressor_tags
+        return tags
+
+    def __repr__(self) -> str:
+        # scikit-learn's would print the training rows, since they are arguments.
+        labels = 0 if self.y_training is None else len(self.y_training)
+        return f"<{type(self).__name__} of {self.estimator!r}, {labels} labels>"
 
     @property
     def classes_(self) -> Any:
@@ -157,7 +173,14 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
                 f"The label {y.tolist()[0]!r} is not of the same kind as {known.tolist()[0]!r}. "
                 "Use text for all labels, or numbers for all."
             )
-        return stack_rows(self.X_training, X), stack_rows(known, y)
+        if y.size == len(y) and known.size == len(known):  # flat labels and a column are alike
+            y = y.reshape(-1, *known.shape[1:])
+        if y.shape[1:] != known.shape[1:]:
+            raise QbcError(
+                f"The new labels have shape {y.shape}, but the earlier ones {known.shape}. "
+                "Give each row as many as before."
+            )
+        return stack_rows(self.X_training, X), np.concatenate([known, y])
 
     def _learn(
         self, X: Any, y: NDArray[Any], bootstrap: bool | None, options: dict[str, Any]
@@ -204,6 +227,9 @@ class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mi
         return type(self)(
             **self.get_params(deep=False) | {"learner_list": clone(self.learner_list)}
         )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.learner_list!r}>"
 
     def query(self, X_pool: Any, *args: Any, **options: Any) -> tuple[Any, ...]:
         """As `ActiveLearner.query`, so ``query(X, 5)`` picks five."""

@@ -54,16 +54,3 @@ def logsumexp(outputs: Floats) -> Floats:
     """log Σ exp over the last axis. Several times quicker than SciPy's, which allows for more."""
     top = outputs.max(axis=-1, keepdims=True)
     return np.asarray(np.log(np.exp(outputs - top).sum(axis=-1)) + top[..., 0])
-
-
-def logistic_ambiguity(outputs: ArrayLike, weights: ArrayLike | None = None) -> Floats:
-    """Each item's exact ambiguity under logistic loss, which needs no label.
-
-    ``outputs`` are signed, shape (n_samples, n_members), or have a column for each class, shape
-    (n_samples, n_members, n_classes). The result is Σ wᵢ logsumexp(fᵢ) − logsumexp(f̄).
-    """
-    values = np.asarray(outputs, dtype=float)
-    if values.ndim == 2:
-        values = np.stack([-values / 2, values / 2], axis=-1)
-    shares = normalised_weights(weights, values.shape[1])
-    return np.asarray(np.maximum(logsumexp(values) @ shares - logsumexp(shares @ values), 0))

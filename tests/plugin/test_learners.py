@@ -6,13 +6,14 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from modAL.disagreement import max_disagreement_sampling, vote_entropy_sampling
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -191,3 +192,36 @@ def test_refused_labels_are_not_kept(data):
     assert [len(learner.y_training) for learner in committee] == [61, 61]
     with pytest.raises(QbcError, match="Wrap it"):
         Committee(models)
+
+
+@pytest.mark.parametrize("scoring", [None, "roc_auc_ovr"])
+def test_a_learner_cross_validates_as_its_estimator_does_on_sorted_labels(data, scoring):
+    X, y = data[0][data[1].argsort()], np.sort(data[1])
+    expected = cross_val_score(GaussianNB(), X, y, cv=3, scoring=scoring)
+    found = cross_val_score(ActiveLearner(GaussianNB()), X, y, cv=3, scoring=scoring)
+    assert np.array_equal(found, expected)
+    assert is_regressor(ActiveLearner(LinearRegression()))
+
+
+def test_a_learner_can_end_a_pipeline(data):
+    X, y, pool = data
+    ours, bare = (
+        make_pipeline(StandardScaler(), last).fit(X, y)
+        for last in (ActiveLearner(GaussianNB()), GaussianNB())
+    )
+    assert np.array_equal(ours.predict(pool), bare.predict(pool))
+
+
+def test_repr_counts_the_labels_and_prints_no_rows(data):
+    committee = bagged(*data[:2], GaussianNB())
+    assert repr(committee).count("<ActiveLearner of GaussianNB(), 60 labels>") == 3
+
+
+@pytest.mark.parametrize(("first", "then"), [((-1,), (-1, 1)), ((-1, 1), (-1,))])
+def test_labels_may_come_flat_or_as_a_column(data, first, then):
+    X, y, _ = data
+    learner = ActiveLearner(LinearRegression(), X_training=X[:9], y_training=y[:9].reshape(first))
+    learner.teach(X[9:], y[9:].reshape(then))
+    assert np.array_equal(learner.y_training, y.reshape(first))
+    with pytest.raises(QbcError, match="new labels have shape"):
+        learner.teach(X[:2], np.eye(2))

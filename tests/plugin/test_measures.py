@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from modAL import disagreement, uncertainty
+from scipy.special import logsumexp
 from scipy.stats import entropy
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
@@ -13,8 +14,9 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import qbc_plugin as qbc
-from qbc_plugin.measures import logistic_ambiguity, margin_disagreement, top_two_margin
-from qbc_plugin.selection import best_first, diverse_batch
+from qbc_plugin.diversity import diverse_batch
+from qbc_plugin.measures import margin_disagreement, top_two_margin
+from qbc_plugin.selection import best_first
 
 
 def voters(*votes):
@@ -64,7 +66,6 @@ def test_two_classes_follow_the_paper_on_every_output(data):
         np.testing.assert_allclose(
             qbc.ambiguity(members, pool, output, weights=weights), gap, atol=1e-10
         )
-        np.testing.assert_allclose(logistic_ambiguity(np.transpose(f), weights), gap, atol=1e-10)
 
 
 @pytest.mark.parametrize("leaf", [1, 4])
@@ -76,7 +77,7 @@ def test_baselines_agree_with_modal_and_scipy(data, bag, leaf):
         qbc.vote_entropy: disagreement.vote_entropy(committee, pool),
         qbc.kl_divergence: disagreement.KL_max_disagreement(committee, pool),
         qbc.js_divergence: entropy(proba, proba.mean(1, keepdims=True), axis=2).mean(1),
-        qbc.ambiguity: logistic_ambiguity(proba),
+        qbc.ambiguity: logsumexp(proba, 2).mean(1) - logsumexp(proba.mean(1), 1),
     }
     for measure, values in expected.items():
         np.testing.assert_allclose(measure(committee, pool), values, atol=1e-10)
@@ -120,7 +121,7 @@ def test_a_missing_output_is_named(data):
 
 def test_huge_scores_do_not_overflow():
     assert margin_disagreement([-5000, 5000]).tolist() == [-2500, -2500]
-    assert logistic_ambiguity([[5000, -5000]]) == pytest.approx([2500 - np.log(2)])
+    assert qbc.ambiguity_decomposition([[5000, -5000]]).ambiguity == pytest.approx(2500 - np.log(2))
 
 
 @given(st.lists(st.floats(-9, 9), min_size=2, max_size=8))

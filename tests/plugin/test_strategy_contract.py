@@ -176,6 +176,14 @@ def test_a_diverse_batch_holds_no_copies(strategy, trees, data, container):
     assert (np.diff(diverse[1]) <= 0).all()
 
 
+@pytest.mark.parametrize("share", [1, 0.08])
+def test_a_diverse_batch_is_the_same_in_any_container(strategy, trees, data, share):
+    pool = data[2] * [1, 50, 1, 1, 1, 1] * (np.random.default_rng(0).random((200, 6)) < share)
+    expected = strategy(trees, pool, 5, diverse=True)[0]
+    for container in (np.ndarray.tolist, sp.csr_matrix, sp.coo_array, pd.DataFrame):
+        assert np.array_equal(strategy(trees, container(pool), 5, diverse=True)[0], expected)
+
+
 def test_a_diverse_batch_is_full_when_all_rows_are_copies(strategy, trees, data):
     pool = np.tile(data[2][strategy(trees, data[2])[0]], (9, 1))
     assert len(set(strategy(trees, pool, 4, diverse=True)[0])) == 4
@@ -186,6 +194,9 @@ def test_a_diverse_batch_is_full_when_all_rows_are_copies(strategy, trees, data)
     [
         ({"n_instances": -1}, "whole number"),
         ({"n_instances": 2.5}, "whole number"),
+        ({"random_state": -1}, "random_state must be"),
+        ({"random_state": "seven"}, "random_state must be"),
+        ({"n_jobs": 0}, "count of threads"),
         ({"weights": [1, 2]}, "one weight for each member"),
         ({"weights": [1, 1, 1, 1, -1]}, "not negative"),
         ({"n_instances": 1001, "diverse": True}, "at most 1000"),
