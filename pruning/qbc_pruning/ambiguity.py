@@ -28,6 +28,10 @@ class Ambiguity(ABC):
     def with_member(self, selection: Selection, member: int) -> float:
         """Ā of the selection with ``member`` added."""
 
+    def falls_short(self, selection: Selection, member: int, bar: float) -> bool:
+        """Whether a quick look proves that ``with_member`` is below ``bar``."""
+        return False
+
 
 def logistic(outputs: Outputs, form: str) -> Ambiguity:
     if form == "exact" or len(outputs.classes) == 1:
@@ -85,28 +89,39 @@ class _OfProba(Ambiguity):
         self.softmax = np.exp(self.centre) / np.exp(self.centre).sum(axis=0)
         self.own = cache(lambda member: mean_logsumexp(proba[member].astype(float)))
         self.rough_own = np.array([mean_logsumexp(output) for output in proba])
+        self._known: dict[tuple[int, int], float] = {}  # the winner's value is asked for twice
         self.variances = np.array([self._variance(output - self.centre) for output in proba])
 
     def _variance(self, step: Floats) -> Floats:
         weighed = self.softmax * step
-        return np.asarray((weighed * step).sum(axis=0) - weighed.sum(axis=0) ** 2)
+        return np.asarray(np.einsum("kn,kn->n", weighed, step) - weighed.sum(axis=0) ** 2)
 
     def with_each(self, selection: Selection) -> Floats:
         size, n_rows = selection.next_size, self.proba.shape[2]
-        softmax = np.exp((selection.total.astype(np.float32) + self.centre) / size)
+        self._total = selection.total.astype(np.float32)
+        softmax = np.exp((self._total + self.centre) / size)
         sums = softmax.sum(axis=0)
         softmax /= sums
-        # Every output sums to 1, so centring the slope changes nothing but the rounding.
-        slope = (softmax - 1 / len(softmax)).ravel()
-        rise = self.proba.reshape(len(self.proba), -1) @ slope - self.centre.ravel() @ slope
+        # Every output sums to 1, so the first class need not be read.
+        slope = (softmax[1:] - softmax[0]).ravel()
+        others = self.proba[:, 1:].reshape(len(self.proba), -1)
+        rise = others @ slope - self.centre[1:].ravel() @ slope
         bend = self.variances @ (softmax / self.softmax).min(axis=0) * np.exp(-2 / (3 * size)) / 2
         floors = np.log(sums).mean(dtype=float) + (rise / size + bend / size**2) / n_rows
         return np.asarray(selection.mean_with_each(self.rough_own) - floors + _FLOAT32_SLACK)
 
     def with_member(self, selection: Selection, member: int) -> float:
-        own = sum(map(self.own, (*selection.members, member))) / selection.next_size
-        mean = (selection.total + self.proba[member]) / selection.next_size
-        return float(_settle(own - mean_logsumexp(mean)))
+        size = selection.next_size
+        if (size, member) not in self._known:
+            own = sum(map(self.own, (*selection.members, member))) / size
+            mean = (selection.total + self.proba[member]) / size
+            self._known[size, member] = float(_settle(own - mean_logsumexp(mean)))
+        return self._known[size, member]
+
+    def falls_short(self, selection: Selection, member: int, bar: float) -> bool:
+        mean = (self._total + self.proba[member]) / selection.next_size  # in single precision
+        own = selection.mean_with_each(self.rough_own)[member]
+        return bool(own - mean_logsumexp(mean) + _FLOAT32_SLACK < bar)
 
 
 def _taylor(outputs: Floats, form: str) -> Floats:

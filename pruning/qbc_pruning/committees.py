@@ -82,12 +82,18 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
 
 
 def order_committee(
-    committee: Any, X: Any, y: ArrayLike | None, plan: Plan, errors: ArrayLike | None, output: str
+    committee: Any,
+    X: Any,
+    y: ArrayLike | None,
+    plan: Plan,
+    errors: ArrayLike | None,
+    output: str,
+    weights: ArrayLike | None = None,
 ) -> Ordering:
     plan.check(labelled=y is not None)
     check_choice("output", output, ("auto", "label", "proba"))
     core, transforms = unwrap(committee)
-    members = members_of(core)
+    members = members_of(core, weights)
     if not count_rows(X):
         raise QbcError(NO_ROWS)
     for transform in transforms:

@@ -31,11 +31,13 @@ class ErrorAmbiguity(Criterion):
             return -self.errors  # one member has no ambiguity
         return self.ambiguity.with_each(selection) / self._mean_errors(selection)
 
-    def exactly(self, selection: Selection, member: int, ceiling: float) -> float:
+    def exactly(self, selection: Selection, member: int, ceiling: float, bar: float) -> float:
         if not selection.members:
             return ceiling
-        ambiguity = self.ambiguity.with_member(selection, member)
-        return float(ambiguity / self._mean_errors(selection)[member])
+        error = float(self._mean_errors(selection)[member])
+        if bar > -np.inf and self.ambiguity.falls_short(selection, member, bar * error):
+            return -np.inf
+        return self.ambiguity.with_member(selection, member) / error
 
     def _mean_errors(self, selection: Selection) -> Floats:
         return np.maximum(selection.mean_with_each(self.errors), LEAST_ERROR)

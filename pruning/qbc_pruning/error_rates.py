@@ -37,6 +37,8 @@ def checked_errors(errors: ArrayLike, n_members: int) -> Floats:
 def read_truth(y: ArrayLike, outputs: Outputs) -> Floats:
     """Labels as one-hot columns, shape (classes, rows). No member is right on an unknown class."""
     labels, n_rows = np.asarray(y), outputs.shape[1]
+    if not labels.ndim:
+        raise QbcError(f"y must hold a label for each row, not {y!r}. Pass a size as size=.")
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise QbcError(f"Give one label for each row: {n_rows}, not shape {labels.shape}.")
     if has_gaps(labels):

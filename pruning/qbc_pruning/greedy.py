@@ -45,8 +45,8 @@ class Criterion(ABC):
     def with_each(self, selection: Selection) -> Floats:
         """Every candidate's score or, where that is costly, a ceiling on it."""
 
-    def exactly(self, selection: Selection, member: int, ceiling: float) -> float:
-        """One candidate's score, given what ``with_each`` said of it."""
+    def exactly(self, selection: Selection, member: int, ceiling: float, bar: float) -> float:
+        """One candidate's score or, if that is below ``bar``, any figure below ``bar``."""
         return ceiling
 
 
@@ -73,6 +73,8 @@ def _best(selection: Selection, criterion: Criterion, candidates: Ints) -> int:
     for place in np.argsort(-ceilings, kind="stable"):
         if ceilings[place] < best - _TIE:
             break
-        scores[place] = criterion.exactly(selection, candidates[place], ceilings[place])
+        scores[place] = criterion.exactly(
+            selection, candidates[place], ceilings[place], best - _TIE
+        )
         best = max(best, scores[place])
     return int(candidates[np.argmax(scores >= best - _TIE)])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qbc_plugin import logistic_disagreement_sampling
+from qbc_plugin import QbcError, logistic_disagreement_sampling
 from qbc_plugin.disagreement import fitted_members
 from qbc_plugin.rows import count_rows, take_rows
 from qbc_pruning.committees import order_committee
@@ -38,6 +38,10 @@ class PrunedStrategy:
     tolerance: float = 0.01
 
     def __post_init__(self) -> None:
+        if not callable(self.strategy):
+            raise QbcError(
+                f"The strategy must be a function, not {self.strategy!r}. Pass a size as size=."
+            )
         self._plan().check(labelled=False)
 
     def __call__(self, committee: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
@@ -45,7 +49,9 @@ class PrunedStrategy:
         if n_rows and fitted_members(committee, self.output, None, None) is not None:
             rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False)
             sample = take_rows(X, np.sort(rows))
-            ordering = order_committee(committee, sample, None, self._plan(), None, self.output)
+            weights = kwargs.pop("weights", None)  # the survivors carry theirs
+            plan = self._plan()
+            ordering = order_committee(committee, sample, None, plan, None, self.output, weights)
             committee = keeping(committee, ordering.order.tolist(), ordering.weights)
         return self.strategy(committee, X, *args, **kwargs)
 

@@ -89,11 +89,16 @@ def _boosted(original: Any, kept: Sequence[int], weights: Floats) -> Any:
 
 def _voting(original: Any, kept: Sequence[int], weights: Floats) -> Any:
     small = copy.copy(original)
-    small.estimators = _pick([pair for pair in original.estimators if pair[1] != "drop"], kept)
+    places = _pick([i for i, pair in enumerate(original.estimators) if pair[1] != "drop"], kept)
+    small.estimators = _pick(original.estimators, places)
     small.estimators_ = _pick(original.estimators_, kept)
     names = [name for name, _ in small.estimators]
     small.named_estimators_ = Bunch(**dict(zip(names, small.estimators_, strict=True)))
     small.weights = weights.tolist() if np.ptp(weights) else None
+    if small.weights and original.weights is not None:
+        own = _pick(original.weights, places)
+        if sum(own) and np.allclose(own, weights * sum(own), rtol=1e-12, atol=0):
+            small.weights = own  # rescaled, they would round, and tied votes fall otherwise
     vars(small).pop("member_weights_", None)
     return small
 

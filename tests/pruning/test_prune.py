@@ -238,3 +238,16 @@ def test_a_frame_with_names_categories_and_gaps():
         assert small.score(frame[150:], POOL_LABELS) > 0.7
     members = [clone(pipeline).set_params(randomforestclassifier__max_depth=d) for d in (1, 2, 3)]
     assert len(prune([each.fit(frame[:150], y) for each in members], frame[150:], size=2)) == 2
+
+
+@pytest.mark.parametrize("kind", ["hard", "soft"])
+def test_voters_keep_their_own_weights_so_that_tied_votes_fall_as_before(kind):
+    full = voting(voting=kind, weights=[7, 1, 2, 3, 4, 5, 6, 7, 8, 10]).fit(X, y)
+    small, ordering = prune(full, POOL, size=1.0, return_ordering=True)
+    assert small.weights == [full.weights[1 + member] for member in ordering.order]
+    assert np.array_equal(small.predict(POOL), full.predict(POOL))
+
+
+def test_a_size_in_the_place_of_the_labels_is_named():
+    with pytest.raises(QbcError, match="Pass a size as size="):
+        prune(trees(), POOL, 5)

@@ -62,3 +62,11 @@ def test_the_end_of_the_pool():
 def test_a_bad_size_is_refused_before_the_loop():
     with pytest.raises(QbcError, match="size must be"):
         PrunedStrategy(size=0)
+    with pytest.raises(QbcError, match="Pass a size as size="):
+        PrunedStrategy(5)
+
+
+def test_a_querys_weights_are_those_of_the_full_committee():
+    committee, weights = committee_with(PrunedStrategy(size=3)), [0, 1, 0, 0, 2, 0, 0, 4, 0, 0]
+    expected = logistic_disagreement_sampling(committee, X, 5, weights=weights)[0]
+    assert np.array_equal(committee.query(X, n_instances=5, weights=weights)[0], expected)
