@@ -1,7 +1,7 @@
 """Import, labels, rounds, export and predict at 100,000 and 1,000,000 rows.
 
-Each measurement runs in a process of its own, so that its peak memory is its own. Python and the large
-libraries are loaded before the clock starts, for pandas and qbc alike.
+Each measurement runs in a process of its own, so that its peak memory is its own. Python and the
+large libraries are loaded before the clock starts, for pandas and qbc alike.
 """
 
 import multiprocessing

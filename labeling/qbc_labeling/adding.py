@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from qbc_labeling.alignment import Alignment, align
 from qbc_labeling.class_changes import add_class
-from qbc_labeling.class_names import ClassFinder, label_cells, some
+from qbc_labeling.class_names import ClassFinder, some
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.column_lookup import find_column
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
@@ -16,7 +16,7 @@ from qbc_labeling.copies import flag
 from qbc_labeling.import_options import ImportOptions, as_list
 from qbc_labeling.importing import Progress, save_labels
 from qbc_labeling.matching import Matcher
-from qbc_labeling.origins import record_origin
+from qbc_labeling.origins import origins, record_origin
 from qbc_labeling.survey import check_limits
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns
@@ -70,7 +70,11 @@ class _Addition:
 
     def run(self, progress: Progress | None) -> Added:
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
-            matcher = Matcher(tx, self._columns, set(self._aligned.positions), self._id)
+            own = LABEL in self._source.names or self._source.title in [
+                o["name"] for o in origins(tx)
+            ]
+            present = set(self._aligned.positions)
+            matcher = Matcher(tx, self._columns, present, self._id, resaved=own)
         before = matcher.count
         with self._store.write() as tx:
             if tx.items.count() != before:
@@ -79,14 +83,10 @@ class _Addition:
             known_names = _names_ever(tx)
             finder = ClassFinder(known_names, as_list(self._options.gaps or ()))
             labels, tally = self._append(tx, matcher, finder, progress)
+            self._check_matches(matcher, tally)
             for name in finder.found:
                 add_class(tx, None, name)
             saved, label_notices, label_warnings = _save_changes(tx, labels, _names_ever(tx))
-            if matcher.unknown and not tally["known"]:
-                raise QbcError(
-                    f"No id in {self._source.title} is in the session; check --id-column, or add "
-                    f"{some(map(repr, self._aligned.missing))} to bring the rows in as new ones."
-                )
         return Added(
             rows=matcher.count - before,
             known=tally["known"],
@@ -104,13 +104,13 @@ class _Addition:
             check_limits(self._source, chunk, tally["read"])
             new, originals = [], []
             rows = self._aligned.rows(chunk.rows, self._columns)
-            cells = label_cells(chunk, self._source.names, self._label)
-            for row, cell in zip(rows, cells, strict=True):
+            names = finder.names_in(chunk, self._source.names, self._label)
+            for row, name in zip(rows, names, strict=True):
                 number, original = matcher.match(row)
                 if original is not None:
                     new.append(row)
                     originals.append(original)
-                if number is not None and (name := finder.name_of(cell)) is not None:
+                if number is not None and name is not None:
                     tally["torn"] += labels.get(number, name) != name
                     labels[number] = name
                 tally["known"] += number is not None and original is None
@@ -120,6 +120,19 @@ class _Addition:
             if progress:
                 progress(tally["read"], self._source.fraction)
         return labels, tally
+
+    def _check_matches(self, matcher: Matcher, tally: Counter[str]) -> None:
+        if matcher.unknown and not tally["known"]:
+            raise QbcError(
+                f"No id in {self._source.title} is in the session; check --id-column, or add "
+                f"{some(map(repr, self._aligned.missing))} to bring the rows in as new ones."
+            )
+        if (alike := matcher.lookalikes()) > tally["new"] / 2:
+            raise QbcError(
+                f"In {counted(alike, 'row')}, {self._source.title} differs from the session only "
+                "in dates, ids or leading zeros, as when a spreadsheet saves it again; match rows "
+                "with --id-column, or export to .xlsx, which keeps such cells."
+            )
 
     def _id_name(self) -> str | None:
         """The session's name for the column that matches rows."""
@@ -197,9 +210,10 @@ def _save_changes(
             del labels[row]
     if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
         notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")
+    disputed = [row for row in human if labels.pop(row, None) is not None]
     warnings += save_labels(tx, labels)
-    if disputed := [row for row in human if row in labels]:
-        flag(tx, disputed)
+    if disputed:
+        flag(tx, [row for row in disputed if not states[row].flagged])
         warnings.append(
             f"The file differs from the answer given here on {counted(len(disputed), 'row')}; "
             "the answers stand, and the rows are flagged."

@@ -52,18 +52,6 @@ def _read_classes(path: Path) -> list[tuple[str, str]]:
     return [(part[0].strip(), part[1].strip()) for part in parts]
 
 
-def label_cells(chunk: Chunk, names: list[str], column: str | None) -> list[Any]:
-    """Each row's label cell. What an export predicted or copied is no label."""
-    if column is None:
-        return [None] * len(chunk)
-    cells = chunk.column(names.index(column))
-    if column != LABEL or SOURCE not in names:
-        return cells
-    origins = (class_key(as_text(cell)) for cell in chunk.column(names.index(SOURCE)))
-    made = ("model", "duplicate")
-    return [None if origin in made else cell for origin, cell in zip(origins, cells, strict=True)]
-
-
 class ClassFinder:
     """Maps the cells of a label column to class names, adding classes as they turn up."""
 
@@ -71,6 +59,7 @@ class ClassFinder:
         self._names = {class_key(name): name for name in known}
         self._known = len(self._names)
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
+        self._made = 0
         self._seen: dict[str, str | None] = {}
         self._respelled: dict[str, str] = {}
 
@@ -78,6 +67,18 @@ class ClassFinder:
     def found(self) -> list[str]:
         """The classes that were not known, in natural order."""
         return sorted(list(self._names.values())[self._known :], key=_natural)
+
+    def names_in(self, chunk: Chunk, names: list[str], column: str | None) -> list[str | None]:
+        """Each row's class. What an export predicted or copied is no label."""
+        if column is None:
+            return [None] * len(chunk)
+        cells = chunk.column(names.index(column))
+        if column == LABEL and SOURCE in names:
+            origins = [class_key(as_text(cell)) for cell in chunk.column(names.index(SOURCE))]
+            made = [origin in ("model", "duplicate") for origin in origins]
+            self._made += sum(made)
+            cells = [None if skip else cell for skip, cell in zip(made, cells, strict=True)]
+        return [*map(self.name_of, cells)]
 
     def name_of(self, cell: Any) -> str | None:
         text = ";".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)
@@ -107,6 +108,11 @@ class ClassFinder:
             notices.append(f"Spellings of one class were joined: read {some(pairs)}.")
         if unlabelled := [repr(t) for t, name in self._seen.items() if t.strip() and not name]:
             notices.append(f"Rows labelled {some(unlabelled)} count as unlabelled.")
+        if self._made:
+            notices.append(
+                f"Took no label from {counted(self._made, 'row')} whose {SOURCE} is model or "
+                f"duplicate; to keep one that you checked or corrected, clear its {SOURCE}."
+            )
         return notices
 
     def warnings(self) -> list[str]:

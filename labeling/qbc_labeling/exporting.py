@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.columns import ADDED, Column
 from qbc_labeling.model.cells import as_text
+from qbc_labeling.origins import origins
 from qbc_labeling.states import labels_of_originals
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
@@ -62,7 +63,16 @@ def export_rows(
             predictor = Predictor(session)
     with session.store.read() as tx:
         table = _Table(tx, session.settings.columns, selection, predictor)
-        return write_table(target, table.fields, table.batches(progress), force=force, raw=raw)
+        written = write_table(target, table.fields, table.batches(progress), force=force, raw=raw)
+        dialects = [origin["understood"] for origin in origins(tx)]
+    other = any(
+        d.get("delimiter") == ";" or d.get("encoding", "utf-8") != "utf-8" for d in dialects
+    )
+    if other and str(target).lower().endswith(".csv"):
+        written.notices.append(
+            "Unlike the source, this is UTF-8 with commas; for Excel, export to .xlsx instead."
+        )
+    return written
 
 
 class _Table:

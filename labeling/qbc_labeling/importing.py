@@ -8,19 +8,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from qbc_labeling.class_names import label_cells
 from qbc_labeling.classes import create_classes
 from qbc_labeling.copies import CopyFinder, flag_conflicts
+from qbc_labeling.model.cells import as_text
 from qbc_labeling.origins import record_origin
 from qbc_labeling.planning import ImportPlan
 from qbc_labeling.settings import Settings
-from qbc_labeling.states import import_labels
+from qbc_labeling.states import import_labels, refresh_states
 from qbc_labeling.survey import Survey
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
+from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.source import counted
 from qbc_storage.location import Where
+from qbc_storage.records import Event
 from qbc_storage.store import Store, Transaction
 
 Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
@@ -101,12 +103,13 @@ def _fill(
     features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
     copies = CopyFinder([*features, *survey.watched])
     labels: dict[int, str] = {}
+    marks: list[Event] = []
     for chunk in source.chunks():
         survey.see(chunk)
         if plan.label_name is not None:
-            cells = label_cells(chunk, source.names, plan.label_name)
-            names = enumerate(map(finder.name_of, cells), copies.rows)
+            names = enumerate(finder.names_in(chunk, source.names, plan.label_name), copies.rows)
             labels.update((row, name) for row, name in names if name is not None)
+        marks += _marks(chunk, source.names, copies.rows)
         tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
         if progress:
             progress(copies.rows, source.fraction)
@@ -117,6 +120,8 @@ def _fill(
     replace(settings, **extra).save(tx)
     classes = plan.declared | dict.fromkeys(finder.found, "")
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
+    tx.events.append(*marks)
+    refresh_states(tx, (event.item_id or 0 for event in marks))
     conflicts = save_labels(tx, {row: ids[name] for row, name in labels.items()})
     return Imported(
         rows=copies.rows,
@@ -126,6 +131,16 @@ def _fill(
         notices=[*source.notices, *plan.column_notices(), *revised, *finder.notices()],
         warnings=[*plan.column_warnings(), *finder.warnings(), *survey.warnings(), *conflicts],
     )
+
+
+def _marks(chunk: Chunk, names: list[str], first_row: int) -> Iterator[Event]:
+    """The flags and notes that an export carries."""
+    for kind, name in (("flag", "qbc_flagged"), ("note", "qbc_note")):
+        cells = chunk.column(names.index(name)) if name in names else []
+        for row, text in enumerate(map(as_text, cells), first_row):
+            detail = text.replace("\0", "") if kind == "note" else text.lower() in ("true", "1")
+            if detail:
+                yield Event(kind, item_id=row, detail=detail)
 
 
 def save_labels(tx: Transaction, labels: Mapping[int, int]) -> list[str]:

@@ -1,6 +1,7 @@
 """Telling which rows of a file a session already holds, by id or by content."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
@@ -13,6 +14,7 @@ from qbc_storage.files import Row
 from qbc_storage.store import Transaction
 
 _PAGE = 5_000
+_ID = b"id "
 # Columns that number the rows of one file, and say nothing about a row of another.
 _ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|__index_level_0__")
 
@@ -25,8 +27,18 @@ class Matcher:
     """
 
     def __init__(
-        self, tx: Transaction, columns: Sequence[Column], present: set[str], id_name: str | None
+        self,
+        tx: Transaction,
+        columns: Sequence[Column],
+        present: set[str],
+        id_name: str | None,
+        *,
+        resaved: bool,
     ) -> None:
+        """``resaved``: the file may be the session's own rows, as a spreadsheet saves them."""
+        self._resaved = resaved
+        self._outlines: list[bytes] = []  # of the stored rows, then of the new ones
+        self._id_widths: set[int] = set()  # of ids with leading zeros
         self._features = [(n, c) for n, c in enumerate(columns) if c.role == "feature"]
         self._complete = all(column.name in present for _, column in self._features)
         self._shown = [
@@ -52,6 +64,8 @@ class Matcher:
         """(The stored row, None); for a new row (its number, its original); else (None, None)."""
         key = self._key(row) if self._complete else b""
         identity = self._identity(row, key)
+        if identity not in self._rows and (self._resaved or not self._complete):
+            identity = self._padded(identity)
         found = self._rows.get(identity, [])
         if isinstance(found, int):
             stored = None if self._used[found] and self._complete else found
@@ -68,7 +82,27 @@ class Matcher:
             self.unknown += 1
             return None, None
         self.count += 1
+        self._keep_outline(row)
         return self.count - 1, self._originals.setdefault(key, self.count - 1)
+
+    def lookalikes(self) -> int:
+        """How many new rows are unmatched old ones, but for dates, ids and leading zeros."""
+        stored = zip(self._outlines, self._used, strict=False)
+        unmatched = Counter(outline for outline, used in stored if not used)
+        return (unmatched & Counter(self._outlines[len(self._used) :])).total()
+
+    def _keep_outline(self, row: Row) -> None:
+        if self._resaved and self._id is None:
+            cells = [_loosely(row[n], c) for n, c in self._features if c.kind != "date"]
+            self._outlines.append(
+                _digest([c.lstrip("0") if isinstance(c, str) else c for c in cells])
+            )
+
+    def _padded(self, identity: bytes) -> bytes:
+        """The stored id 007 for a 7."""
+        digits = identity.removeprefix(_ID)
+        padded = (_ID + digits.zfill(width) for width in self._id_widths if digits.isdigit())
+        return next((other for other in padded if other in self._rows), identity)
 
     def _first_unused(self, identity: bytes, rows: list[int], key: bytes) -> int | None:
         if not rows:
@@ -85,6 +119,9 @@ class Matcher:
         self._keys.append(key)
         self._originals.setdefault(key, original)
         identity = self._identity(row, key)
+        self._keep_outline(row)
+        if identity.startswith(_ID + b"0"):
+            self._id_widths.add(len(identity) - len(_ID))
         known = self._rows.setdefault(identity, number)
         if isinstance(known, list):
             known.append(number)
@@ -96,7 +133,7 @@ class Matcher:
 
     def _identity(self, row: Row, key: bytes) -> bytes:
         if self._id is not None and (name := _name(row[self._id])):
-            return b"id " + name.encode()
+            return _ID + name.encode()
         return key + _digest([_name(row[n]) for n in self._shown]) if self._shown else key
 
 

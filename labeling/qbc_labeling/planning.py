@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 from qbc_labeling.answer_columns import is_answer_name, looks_like_answer
-from qbc_labeling.class_names import ClassFinder, declared_classes, label_cells
+from qbc_labeling.class_names import ClassFinder, declared_classes
 from qbc_labeling.column_lookup import find_column, find_columns
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
 from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
@@ -133,9 +133,6 @@ class ImportPlan:
     def label_name(self) -> str | None:
         return next((column.name for column in self.columns if column.role == "label"), None)
 
-    def label_cells(self, rows: list[Row]) -> list[Any]:
-        return label_cells(Chunk(rows), self.source.names, self.label_name)
-
     def may_vary(self, column: Column) -> bool:
         """Whether it becomes a feature if later rows show that it is not constant after all."""
         unwanted = column.name in self.source.unnamed and column.left_out == "empty"
@@ -203,8 +200,7 @@ class ImportPlan:
 
     def _sample_labels(self) -> ClassFinder:
         finder = self.class_finder()
-        for cell in self.label_cells(self.sample):
-            finder.name_of(cell)
+        finder.names_in(Chunk(self.sample), self.source.names, self.label_name)
         return finder
 
     def _looks_like_answer(self, column: Column, classes: list[str], labelled: bool) -> bool:

@@ -61,8 +61,13 @@ def test_an_answer_given_here_stands_and_the_row_is_flagged(start, save, run, ex
     with Session.open("data.qbc") as session:
         session.label(3, "a")
     save("text,price,label\nowl,,b\n", "more.csv")
-    assert "the answers stand" in run("add data.qbc more.csv")
+    said = run("add data.qbc more.csv")
+    assert "the answers stand" in said
+    assert "0 labels" in said
     assert [(r["id"], r["qbc_label"]) for r in exported("--flagged")] == [("010", "a")]
+    with Session.open("data.qbc") as session:
+        session.remove_class("a")
+        assert session.status().labelled == 0
 
 
 def test_adding_the_source_again_undoes_no_correction_and_no_renaming(start, run, exported):
@@ -89,3 +94,14 @@ def test_a_refused_file_changes_nothing(start, save, run, text, options, message
     save(text, "more.csv")
     run(f"add data.qbc more.csv {options}", fails=message)
     assert run("status data.qbc --json") == before
+
+
+def test_an_export_saved_again_by_a_spreadsheet_is_not_added_twice(save, run, exported):
+    save("order,day,text\n007,2024-03-01,late again\n008,2024-03-02,very quick\n")
+    run("init data.csv --classes a,b")
+    save("order,day,text,qbc_label\n7,3/1/2024,late again,a\n8,3/2/2024,very quick,b\n", "back.csv")
+    run("add data.qbc back.csv", fails="--id-column")
+    run("add data.qbc back.csv --id-column order")
+    assert [(row["order"], row["qbc_label"]) for row in exported()] == [("007", "a"), ("008", "b")]
+    save("order,day,text,qbc_label\n9,2024-03-03,something new,a\n", "other.csv")
+    assert "Added 1 row and 1 label" in run("add data.qbc other.csv")

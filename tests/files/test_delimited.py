@@ -216,3 +216,8 @@ def test_oddities_far_into_a_plain_file_are_still_found(save, read, monkeypatch,
     ]
     for words in ("1 row with nothing", "header comes again", "too few cells, first row 123"):
         assert words in found.notices
+
+
+def test_a_lone_column_with_an_unusual_name_gets_a_notice(save, read):
+    assert "--no-header" in read(save("apple\nbanana\n")).notices
+    assert not read(save("text\nbanana\n")).notices

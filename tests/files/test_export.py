@@ -107,7 +107,29 @@ def test_an_export_comes_back_without_its_predictions(trained, run, read, suffix
     assert again.names == first.names
     assert [row[:-3] for row in again.rows] == [row[:-3] for row in first.rows]
     assert [row[-2] for row in again.rows] == ["imported"] * 30 + [""] * 90
-    assert "0 rows and 0 labels" in run(f"add data.qbc out.{suffix}")
+    said = run(f"add data.qbc out.{suffix}")
+    assert "0 rows and 0 labels" in said
+    assert "no label from 90 rows" in said
+
+
+def test_notes_and_flags_come_back_with_an_export(trained, run, exported):
+    trained.note(0, "unsure")
+    trained.flag(50)
+    trained.close()
+    before = exported("--notes")
+    run("init out.csv --session data.qbc", fails="holds 30 labels; resume")
+    assert "replaced a session with 30 labels" in run("init out.csv --session data.qbc --force")
+    marks = [
+        [(r["qbc_note"], r["qbc_flagged"]) for r in rows] for rows in (before, exported("--notes"))
+    ]
+    assert marks[0] == marks[1]
+    assert (marks[1][0], marks[1][50]) == (("unsure", "False"), ("", "True"))
+
+
+def test_a_source_in_another_dialect_gets_a_pointer_to_xlsx(save, run):
+    save("text;n\nschön;1,5\ngut;2\n")
+    run("init data.csv")
+    assert ".xlsx" in run("export data.qbc -o out.csv")
 
 
 def test_history_notes_and_agreement(trained, exported):

@@ -10,6 +10,9 @@ from qbc_storage.files.listing import list_files
 def is_database(path: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on names that are too long)
         return False
+    # Closing a file drops this process's locks on it, so one that may be in use is not opened.
+    if Path(path).suffix == ".qbc" or Path(f"{Path(path).resolve()}-wal").exists():
+        return True
     with Path(path).open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
 

@@ -83,11 +83,11 @@ def _start_of(path: Path) -> bytes:
         raise QbcError(f"{path} does not exist; check the name and the folder.")
     if not path.is_file():
         raise QbcError(f"{path} cannot be read twice, as an import must; save it to a file first.")
+    if is_database(path):
+        raise QbcError(f"{path} is a session or another database; give a file of rows, like CSV.")
     start = first_bytes(path, 1 << 16)
     if not start.strip():
         raise QbcError(f"{path} is empty; give a file with rows to label.")
-    if is_database(path):
-        raise QbcError(f"{path} is a session or another database; give a file of rows, like CSV.")
     if _PACKED.match(start):
         raise QbcError(f"{path} is an archive, and only gzip is read directly; unpack it first.")
     return start

@@ -16,6 +16,7 @@ _MOST_TITLE_ROWS = 20
 _EXPORT_MARK = "qbc_label"
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)? ?[%€)]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_USUAL = re.compile(r"(?i)text|message|comment|review|title|name|description|sentence|content")
 _GAPS = {"", "?", "-", "na", "n/a", "nan", "null"}
 
 
@@ -54,6 +55,12 @@ class GridSource(Source):
                 "titles",
                 f"Skipped {counted(len(skipped), 'title row')} above the table, starting "
                 f"{_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
+            )
+        if header and options.header is None and len(names) == 1 and not _USUAL.search(names[0]):
+            self.note(
+                "header",
+                f"The first row, {names[0][:40]!r}, is taken for the column's name; "
+                "--no-header makes it an item.",
             )
         if not header and options.header is None:
             self.note("header", "The first row looks like data, so it is an item (see --header).")

@@ -1,11 +1,17 @@
 """qbc init"""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from qbc_labeling.import_options import ImportOptions
+from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import Force
 from qbc_tui.cli.import_options import FileArgument, SessionOption, import_options
 from qbc_tui.cli.output import progress, quoted, say, show
+
+if TYPE_CHECKING:
+    from qbc_storage.location import Location
 
 
 @import_options()
@@ -17,10 +23,17 @@ def init(
     from qbc_labeling.importing import create_session
     from qbc_labeling.origins import session_beside
     from qbc_labeling.planning import plan_import
+    from qbc_storage.files.source import counted
     from qbc_storage.location import locate
 
     plan = plan_import(file, options)
     where = locate(session or session_beside(file))
+    held = _labels_in(where)
+    if held is not None and not force:
+        raise QbcError(
+            f"{where} already exists and holds {counted(held, 'label')}; resume it with "
+            f"`qbc label {quoted(where)}`, or pass --force to replace it."
+        )
     with progress(f"Importing {file.name}") as advance:
         imported = create_session(where, plan, force=force, progress=lambda _, done: advance(done))
     show("\n".join(plan.describe()))
@@ -28,7 +41,18 @@ def init(
         show(f"Classes: {some(imported.classes, 12)}")
     show(imported.describe())
     tell(imported.notices, imported.warnings)
+    if held:
+        tell([f"This replaced a session with {counted(held, 'label')}."])
     say(f"Next: qbc label {quoted(where)}")
+
+
+def _labels_in(where: "Location") -> int | None:
+    """None unless there is a session that can be read."""
+    from qbc_labeling import Session
+
+    with suppress(QbcError), Session.open(where, read_only=True) as opened:
+        return opened.status().labelled
+    return None
 
 
 def tell(notices: Iterable[str], warnings: Iterable[str] = ()) -> None:
