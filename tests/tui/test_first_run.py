@@ -3,6 +3,7 @@ import pytest
 from qbc_labeling import Session
 from qbc_labeling.planning import plan_import
 from qbc_tui.app import FirstRun
+from qbc_tui.cautions import about_session
 from qbc_tui.screens import setup
 
 
@@ -69,3 +70,23 @@ async def test_a_session_without_classes_asks_for_them(sit, make_session, things
         assert "What are the classes?" in person.text
         await person.type("fruit,tool", "<enter>", "2")
     assert list(labels(session).values()) == ["tool"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "warning"), [("ham,spam", "'v1' looks like the answer"), ("a;b", "the only class")]
+)
+async def test_a_warning_raised_by_the_classes_holds_the_start(sit, tmp_path, classes, warning):
+    rows = (f"{'ham' if n % 3 else 'spam'},a few words on item {n}" for n in range(30))
+    (tmp_path / "sms.csv").write_text("\n".join(["v1,v2", *rows]))
+    where = tmp_path / "sms.qbc"
+    async with sit(
+        FirstRun(plan_import(tmp_path / "sms.csv"), where, lambda: Session.open(where))
+    ) as person:
+        await person.type(classes, "<enter>")
+        assert (warning in person.text, where.exists()) == (True, False)
+        await person.type("<enter>")
+    with person.desk.session as session:
+        (reminder,) = about_session(session)
+        assert warning in reminder
+        session.label(0, session.classes[0])
+        assert "--force" not in about_session(session)[0]

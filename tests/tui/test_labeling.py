@@ -198,8 +198,24 @@ async def test_the_end_of_the_pool_says_what_is_left_to_do(sit, make_session, tm
         await person.type("1s1sfm", "<enter>", "<space>")
         assert "No item is left" in person.text
         assert "k goes back to 1 skipped item" in person.text
+        await person.type("k2")
+        assert "Every item has a label" in person.text
+        assert "accuracy" not in person.text
         await person.type("u")
         assert person.desk.item is not None
+
+
+async def test_the_end_names_who_holds_the_last_items(sit, make_session, tmp_path):
+    (tmp_path / "two.csv").write_text("width,height\n1,2\n3,5\n")
+    bob = make_session(tmp_path / "two.csv", classes="a,b", annotator="bob")
+    held = bob.next().row
+    with Session.open(bob.store.location, "ann") as ann:
+        async with sit(ann) as person:
+            await person.type("1")
+            assert "1 item is with bob" in person.text
+            bob.close()
+            await person.poll()
+            assert person.row == held
 
 
 async def test_a_round_in_the_background_never_swaps_the_item(sit, session, truth):
@@ -227,6 +243,7 @@ async def test_export_without_leaving_asks_before_it_replaces(sit, trained, tmp_
         assert len(target.read_text().splitlines()) == 41
         await person.type("e", "<enter>", "<ctrl+u>", str(tmp_path / "out.doc"), "<enter>")
         assert "✗" in person.text
+        assert person.app.focused.value.endswith("out.doc")
 
 
 def test_the_guide_lists_every_key():

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 
 from qbc_labeling import Session
 from qbc_tui.cli.demo import create_demo
+from qbc_tui.cli.status import percent
 from qbc_tui.screens.picker import Choice, matching
 from qbc_tui.widgets.fields import draw_fields
 from qbc_tui.widgets.picture import draw_picture
@@ -116,3 +117,7 @@ def test_the_picker_puts_closer_matches_first(typed, found):
         *map(Choice, ["lost_or_stolen_card", "Card_arrival", "card"]),
     ]
     assert [choice.name for choice in matching(choices, typed)] == found
+
+
+def test_an_estimate_is_never_called_certain():
+    assert [percent(share) for share in (0.994, 0.996, 1)] == ["99%", ">99%", ">99%"]

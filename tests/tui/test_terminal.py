@@ -39,7 +39,7 @@ def test_a_file_is_labelled_killed_and_resumed(things, labels):
         terminal.send("1q")
         terminal.wait_for_exit()
     said = terminal.output.decode()
-    assert "The session keeps its classes, without nut" in said
+    assert "nut is not a class in this session" in said
     assert "You gave 1 label. The session is in things.qbc." in said
     assert "qbc label things.qbc --annotator ann" in said
     assert "loaded: {'textual'} only" in said

@@ -13,6 +13,7 @@ from qbc_labeling.class_names import declared_classes
 from qbc_labeling.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
+from qbc_tui.cautions import about_session
 from qbc_tui.desk import Desk
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens.labeling import LabelScreen
@@ -72,7 +73,8 @@ class LabelApp(OrderedApp):
 
         def begin(imported: Imported) -> None:
             self.imported = imported
-            self._label(open_session(), " ".join(imported.warnings))
+            session = open_session()
+            self._label(session, " ".join(about_session(session, imported.warnings)))
 
         self.open(SetupScreen(plan, where, begin))
 

@@ -47,6 +47,7 @@ class Desk:
         self.suggested: set[int] = set()  # rows for which the committee's opinion has been shown
         self.unsaved = False  # the last change failed
         self.away = False  # the last read or write failed
+        self.held: dict[str, int] = {}  # how many items others hold, once this person has none
         self.curve: list[float] = []
         self._curve_round = 0
         self._undone: list[Answer] = []
@@ -71,6 +72,7 @@ class Desk:
             self._read_figures()
             if self.item is None:
                 self.item = self._next()
+                self.held = {} if self.item else self.session.browse.held_by_others()
             elif reread:
                 self.item = self._as_it_is_now(self.item)
         except QbcError as error:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.output import quoted, say
-from qbc_tui.cli.status import status_lines
+from qbc_tui.cli.status import all_labelled, status_lines, wrapped_lines
 from qbc_tui.wording import counted
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     desk, session = app.labeling.desk, app.labeling.session
     lines = status_lines(desk.name, desk.status)
     if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
-        lines[1:-2] = []  # too many classes for a short summary
+        del lines[1 : 1 + len(desk.status.classes)]  # too many for a short summary
+    lines = [wrapped_lines(lines, sys.stderr)]
     labels = sum(answer.label is not None for answer in desk.answers)
     place = quoted(session.store.location)
     who = (
@@ -59,11 +60,11 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
     if desk.unsaved:
         lines.append("Your last change was not saved.")
-    lines += [
-        f"  go on    {resume or f'qbc label {place}{who}'}",
-        f"  export   qbc export {place} -o {quoted(default_target(session))} --predictions",
-        f"  analyse  qbc report {place}",
-    ]
+    export = f"  export   qbc export {place} -o {quoted(default_target(session))}"
+    if not all_labelled(desk.status):
+        lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
+        export += " --predictions"
+    lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
 
 

@@ -11,7 +11,7 @@ from qbc_labeling.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
 from qbc_tui.cli.init import tell
-from qbc_tui.cli.output import progress, quoted, say
+from qbc_tui.cli.output import progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -79,6 +79,7 @@ def label_session(session: Session, warnings: list[str]) -> None:
 def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], Session]) -> None:
     from qbc_labeling.importing import create_session
     from qbc_labeling.planning import plan_import
+    from qbc_tui.cautions import about_session
 
     plan = plan_import(file, options)
     _require_terminal()
@@ -88,7 +89,7 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
         say("\n".join([*plan.describe(), imported.describe()]))
         tell(imported.notices)
         with opened() as session:
-            label_session(session, imported.warnings)
+            label_session(session, about_session(session, imported.warnings))
         return
     from qbc_tui.app import FirstRun, LabelApp
     from qbc_tui.running import run, summarise
@@ -96,8 +97,8 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
     app = LabelApp(FirstRun(plan, where, opened))
     try:
         run(app)
-        if app.imported:
-            tell(app.imported.notices, app.imported.warnings)
+        if app.imported and app.labeling:
+            tell(app.imported.notices, about_session(app.labeling.session, app.imported.warnings))
         summarise(app)
     finally:
         if app.labeling:
@@ -109,23 +110,23 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     from qbc_labeling.class_names import declared_classes, some
     from qbc_labeling.origins import source_change
     from qbc_labeling.spelling import class_key
+    from qbc_tui.cautions import about_session, start_afresh
 
     warnings = [change] if file and (change := source_change(session, file)) else []
     declared, known = declared_classes(options), set(map(class_key, session.classes))
     if not known:
         session.add_classes(declared)
     elif missing := [name for name in declared if class_key(name) not in known]:
-        warnings.append(f"The session keeps its classes, without {some(missing)}; n adds one.")
+        verb = "are not classes" if missing[1:] else "is not a class"
+        warnings.append(f"{some(missing)} {verb} in this session; n adds a class.")
     if options.embed_model or (options.embed and not session.settings.embed_model):
         from qbc_labeling.model.embedding import DEFAULT_MODEL
 
         session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
     if _asks_for_other_roles(session, options):
-        warnings.append(
-            f"{quoted(session.store.location)} keeps the columns that it was made with; to use "
-            "them otherwise, pass --session with a new name."
-        )
-    return warnings
+        remedy = start_afresh(session, "OPTIONS")
+        warnings.append(f"The session keeps the columns that it was made with; {remedy}.")
+    return warnings + about_session(session)
 
 
 def _asks_for_other_roles(session: Session, options: ImportOptions) -> bool:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
+import textwrap
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from qbc_labeling.display import visible
 from qbc_tui.cli.arguments import AsJson, SessionArgument
@@ -22,7 +25,7 @@ def status(session: SessionArgument, as_json: AsJson = False) -> None:
     if as_json:
         show_json(_as_json(found))
     else:
-        show("\n".join(status_lines(name, found)))
+        show(wrapped_lines(status_lines(name, found), sys.stdout))
 
 
 def status_lines(name: str, status: Status) -> list[str]:
@@ -39,16 +42,38 @@ def status_lines(name: str, status: Status) -> list[str]:
             f"  {name}{' ' * (width - cell_len(name))}  {count:>{len(f'{status.labelled:,}')},}"
             for name, count in zip(names, status.classes.values(), strict=True)
         ),
-        accuracy_sentence(status),
-        status.advice.text,
+        *figure_sentences(status),
     ]
+
+
+def all_labelled(status: Status) -> bool:
+    """Whether every row has a label, its own or a copy's."""
+    return status.advice.text.startswith("Every item has a label")
+
+
+def percent(estimate: float) -> str:
+    """An estimate is never sure enough to be called 100%."""
+    return ">99%" if estimate >= 0.995 else f"{estimate:.0%}"
+
+
+def wrapped_lines(lines: list[str], stream: TextIO) -> str:
+    """Broken between words, where the stream is a terminal."""
+    width = shutil.get_terminal_size().columns
+    if stream.isatty():
+        lines = [textwrap.fill(line, width, break_long_words=False) for line in lines]
+    return "\n".join(lines)
+
+
+def figure_sentences(status: Status) -> list[str]:
+    return [accuracy_sentence(status)] * (not all_labelled(status)) + [status.advice.text]
 
 
 def accuracy_sentence(status: Status) -> str:
     if status.accuracy is None:
         return "Accuracy on the unlabelled rows: not known."
     estimate, low, high = status.accuracy
-    text = f"Accuracy on the unlabelled rows: {estimate:.0%} (95% interval {low:.0%} to {high:.0%})"
+    text = f"Accuracy on the unlabelled rows: {percent(estimate)}"
+    text += f" (95% interval {min(low, 0.99):.0%} to {high:.0%})"
     if status.baseline is not None:
         text += f"; guessing the commonest class scores {status.baseline:.0%}"
     if status.labels_since:

@@ -13,7 +13,7 @@ from textual.worker import Worker, WorkerState
 
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_storage.records import Round
-from qbc_tui.cli.status import accuracy_sentence
+from qbc_tui.cli.status import figure_sentences
 from qbc_tui.desk import Desk
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
@@ -53,9 +53,9 @@ class Dashboard(Page):
         status = desk.status
         facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
-        self.message.text = f"{accuracy_sentence(status)} {status.advice.text}"
+        self.message.text = " ".join(figure_sentences(status))
         self._session = desk.session
-        soon = "Shown once two classes have examples."
+        soon = "Shown once a round has had two classes to learn, and items to classify."
         self.charts = [
             Chart(0, "accuracy on the rest", "Shown once a round has enough audit items."),
             Chart(1, "disagreement on the pool", soon),

@@ -60,13 +60,14 @@ class Prompt(Dialog):
         accept: Callable[[str], Awaitable[str | None]],
         value: str = "",
         hint: str = "",
+        problem: str = "",
     ) -> None:
         super().__init__(title)
         self._accept = accept
         self.field, self._hint, self._problem = (
             text_field(value),
             Words(hint),
-            Words(classes="problem"),
+            Words(problem and f"✗ {problem}", classes="problem"),
         )
 
     def parts(self) -> ComposeResult:

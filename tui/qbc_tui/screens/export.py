@@ -52,6 +52,9 @@ class Export:
         suggested = str(default_target(self._home.session, ending))
         self._open(Question("Export to", self._check, suggested, hint))
 
+    def _ask_again(self, problem: str) -> None:
+        self._open(Question("Export to", self._check, str(self._target), problem=problem))
+
     async def _check(self, name: str) -> None:
         self._target = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~nobody)
         if os.path.lexists(self._target):
@@ -70,7 +73,7 @@ class Export:
             self._home.say(text)
 
         title = f"Writing {self._target}"
-        self._open(Job(title, lambda report: self._write(force, report), done, self._home.complain))
+        self._open(Job(title, lambda report: self._write(force, report), done, self._ask_again))
 
     def _write(self, force: bool, report: Callable[[float], None]) -> str:
         from qbc_labeling.exporting import Selection, export_model, export_rows

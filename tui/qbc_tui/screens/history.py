@@ -52,7 +52,7 @@ class HistoryScreen(Page):
         self._flagged, self._words, self._limit = flagged, "", _PAGE
         self._class: str | None = None
         self.field = text_field(placeholder="/ filters by words in the item, its label or its note")
-        self.list = Rows(self._line, heading=self._head, if_empty="Nothing here.")
+        self.list = Rows(self._line, heading=self._head)
 
     def parts(self) -> ComposeResult:
         yield from (self.field, self.list, ClassKeys(self._desk, self._home.present))
@@ -165,7 +165,10 @@ class HistoryScreen(Page):
             entries = await asyncio.to_thread(self._refreshed if keep_order else self._found)
         except QbcError as error:
             self.message.say(self.message.text or str(error))
+            self.list.if_empty = "The history cannot be read just now. No label is lost."
+            self.list.redraw()
             return
+        self.list.if_empty = "Nothing here."
         self.list.show(entries, cursor)
         count = (
             f"the latest {self._limit:,}" if len(entries) == self._limit else f"{len(entries):,}"

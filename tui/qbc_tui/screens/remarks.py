@@ -18,7 +18,7 @@ def framing(desk: Desk, suggested: str | None) -> Framing:
 
 def _title(desk: Desk) -> str:
     if desk.item is None:
-        return "waiting" if desk.away else "done"
+        return "waiting" if desk.away or desk.held else "done"
     parts = [row_name(desk.item.row)]
     if desk.walk:
         parts += [f"{desk.walk.position + 1} of {len(desk.walk.items)}", desk.walk.title]
@@ -60,7 +60,12 @@ def ending(desk: Desk) -> str:
         ways.insert(0, f"k goes back to {counted(desk.status.skipped, 'skipped item')}.")
     if desk.status.conflicts:
         ways.insert(0, f"x settles {counted(desk.status.conflicts, 'conflict')}.")
-    return "\n".join(["No item is left to label.", "", *ways])
+    held = [
+        f"{counted(count, 'item')} {'is' if count == 1 else 'are'} with {who}, and may come here."
+        for who, count in desk.held.items()
+    ]
+    head = "No item is left for you just now." if held else "No item is left in the queue."
+    return "\n".join([head, *held, "", *ways])
 
 
 def _offer(what: str, name: str, effect: str) -> Content:

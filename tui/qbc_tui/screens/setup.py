@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import ClassVar, TypeVar, get_args
@@ -18,6 +19,7 @@ from qbc_labeling.model.cells import as_text
 from qbc_labeling.planning import ImportPlan
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
+from qbc_tui.cautions import about_classes, with_remedy
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens.dialogs import Job, text_field
 from qbc_tui.screens.page import Page
@@ -32,7 +34,7 @@ _ROLES: dict[Role, str] = {
     "label": "labels",
     "id": "id",
 }
-_MOST_NOTES = 4
+_MOST_NOTES = 6
 
 
 class SetupScreen(Page):
@@ -55,6 +57,7 @@ class SetupScreen(Page):
         self._found, self._notes = Words(classes="quiet"), Lines(self._note_lines)
         self._warnings: list[str] = []
         self._notices: list[str] = []
+        self._typed, self._heeded = "", set[str]()
         self.message.add_class("problem")
 
     def parts(self) -> ComposeResult:
@@ -69,6 +72,12 @@ class SetupScreen(Page):
     def on_mount(self) -> None:
         self._focus_field(not self.plan.classes)
         self._show()
+        self._heeded.update(self._warnings)
+
+    def on_input_changed(self) -> None:
+        # A list of classes that is still being typed may be no good yet.
+        with suppress(QbcError):
+            self._read_classes()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "embed":
@@ -124,7 +133,7 @@ class SetupScreen(Page):
 
     def action_start(self) -> None:
         try:
-            self.plan.set_classes(self.field.value if self.field.value.strip(", ") else [])
+            self._read_classes()
             self.plan.check()
             if not self.plan.classes:
                 self._focus_field(True)
@@ -132,9 +141,23 @@ class SetupScreen(Page):
         except QbcError as error:
             self._complain(str(error))
             return
+        # The last letter typed can raise a warning, too late to be read before Enter.
+        lone = about_classes(list(self.plan.classes))
+        self._warnings = list(dict.fromkeys([*self._warnings, *lone]))
+        if not self._heeded.issuperset(self._warnings):
+            self._heeded.update(self._warnings)
+            self._notes.redraw()
+            self.message.say("See the warning above. Enter starts all the same.")
+            return
         assert isinstance(self.app, OrderedApp)
         title = f"Importing {self.plan.source.title}"
         self.app.open(Job(title, self._import, self._imported, self._complain))
+
+    def _read_classes(self) -> None:
+        if (typed := self.field.value) != self._typed:
+            self.plan.set_classes(typed if typed.strip(", ") else [])
+            self._typed = typed
+            self._show()
 
     def _import(self, report: Callable[[float], None]) -> Imported:
         return create_session(self._where, self.plan, progress=lambda _, share: report(share))
@@ -165,7 +188,8 @@ class SetupScreen(Page):
         self.key_line.redraw()
 
     def _note_lines(self, width: int) -> list[Content]:
-        notes = [wrapped(f"! {_for_screen(text)}", width, "$warning") for text in self._warnings]
+        warnings = (with_remedy(text, "set its use to labels or ignore") for text in self._warnings)
+        notes = [wrapped(f"! {text}", width, "$warning") for text in warnings]
         notes += [wrapped(text, width, QUIET) for text in self._notices]
         lines = [line for note in notes for line in note][: max(_MOST_NOTES, self.size.height // 5)]
         if self.plan.has_text:
@@ -195,9 +219,3 @@ class SetupScreen(Page):
 
 def _after(value: T, values: list[T], steps: int) -> T:
     return values[(values.index(value) + steps) % len(values)] if value in values else values[0]
-
-
-def _for_screen(warning: str) -> str:
-    """The remedy here is a key, not an option."""
-    cause, option, _ = warning.partition("; pass --label-column")
-    return f"{cause}; set its use to labels or ignore." if option else warning

@@ -14,7 +14,7 @@ from qbc_tui.wording import row_name
 _TONES = {"plain": ("", ""), "warning": ("! ", "$warning"), "error": ("✗ ", "bold $error")}
 _CAP = "bold reverse $primary"
 _LONGEST_NAME = 32
-_MOST_LINES = 4
+_MOST_LINES = 6
 
 
 class DeskPanel(Panel):
@@ -78,6 +78,8 @@ class Messages(DeskPanel):
             outcome = clip(plain(" → ", QUIET) + _outcome(last), width // 2)
             start = plain("last: ", QUIET) + self.snippet(last.item)
             return [*lines, clip(start, width - outcome.cell_length) + outcome]
+        if self.desk.item is None:
+            return [*lines, plain("")]
         first = "Press a class's key." if self.desk.classes else "Press n to add a class."
         return [*lines, plain(f"{first} Every answer is saved at once.", QUIET)]
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from qbc_storage.records import StoredClass
+from qbc_tui.cli.status import all_labelled, percent
 from qbc_tui.widgets.bars import DeskPanel
 from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 from qbc_tui.wording import counted
@@ -31,20 +33,23 @@ class Sidebar(DeskPanel):
             return plain("not known yet", "bold")
         estimate, low, high = self.desk.status.accuracy
         figure = Content.assemble(
-            (f"{estimate:.0%}", "bold"), f" ({100 * low:.0f}–{100 * high:.0f})"
+            (percent(estimate), "bold"), f" ({100 * min(low, 0.99):.0f}–{100 * high:.0f})"
         )
         return figure + plain(" stale", "bold $warning") if self.desk.status.stale else figure
 
     def _brief(self, width: int) -> list[Content]:
         """All of it on two lines, for a narrow window."""
         status = self.desk.status
-        advice = plain(f" · {status.advice.text}", self._tone)
+        head = plain(status.advice.text, self._tone)
+        if not all_labelled(status):
+            head = plain("accuracy ", QUIET) + self._figure() + " · " + head
         counts = " · ".join(f"{name} {count:,}" for name, count in status.classes.items())
-        lines = plain("accuracy ", QUIET) + self._figure() + advice, plain(counts, QUIET)
-        return [clip(line, width) for line in lines]
+        return [clip(line, width) for line in (head, plain(counts, QUIET))]
 
     def _accuracy(self, width: int) -> list[Content]:
         status, figure = self.desk.status, self._figure()
+        if all_labelled(status):
+            return []
         if status.accuracy:
             figure += plain("  " + _sparkline(self.desk.curve, width - figure.cell_length - 2), KEY)
         lines = [plain("accuracy on the rest", QUIET), clickable(figure, "dashboard")]
@@ -58,9 +63,8 @@ class Sidebar(DeskPanel):
         classes, counts = self.desk.classes, self.desk.status.classes
         if len(classes) > room:
             classes = sorted(classes, key=lambda stored: -counts.get(stored.name, 0))
-            unseen = sum(not count for count in counts.values())
-            rest = f"{len(classes) - room + 1:,} more" + f", {unseen:,} unseen" * bool(unseen)
-            more = clickable(plain(f"  {rest}", QUIET), "classes")
+            rest = plain(f" and {len(classes) - room + 1:,} more", QUIET)
+            more = clickable(plain("c", KEY) + rest, "classes")
             return [*self._bars(classes[: room - 1], width), more]
         bars = self._bars(classes, width)
         described = [
@@ -81,7 +85,7 @@ class Sidebar(DeskPanel):
         for stored, name in zip(classes, names, strict=True):
             count = counts.get(stored.name, 0)
             bar = "━" * max(count > 0, round(length * count / max(most, 1)))
-            start = Content.assemble((f"{stored.key or ' '} ", KEY), clip(name, left, pad=True))
+            start = Content.assemble((f"{stored.key or ' '} ", KEY), _shortened(name.plain, left))
             line = spread(start + plain(f" {bar}", "$primary"), plain(f"{count:,}"), width)
             lines.append(clickable(line, "classes"))
         return lines
@@ -99,6 +103,14 @@ class Sidebar(DeskPanel):
             if count
         ]
         return [BLANK, *lines] if lines else []
+
+
+def _shortened(name: str, width: int) -> Content:
+    """Cut in the middle, since long names often differ only at the end."""
+    if cell_len(name) > width > 6:
+        tail = set_cell_size(name[::-1], width // 2)[::-1]
+        name = f"{set_cell_size(name, width - width // 2 - 1)}…{tail}"
+    return clip(plain(name), width, pad=True)
 
 
 def _description(stored: StoredClass, width: int) -> list[Content]:

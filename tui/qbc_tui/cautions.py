@@ -1,0 +1,66 @@
+"""What is probably wrong with a session, with remedies that work now that it exists."""
+
+from collections.abc import Sequence
+
+from qbc_labeling.answer_columns import looks_like_answer
+from qbc_labeling.session import Session
+from qbc_tui.cli.output import quoted
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
+_IMPORTS_REMEDY = "; pass --label-column"
+
+
+def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str]:
+    """The import's warnings, and those that hold at every sitting."""
+    leaks = [
+        f"The column {name!r} looks like the answer, and the model learns from it; "
+        f"{start_afresh(session, f'--ignore {quoted(name)}')}."
+        for name in _answer_columns(session)
+    ]
+    others = [
+        with_remedy(warning, start_afresh(session, "--ignore NAME"))
+        for warning in from_import
+        if not (leaks and _IMPORTS_REMEDY in warning)
+    ]
+    return [*leaks, *others, *about_classes(session.classes)]
+
+
+def about_classes(names: Sequence[str]) -> list[str]:
+    if len(names) != 1:
+        return []
+    return [f"{names[0]!r} is the only class; classes are listed with commas between."]
+
+
+def with_remedy(warning: str, remedy: str) -> str:
+    """An import's warning of an answer column, with another remedy than the import's options."""
+    cause, found, _ = warning.partition(_IMPORTS_REMEDY)
+    return f"{cause}; {remedy}." if found else warning
+
+
+def start_afresh(session: Session, options: str) -> str:
+    """Never by replacing a session that holds labels."""
+    if session.status().labelled:
+        return f"to start afresh, run `qbc label FILE --session NEW.qbc {options}`"
+    place = quoted(session.store.location)
+    return f"to start afresh, run `qbc init FILE --session {place} --force {options}`"
+
+
+def _answer_columns(session: Session) -> list[str]:
+    if session.settings.picture:  # pixel values can pass for digits' classes
+        return []
+    columns, classes = session.settings.columns, session.classes
+    with session.store.read() as tx:
+        rows = tx.items.page(0, max(20, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(columns))))
+    labelled = any(column.role == "label" for column in columns)
+    return [
+        column.name
+        for n, column in enumerate(columns)
+        if column.role == "feature"
+        and looks_like_answer(
+            column.name,
+            [row.cells[n] for row in rows],
+            classes,
+            place="last" if n == len(columns) - 1 else None,
+            labelled=labelled,
+        )
+    ]
