@@ -1,5 +1,6 @@
 """The sections on where the error comes from."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
@@ -12,11 +13,12 @@ from qbc_reporting.content.words import (
     percent,
     share_cell,
 )
-from qbc_reporting.findings import Findings, Trial
+from qbc_reporting.findings import Decompositions, Findings, Trial
 from qbc_reporting.text_chart import Series
 
 _MEMBERS_LISTED = 30
-# With one answer per item, Kong and Dietterich's and Tibshirani's terms are Domingos's.
+_ROUNDS_LISTED = 6
+_SAME_TERMS = "Kong and Dietterich's and Tibshirani's terms equal Domingos's."
 _DISTINCT = ("general", "domingos", "kohavi_wolpert", "breiman_1", "breiman_2")
 
 
@@ -68,9 +70,22 @@ def by_round(findings: Findings) -> Iterator[Block]:
             line("variance", labels, [t.variance for t in terms]),
         ]
         yield Lines("The members' bias and variance, by the general definition", "labels", series)
+        yield _round_table(rounds)
         corrected = rounds[0].measured_on == "unlabelled"
-        text = "For each round's unlabelled rows, through the audit items known then."
-        yield Paragraph(text, "note") if corrected else measured_on(findings, "labelled")
+        more = f"The table gives bias and variance in points. {_SAME_TERMS}"
+        text = f"For each round's unlabelled rows, through the audit items known then. {more}"
+        yield Paragraph(text, "note") if corrected else measured_on(findings, "labelled", more)
+
+
+def _round_table(rounds: Sequence[Decompositions]) -> Table:
+    """Every definition, in a few rounds that end with the latest."""
+    step = math.ceil(len(rounds) / _ROUNDS_LISTED)
+    rows: Rows = []
+    for found in rounds[(len(rounds) - 1) % step :: step]:
+        pairs = ((found.definitions[n].bias, found.definitions[n].variance) for n in _DISTINCT)
+        cells = (f"{number(100 * b.estimate, 1)}, {number(100 * v.estimate, 1)}" for b, v in pairs)
+        rows.append([number(found.labels), *cells])
+    return Table(["labels", *(DEFINITION_NAMES[name] for name in _DISTINCT)], rows, ())
 
 
 def two_variances(findings: Findings) -> Iterator[Block]:
@@ -157,8 +172,7 @@ def experiments(findings: Findings) -> Iterator[Block]:
             yield Lines(
                 f"{term.capitalize()} by {x_label}", x_label, _by_definition(trials, x, term)
             )
-        same = "Kong and Dietterich's and Tibshirani's terms equal Domingos's."
-        yield measured_on(findings, trials[0].measured_on, same)
+        yield measured_on(findings, trials[0].measured_on, _SAME_TERMS)
 
 
 def _by_definition(found: Sequence[Trial], x: Sequence[int], term: str) -> list[Series]:
