@@ -27,6 +27,7 @@ class Advice(NamedTuple):
 class Status:
     items: int  # rows imported
     labelled: int  # rows with a human or imported label of their own
+    complete: bool  # every row has a label, its own or a copy's
     classes: dict[str, int]
     skipped: int
     flagged: int
@@ -50,9 +51,18 @@ def read_status(tx: Transaction, latest: Round | None = None) -> Status:
     accuracy = figures.get("accuracy")
     audited = tx.draws.count_answered()
     stale = bool(accuracy and latest and _is_stale(tx, latest, audited))
+    items, complete = tx.items.count(), not tx.states.any_left(skipped_too=True)
+    if complete:
+        copies = ", or is a copy of one that has" * (labelled < items)
+        advice = Advice("stop", f"Every item has a label{copies}.")
+    elif not tx.states.any_left():
+        advice = Advice("unknown", "Only skipped items are left.")
+    else:
+        advice = _advice(figures.get("advice"), classes, stale)
     return Status(
-        items=tx.items.count(),
+        items=items,
         labelled=labelled,
+        complete=complete,
         classes=classes,
         skipped=tx.states.count("skipped", True),
         flagged=tx.states.count("flagged", True),
@@ -62,7 +72,7 @@ def read_status(tx: Transaction, latest: Round | None = None) -> Status:
         baseline=figures.get("baseline"),
         labels_since=_labels_since(tx, latest),
         stale=stale,
-        advice=_advice(tx, figures.get("advice"), classes, stale),
+        advice=advice,
         rounds=latest.id if latest else 0,
     )
 
@@ -88,14 +98,7 @@ def _is_stale(tx: Transaction, latest: Round, audited: int) -> bool:
     return bool(added) and 2 * tx.draws.count_answered(after=added[0].id) < audited
 
 
-def _advice(
-    tx: Transaction, saved: dict[str, str] | None, classes: dict[str, int], stale: bool
-) -> Advice:
-    if not tx.states.any_left():
-        if tx.states.any_left(skipped_too=True):
-            return Advice("unknown", "Only skipped items are left.")
-        copies = ", or is a copy of one that has" * (sum(classes.values()) < tx.items.count())
-        return Advice("stop", f"Every item has a label{copies}.")
+def _advice(saved: dict[str, str] | None, classes: dict[str, int], stale: bool) -> Advice:
     missing = [name for name, count in classes.items() if not count]
     if missing and any(classes.values()):
         more = f" and {len(missing) - 3} more" if missing[3:] else ""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.output import quoted, say
-from qbc_tui.cli.status import all_labelled, status_lines, wrapped_lines
+from qbc_tui.cli.status import status_lines, wrapped_lines
 from qbc_tui.wording import counted
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if desk.unsaved:
         lines.append("Your last change was not saved.")
     export = f"  export   qbc export {place} -o {quoted(default_target(session))}"
-    if not all_labelled(desk.status):
+    if not desk.status.complete:
         lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
         export += " --predictions"
     lines += [export, f"  analyse  qbc report {place}"]

@@ -46,11 +46,6 @@ def status_lines(name: str, status: Status) -> list[str]:
     ]
 
 
-def all_labelled(status: Status) -> bool:
-    """Whether every row has a label, its own or a copy's."""
-    return status.advice.text.startswith("Every item has a label")
-
-
 def percent(estimate: float) -> str:
     """An estimate is never sure enough to be called 100%."""
     return ">99%" if estimate >= 0.995 else f"{estimate:.0%}"
@@ -65,7 +60,7 @@ def wrapped_lines(lines: list[str], stream: TextIO) -> str:
 
 
 def figure_sentences(status: Status) -> list[str]:
-    return [accuracy_sentence(status)] * (not all_labelled(status)) + [status.advice.text]
+    return [accuracy_sentence(status)] * (not status.complete) + [status.advice.text]
 
 
 def accuracy_sentence(status: Status) -> str:

@@ -6,7 +6,7 @@ from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from qbc_storage.records import StoredClass
-from qbc_tui.cli.status import all_labelled, percent
+from qbc_tui.cli.status import percent
 from qbc_tui.widgets.bars import DeskPanel
 from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 from qbc_tui.wording import counted
@@ -41,14 +41,14 @@ class Sidebar(DeskPanel):
         """All of it on two lines, for a narrow window."""
         status = self.desk.status
         head = plain(status.advice.text, self._tone)
-        if not all_labelled(status):
+        if not status.complete:
             head = plain("accuracy ", QUIET) + self._figure() + " · " + head
         counts = " · ".join(f"{name} {count:,}" for name, count in status.classes.items())
         return [clip(line, width) for line in (head, plain(counts, QUIET))]
 
     def _accuracy(self, width: int) -> list[Content]:
         status, figure = self.desk.status, self._figure()
-        if all_labelled(status):
+        if status.complete:
             return []
         if status.accuracy:
             figure += plain("  " + _sparkline(self.desk.curve, width - figure.cell_length - 2), KEY)
