@@ -58,6 +58,7 @@ class BitForest:
         leaf_codes = np.where(splits, 0, np.concatenate(codes))[nodes]
         self._local = threading.local()
         self.dtype = np.min_scalar_type(leaf_codes.max())
+        self._hoist(leaf_codes)
         self.gather = _gatherer(leaf_codes, np.repeat(range(len(trees)), sizes)[nodes], len(trees))
 
     def __call__(self, X: Singles) -> Ints:
@@ -74,6 +75,15 @@ class BitForest:
             self._descend(above, reach)
             codes[:, start : start + step] = self._decode(reach)[:, : len(rows)]
         return codes
+
+    def _hoist(self, codes: Ints) -> None:
+        """Move the bits that two children share to their parent, so that fewer sets are joined."""
+        stop = len(codes)
+        for parents, _ in reversed(self.levels):
+            children = codes[stop - 2 * len(parents) : stop].reshape(2, -1)
+            codes[parents] = children[0] & children[1]
+            children ^= codes[parents]
+            stop -= children.size
 
     def _tables(self, words: int) -> Bits:
         """This thread's working memory. It is kept, since fresh pages are slow to touch."""
@@ -94,7 +104,7 @@ class BitForest:
             start += 2 * len(parents)
 
     def _decode(self, reach: Bits) -> Ints:
-        # A tree's leaves share no row, so adding their sets is the same as joining them.
+        # The nodes with one bit share no row, so adding their sets is the same as joining them.
         planes = (self.gather @ reach).view(np.uint8).reshape(-1, self.n_trees, reach.shape[1] * 8)
         codes: Ints = np.unpackbits(planes[-1], axis=1).astype(self.dtype, copy=False)
         for plane in planes[-2::-1]:
@@ -104,13 +114,13 @@ class BitForest:
 
 
 class _Tests:
-    """Every test on those columns that have fewer than ``2**bits`` thresholds each."""
+    """Every test on some columns, which have at most ``most`` thresholds: under ``2**bits``."""
 
-    def __init__(self, columns: Ints, thresholds: Singles, start: int) -> None:
+    def __init__(self, columns: Ints, thresholds: Singles, most: int, start: int) -> None:
         self.columns = columns
         self.thresholds = thresholds  # (n_columns, 2**bits), ascending and padded with inf
         self.bits = thresholds.shape[1].bit_length() - 1
-        self.start, self.stop = start, start + thresholds.size
+        self.start, self.stop = start, start + most * len(columns)
         if self.bits > _FEW_BITS:
             self._make_buckets()
 
@@ -120,15 +130,16 @@ class _Tests:
         values = np.empty((len(self.columns), out.shape[1] * 64), np.float32)
         values[:, : len(X)], values[:, len(X) :] = X.T[self.columns], 0
         if self.bits <= _FEW_BITS:
-            above[:-1] = _pack(values > self.thresholds.T[:-1, :, None])
+            above[:] = _pack(values > self.thresholds.T[: len(above), :, None])
             return
         # From the rows whose rank exceeds j in its low bits, get those with one bit more.
         ranks = self._ranks(values)
         above[0] = 0
         for bit in range(self.bits):
             size = 1 << bit
-            plane = _pack(ranks & size)
-            np.bitwise_and(above[:size], plane, out=above[size : 2 * size])
+            plane = _pack((ranks & size).astype(bool))
+            upper = above[size : 2 * size]
+            np.bitwise_and(above[: len(upper)], plane, out=upper)
             above[:size] |= plane
 
     def _make_buckets(self) -> None:
@@ -164,7 +175,7 @@ class _Tests:
         return ranks
 
 
-def _pack(flags: NDArray[Any]) -> Bits:
+def _pack(flags: NDArray[np.bool_]) -> Bits:
     return np.packbits(flags, axis=-1).view(np.uint64)
 
 
@@ -198,15 +209,16 @@ def _group_tests(
         places = (chosen.cumsum() - 1)[column_of[mine]]
         table = np.full((chosen.sum(), 2**width), np.inf, np.float32)
         table[places, ranks[mine]] = thresholds[first][mine]
-        groups.append(_Tests(columns[chosen], table, groups[-1].stop if groups else 0))
-        rows[mine] = groups[-1].start + ranks[mine] * len(table) + places
+        start = groups[-1].stop if groups else 0
+        groups.append(_Tests(columns[chosen], table, int(counts[chosen].max()), start))
+        rows[mine] = start + ranks[mine] * len(table) + places
     tests = np.zeros(len(splits), np.intp)
     tests[splits] = rows[test_of_split]
     return groups, tests
 
 
 def _gatherer(codes: Ints, trees: Ints, n_trees: int) -> Any:
-    """A 0/1 matrix that picks, for each bit and tree, the leaves whose code has that bit."""
+    """A 0/1 matrix that picks, for each bit and tree, the nodes whose code has that bit."""
     n_bits = max(1, int(codes.max()).bit_length())
     bits, nodes = np.nonzero(codes >> np.arange(n_bits)[:, None] & 1)
     cells = (bits * n_trees + trees[nodes], nodes)

@@ -91,6 +91,13 @@ class Members(ABC):
         """Whether each member's output is known to be a vote, which allows short cuts."""
         return output == "label"
 
+    def contenders(self, X: Any, count: int) -> NDArray[np.bool_] | None:
+        """A mask that holds the ``count`` least probability margins and all that tie with them.
+
+        None unless that is quicker to find than the margins are.
+        """
+        return None
+
     def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
         """Whether all members give the same output, at least on ``rows``."""
         outputs = iter(self.each(features, output))

@@ -14,7 +14,7 @@ from sklearn.utils import assert_all_finite, get_tags
 
 from qbc_plugin.bitsets import BitForest
 from qbc_plugin.estimators import Member, SharedInputMembers
-from qbc_plugin.measures import Floats
+from qbc_plugin.measures import Floats, top_two_margin
 from qbc_plugin.members import Output
 
 _FEWEST_BITSET_ROWS = 4096  # fewer don't repay building the tables
@@ -71,6 +71,25 @@ class TreeMembers(SharedInputMembers):
         shape = (codes.shape[1], starts[-1])
         chosen = sp.csr_array((np.tile(self.weights, shape[0]), leaves, rows), shape)
         return np.asarray(chosen @ self._all_leaves)
+
+    def contenders(self, X: Any, count: int) -> NDArray[np.bool_] | None:
+        """Adds the leaves in 16-bit integers, which is three times as quick as in full."""
+        if self._pure or not self._all_leaves.min() >= 0:
+            return None
+        n_classes = len(self.classes)
+        spare = (0, 0), (0, -n_classes % 4)  # rows of whole words are quicker to look up
+        pairs = zip(self.weights * np.iinfo(np.uint16).max, self._leaves, strict=True)
+        tables = [np.pad((steps * leaves).astype(np.uint16), spare) for steps, leaves in pairs]
+
+        def rough_margins(features: Any) -> Floats:
+            total = np.zeros((features.shape[0], tables[0].shape[1]), np.uint16)
+            for table, codes in zip(tables, self._codes(features, by_vote=False), strict=True):
+                total += table.take(codes, axis=0, mode="clip")
+            return top_two_margin(total.T[:n_classes].astype(float, order="C").T)
+
+        # Each tree rounds down by less than a step, so a margin is off by less than their number.
+        margins = self.map(X, rough_margins)
+        return np.asarray(margins <= np.partition(margins, count - 1)[count - 1] + 2 * len(self))
 
     @cached_property
     def _leaves(self) -> list[Floats]:
