@@ -16,7 +16,7 @@ from qbc_labeling.training import Task
 from qbc_plugin import ActiveLearner
 
 ROWS, LABELS = 10_000, 200
-SETS = ["pendigits", "magic", "adult", "banking77"]
+SETS = ["pendigits", "magic", "adult", "banking77", "ag-news-test"]  # the last has only 7,600 rows
 
 
 def timed(call):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from qbc_labeling.model.embedding import shared_embedder
+from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
 from qbc_labeling.model.views import Array, Views
 from qbc_labeling.training import Ints, Pool
@@ -36,7 +37,8 @@ class PoolFeatures:
         self._pool = pool
         self._names: tuple[Sequence[str], Views] | None = None
         sample = np.sort(np.argsort(row_places(self.size))[:FIT_ROWS])
-        self.space = FrameSpace(pool.columns, pool.frame(sample), self._vectors(sample))
+        with one_thread():  # as in a round: the count of threads changes the rounding
+            self.space = FrameSpace(pool.columns, pool.frame(sample), self._vectors(sample))
 
     def of(self, rows: Ints) -> Views:
         return self._whole[rows] if self.size <= _CACHED_ROWS else self._compute(rows)
@@ -54,9 +56,9 @@ class PoolFeatures:
 
     def _compute(self, rows: Ints) -> Views:
         chunks = np.array_split(rows, len(rows) // _CHUNK_ROWS + 1)
-        return Views.stack(
-            [self.space.transform(self._pool.frame(part), self._vectors(part)) for part in chunks]
-        )
+        with one_thread():
+            parts = [self.space.transform(self._pool.frame(c), self._vectors(c)) for c in chunks]
+        return Views.stack(parts)
 
     def _vectors(self, rows: Ints) -> Array | None:
         return self._pool.vectors(rows) if self.embedded else None

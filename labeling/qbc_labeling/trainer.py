@@ -9,6 +9,7 @@ import numpy as np
 
 from qbc_labeling import queueing
 from qbc_labeling.model.lesson import Names
+from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.views import Array, Views
 from qbc_labeling.pool_features import PoolFeatures
 from qbc_labeling.training import NO_CLASS, Floats, Ints, Member, Outcome, Pool, Task, Votes
@@ -53,6 +54,10 @@ class CommitteeTrainer:
         self._trained: tuple[Task, CommitteeClassifier] | None = None
 
     def train(self, task: Task) -> Outcome:
+        with one_thread():
+            return self._round(task)
+
+    def _round(self, task: Task) -> Outcome:
         if len(np.unique(task.labels)) < 2:
             return Outcome(queueing.cold_start(self.pool, task, self.strategy))
         labelled = self.features(task, task.items)

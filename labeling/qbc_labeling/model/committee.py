@@ -23,6 +23,7 @@ from qbc_labeling.model import roster, weighting
 from qbc_labeling.model.calibration import Calibration
 from qbc_labeling.model.lesson import Lesson, Names
 from qbc_labeling.model.member import CommitteeMembers, FittedMember
+from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, MatrixSpace
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_plugin.errors import QbcError
@@ -107,7 +108,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lesson = Lesson(views, np.searchsorted(self.classes_, y), len(self.classes_), rng, names)
         sample = sample_of(0 if pool is None else count_rows(pool), _PRUNING_ROWS, rng)
         unlabelled = None if pool is None else self._views(take_rows(sliceable(pool), sample))
-        self._grow(lesson, unlabelled, sample)
+        with one_thread():
+            self._grow(lesson, unlabelled, sample)
         audited = np.zeros(len(y), bool) if audited is None else np.asarray(audited, bool)
         self.calibration_ = Calibration(self.evidence_.held_out, lesson.truth, audited)
         return self

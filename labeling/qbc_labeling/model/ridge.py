@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 from scipy.linalg import cholesky, get_lapack_funcs
+from threadpoolctl import ThreadpoolController
 
 from qbc_labeling.model.views import Array, squared_distances
 
@@ -13,6 +16,18 @@ Shape = Literal["gaussian", "exponential"]
 
 _SMOOTHING = 1e-4  # hides the rounding of tiny distances from the square root
 _CHUNK_ROWS = 2048
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """NumPy and SciPy each bring a BLAS. Their threads fight over many small calls, and a fit
+    takes several times as long as on one thread."""
+    limits: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
+    return limits
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
 
 
 def kernel(rows: Array, others: Array, shape: Shape, gamma: float) -> Array:
