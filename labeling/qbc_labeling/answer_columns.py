@@ -10,6 +10,8 @@ from qbc_labeling.spelling import class_key
 _NAME = re.compile(
     r"(?i)(?:.*[\W_])?(?:labels?|target|answer|gold|truth)|class|category|sentiment|outcome|y"
 )
+# How the import's warning goes on. Once a session exists, the screen gives another remedy.
+ANSWER_REMEDY = "; pass --label-column to import it as labels, or --ignore to leave it out."
 _MOST_VALUES, _MOST_NAMELESS_VALUES = 200, 5
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
-from qbc_labeling.answer_columns import is_answer_name, looks_like_answer
+from qbc_labeling.answer_columns import ANSWER_REMEDY, is_answer_name, looks_like_answer
 from qbc_labeling.class_names import ClassFinder, declared_classes
 from qbc_labeling.column_lookup import find_column, find_columns
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
@@ -164,7 +164,7 @@ class ImportPlan:
         labelled = self.position_of("label") is not None and LABEL not in self._guesses
         return [
             f"The column {column.name!r} looks like the answer, and the model would learn from "
-            f"it; pass --label-column to import it as labels, or --ignore to leave it out."
+            f"it{ANSWER_REMEDY}"
             for column in self.columns
             if column.role == "feature" and self._looks_like_answer(column, classes, labelled)
         ]

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from qbc_labeling.answer_columns import looks_like_answer
+from qbc_labeling.answer_columns import ANSWER_REMEDY, looks_like_answer
 from qbc_labeling.session import Session
 from qbc_tui.cli.output import quoted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
-_IMPORTS_REMEDY = "; pass --label-column"
 
 
 def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str]:
@@ -20,7 +19,7 @@ def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str
     others = [
         with_remedy(warning, start_afresh(session, "--ignore NAME"))
         for warning in from_import
-        if not (leaks and _IMPORTS_REMEDY in warning)
+        if not (leaks and ANSWER_REMEDY in warning)
     ]
     return [*leaks, *others, *about_classes(session.classes)]
 
@@ -33,7 +32,7 @@ def about_classes(names: Sequence[str]) -> list[str]:
 
 def with_remedy(warning: str, remedy: str) -> str:
     """An import's warning of an answer column, with another remedy than the import's options."""
-    cause, found, _ = warning.partition(_IMPORTS_REMEDY)
+    cause, found, _ = warning.partition(ANSWER_REMEDY)
     return f"{cause}; {remedy}." if found else warning
 
 
