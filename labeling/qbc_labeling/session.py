@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import time
 import warnings
@@ -291,6 +292,8 @@ class Session:
     ) -> None:
         if item is None:
             raise QbcError("There is no item to answer: next() gives None when none is left.")
+        if seconds is not None and not 0 <= seconds < math.inf:
+            raise QbcError(f"An answer cannot take {seconds} seconds; pass 0 or more, or None.")
         row = item.row if isinstance(item, Item) else operator.index(item)
         event = Event(kind, self.annotator, row, seconds=seconds, **fields)
         with self.store.write() as tx:

@@ -104,7 +104,7 @@ def _advice(saved: dict[str, str] | None, classes: dict[str, int], stale: bool) 
         more = f" and {len(missing) - 3} more" if missing[3:] else ""
         return Advice("go_on", f"No example yet of {', '.join(missing[:3])}{more}: go on.")
     if stale:
-        return Advice("go_on", "Classes or rows have changed: go on.")
+        return Advice("go_on", "The figure is out of date: go on.")
     if saved is None:
         return Advice("unknown", "Too early to tell: go on.")
     return Advice(saved["state"], saved["text"])

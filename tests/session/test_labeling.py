@@ -130,6 +130,7 @@ def test_the_history_is_newest_first_and_filters(where):
         (lambda s: s.label(-1, "a"), "no row -1"),
         (lambda s: s.browse.item(60), "no row 60"),
         (lambda s: s.label(None, "a"), "no item"),
+        (lambda s: s.label(0, "a", seconds=-5), "-5 seconds"),
         (lambda s: s.note(0, "a\0b"), "not text"),
         (lambda s: s.configure(overlap=10), "from 0 to 1"),
         (lambda s: s.configure(embed_model="any"), "text column"),

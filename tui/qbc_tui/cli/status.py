@@ -21,7 +21,7 @@ def status(session: SessionArgument, as_json: AsJson = False) -> None:
     from qbc_labeling import Session
 
     with Session.open(session, read_only=True) as opened:
-        found, name = opened.status(), opened.settings.name
+        found, name = opened.status(), str(opened.store.location)
     if as_json:
         show_json(_as_json(found))
     else:
