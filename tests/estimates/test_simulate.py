@@ -12,6 +12,7 @@ from qbc_labeling.simulation.results import Run, Simulation
 from qbc_plugin import vote_entropy_sampling
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli import main
+from qbc_tui.cli.simulate import _verdicts
 from tests.estimates.helpers import blobs
 
 SMALL = {"budget": 20, "seeds": 1}
@@ -48,6 +49,14 @@ def test_labels_saved_and_lost_in_a_worked_example():
 def test_a_shared_plateau_saves_nothing():
     level = [[0.5, 1, 1, 1]]
     assert made_up(level, level).comparisons()["ours"].labels_saved == 0
+
+
+def test_a_saving_is_stated_as_fact_only_where_the_seeds_agree():
+    fast, slow = [0.6, 0.7, 0.9, 0.9], [0.5, 0.6, 0.7, 0.8]
+    assert "saved 15 labels: on smoothed curves" in _verdicts(made_up([fast] * 2, [slow] * 2))
+    assert "lost 15 labels, which may be chance" in _verdicts(made_up([slow], [fast]))
+    assert "may be chance" in _verdicts(made_up([fast, fast, slow], [slow, slow, fast]))
+    assert "too flat" in _verdicts(made_up([[0.3] * 4], [[0.4] * 4]))
 
 
 def test_the_gain_is_paired_by_seed():
@@ -155,7 +164,6 @@ def test_the_command_plots_and_gives_a_verdict(file, capsys):
     )
     out = capsys.readouterr().out
     assert "● logistic_disagreement   x random" in out
-    assert "and random order with" in out
     assert "one seed cannot tell" in out
 
 

@@ -14,7 +14,7 @@ from qbc_tui.cli.import_options import FileArgument, import_options
 from qbc_tui.cli.output import progress, quoted, say, show, show_json
 
 if TYPE_CHECKING:
-    from qbc_labeling.simulation.results import Simulation
+    from qbc_labeling.simulation.results import Comparison, Simulation
 
 _CHART_WIDTH, _CHART_HEIGHT = 100, 18
 
@@ -81,7 +81,9 @@ def simulate(
     else:
         show("\n\n".join(filter(None, [_chart(result), _table(result), _verdicts(result)])))
     if session is not None:
-        say(f"Saved the first run. Next: qbc report {quoted(locate(session))}")
+        say("Saved the first run. Its own accuracy figure is an estimate for the rest of its pool,")
+        say("which is easier than the held-out rows, since the hard items have been labelled.")
+        say(f"Next: qbc report {quoted(locate(session))}")
 
 
 def _chart(result: Simulation) -> str:
@@ -111,19 +113,26 @@ def _table(result: Simulation) -> str:
 
 
 def _verdicts(result: Simulation) -> str:
-    lines = []
-    for name, found in result.comparisons().items():
-        saved = found.labels_saved
-        change = f"{'lost' if saved < 0 else 'saved'} {abs(saved):,} label{'s' * (abs(saved) != 1)}"
-        lines.append(
-            f"{name} {change}: it reached {found.target:.1%} with {found.labels:,}, "
-            f"and random order with {found.random_labels:,}."
-        )
-        gain = f"Its curve score differs by {100 * found.gain:+.1f} points"
-        if found.gain_low is None or found.gain_high is None:
-            lines.append(f"{gain}; one seed cannot tell that from chance.")
-        else:
-            chance = ", which may be chance" if found.gain_low <= 0 <= found.gain_high else ""
-            ends = f"{100 * found.gain_low:+.1f} to {100 * found.gain_high:+.1f}"
-            lines.append(f"{gain} (95% interval {ends}){chance}.")
-    return "\n".join(lines)
+    return "\n".join(
+        f"{_gain(name, found)}\n{_saving(found, result.labels[0])}"
+        for name, found in result.comparisons().items()
+    )
+
+
+def _gain(name: str, found: Comparison) -> str:
+    gain = f"{name} against random order: {100 * found.gain:+.1f} points of curve score"
+    if found.gain_low is None or found.gain_high is None:
+        return f"{gain}; one seed cannot tell that from chance."
+    return f"{gain} (95% interval {100 * found.gain_low:+.1f} to {100 * found.gain_high:+.1f})."
+
+
+def _saving(found: Comparison, first_round: int) -> str:
+    if found.labels == found.random_labels == first_round:
+        return "The curves are too short or too flat to count labels saved or lost."
+    saved = found.labels_saved
+    change = f"{'lost' if saved < 0 else 'saved'} {abs(saved):,} label{'s' * (abs(saved) != 1)}"
+    sure = all(saved * (end or 0) > 0 for end in (found.gain_low, found.gain_high))
+    return (
+        f"It {change}{'' if sure else ', which may be chance'}: on smoothed curves it reached "
+        f"{found.target:.1%} with {found.labels:,}, and random order with {found.random_labels:,}."
+    )
