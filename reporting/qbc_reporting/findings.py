@@ -12,6 +12,7 @@ from qbc_labeling.status import Advice
 # The unlabelled rows, through the audit items; or the labelled items, as they come.
 Basis = Literal["unlabelled", "labelled"]
 Limit = Literal["variance", "bias", "noise", "little"]
+Slips = Literal["likely", "possible"]
 Action = Literal["label", "audit", "fix_labels", "better_features", "export"]
 
 
@@ -192,6 +193,7 @@ class Overview:
     learner: str | None  # the user's own, if it made the rounds
     retrained: bool  # the saved round was missing or old, so the report trained its own
     labels_since: int
+    regrouped_at: int | None  # the labels of the last round before the classes changed
     stale: bool
     accuracy: Estimate | None
     baseline: float | None
@@ -208,6 +210,7 @@ class Figures:
     decompositions: Decompositions
     ambiguity: Ambiguity
     resampling: Resampling | None
+    last_doubling: Estimate | None  # what all labels gain over half; on the "labelled" basis only
     pruning: Pruning
     confusion: list[Confusion]
     thresholds: list[Threshold]
@@ -219,6 +222,7 @@ class Diagnosis:
     limit: Limit | None
     more_labels_help: bool | None
     action: Action
+    slips: Slips | None  # what the held-out votes say of wrong labels
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Collection, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from qbc_reporting.content.chapters import chapters
 from qbc_reporting.content.summary import summary, unknowns
 from qbc_reporting.findings import Findings
 from qbc_reporting.terminal import WIDEST, render_terminal
-from qbc_storage.location import Where
+from qbc_storage.location import Location, Where
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
@@ -60,23 +61,22 @@ class Report:
 
 
 def build_report(
-    *sessions: Where | Session,
+    *sessions: Where | Session | Sequence[Where | Session] | Iterator[Where | Session],
     experiments: Collection[str] = (),
     progress: Callable[[float], None] = lambda _share: None,
 ) -> Report:
     """Analyse saved sessions, without changing them. Several are compared.
 
     Args:
-        sessions: paths, PostgreSQL URLs or open sessions.
+        sessions: paths, PostgreSQL URLs or open sessions, one by one or in a list.
         experiments: "features" and "members" run Rozmus's experiments on each session's labels.
         progress: called with the share done.
     """
     wanted = [experiments] if isinstance(experiments, str) else list(experiments)
     if unknown := [name for name in wanted if name not in EXPERIMENTS]:
         raise QbcError(f"There is no experiment {unknown[0]!r}; use 'features' or 'members'.")
-    if not sessions:
+    if not (places := [*_places(sessions)]):
         raise QbcError("A report needs a session; name at least one.")
-    places = [each.store.location if isinstance(each, Session) else each for each in sessions]
     for place in places[1:]:  # a mistyped name should not wait for the others' analysis
         Session.open(place, read_only=True).close()
     found: list[Findings] = []
@@ -85,6 +85,19 @@ def build_report(
             analyse(place, wanted, lambda done: progress((len(found) + done) / len(places)))
         )
     return Report(found)
+
+
+def _places(sessions: Iterable[object], nested: bool = False) -> Iterator[Where]:
+    for each in sessions:
+        if isinstance(each, Session):
+            yield each.store.location
+        elif isinstance(each, str | os.PathLike | Location):
+            yield each
+        elif isinstance(each, Sequence | Iterator) and not nested:
+            yield from _places(each, nested=True)
+        else:
+            kind = type(each).__name__
+            raise QbcError(f"A report needs a path, a URL or a Session, not this {kind}.")
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """A report for a terminal."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -16,6 +17,7 @@ from qbc_reporting.text_chart import line_chart
 WIDEST = 100
 _CHART_HEIGHT = 14
 _SHORT_ROWS = 12
+_BEFORE_COMMAND = re.compile(r" (?=`qbc label )")
 _STYLES = {"lead": "bold", "plain": "", "note": "dim"}
 
 
@@ -43,10 +45,11 @@ def _blocks(blocks: Sequence[Block], width: int) -> Iterator[RenderableType]:
 def _block(block: Block, width: int) -> RenderableType | None:
     match block:
         case Paragraph(text, style):
-            return _text(text, _STYLES[style])
+            # A command starts a line, so that it can be copied in one piece.
+            return Group(*(_text(part, _STYLES[style]) for part in _BEFORE_COMMAND.split(text)))
         case Table():
             return _table(block)
-        case Lines(title, x_label, series):
+        case Lines(title, x_label, series, crowded=False):
             chart = line_chart(series, width, _CHART_HEIGHT, x_label=x_label)
             return Group(_text(title), Text(chart, no_wrap=True)) if chart else None
         case Matrix():

@@ -11,7 +11,7 @@ from qbc_labeling.display import visible
 from qbc_reporting.content.blocks import Chapter
 from qbc_reporting.svg_chart import svg_chart
 
-_COMMAND = re.compile(r"`(qbc [\w .-]+|bias_variance)`")
+_COMMAND = re.compile(r"`(qbc label [^`]+|bias_variance)`")
 
 
 def render_page(chapters: Sequence[Chapter]) -> str:

@@ -1,3 +1,4 @@
+import re
 import shutil
 from collections import Counter
 
@@ -109,7 +110,8 @@ def test_imported_labels_say_nothing_of_the_other_rows(tmp_path):
     assert found["overview"]["retrained"]
     assert found["overview"]["accuracy"] is None
     assert found["latest"]["measured_on"] == "labelled"
-    assert found["diagnosis"] == {"limit": None, "more_labels_help": None, "action": "audit"}
+    assert [*found["diagnosis"].values()] == [None, None, "audit", None]
+    assert "can't tell what limits it. Going from half of these labels to all gives" in text
     assert {c["total"] for c in found["classes"]} == {None}
     assert "On the labelled items only" in text
 
@@ -152,11 +154,11 @@ def test_a_planted_slip_heads_the_doubtful_labels_and_copies_count(tmp_path):
 
 @pytest.mark.parametrize(
     ("apart", "slips", "action"),
-    [(9, 20, "fix_labels"), (2, 0, "better_features"), (9, 0, "export")],
+    [(9, 20, "fix_labels"), (2, 0, "export"), (9, 0, "export")],
 )
 def test_slips_are_told_from_overlapping_classes(tmp_path, apart, slips, action):
     frame, truth = clouds(200, apart)
-    truth[:slips] = np.where(truth[:slips] == "ant", "bee", "ant")
+    truth[:slips] = [CLASSES[CLASSES.index(truth[row]) - 1 - row % 2] for row in range(slips)]
     with Session.create(
         tmp_path / "s.qbc", frame.assign(label=truth), label_column="label"
     ) as session:
@@ -169,8 +171,15 @@ def test_class_counts_of_20_20_and_1(tmp_path):
     frame, _ = clouds(80)
     frame["label"] = ["ant"] * 20 + ["bee"] * 20 + ["cat"] + [""] * 39
     with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
-        found, _ = findings(session)
+        found, text = findings(session)
     assert found["classes"][2]["recall"]["estimate"] == 0
+    doubts = found["latest"]["doubts"]["worst"]
+    assert "cat" not in {doubt["label"] for doubt in doubts}
+    assert "finds cat: no held-out vote can judge a sole example" in text
+    assert [d["confidence"] for d in doubts] == sorted(
+        (d["confidence"] for d in doubts), reverse=True
+    )
+    assert doubts[0]["text"].startswith(f"w={frame.w[doubts[0]['row']]} · x=")
     assert found["latest"]["resampling"]["variance"]["estimate"] > 0.1  # the labels are random
 
 
@@ -180,11 +189,13 @@ def test_early_rounds_follow_renamed_merged_added_and_removed_classes(worked, fo
         session.merge_class("cat", "bee")
         session.add_class("dog")
         session.undo()
-        merged, _ = findings(session)
+        merged, text = findings(session)
         session.undo()
         session.remove_class("cat")
         removed, _ = findings(session)
     assert merged["overview"]["retrained"]
+    assert (found["overview"]["regrouped_at"], merged["overview"]["regrouped_at"]) == (None, 150)
+    assert text.count("Classes were added, merged or removed at about 150 labels") == 2
     for report in (merged, removed):
         assert [c["name"] for c in report["classes"]] == ["emmet", "bee"]
         assert sum(c["total"]["estimate"] for c in report["classes"]) == pytest.approx(900)
@@ -241,7 +252,9 @@ def test_the_experiments_show_variance_falling_with_features(tmp_path):
     assert variances == sorted(variances, reverse=True)
     assert [trial["members"] for trial in by_members] == [*range(10, 101, 10)]
     assert by_members[-1] == by_features[1]
-    assert "Variance by features per member" in text
+    assert re.search(r"From 1 to 4 features per member, bias .*, and variance falls from", text)
+    assert re.search(r"From 10 to 100 members, bias shows no clear change", text)
+    assert f" 4 {by_features[-1]['definitions']['general']['bias']['estimate']:.1%} (" in text
 
 
 def test_a_mean_that_rounding_took_off_zero_still_has_an_interval():
@@ -254,3 +267,15 @@ def test_bad_arguments_are_refused(worked):
         build_report(worked, experiments="trees")
     with pytest.raises(QbcError, match="at least one"):
         build_report()
+    with pytest.raises(QbcError, match="at least one"):
+        build_report([])
+    for wrong in (None, [[worked]], b"s.qbc", pd.DataFrame({"a": [1]})):
+        with pytest.raises(QbcError, match="a path, a URL or a Session"):
+            build_report(wrong)
+
+
+def test_sessions_may_come_in_a_list(tmp_path):
+    paths = [tmp_path / "a.qbc", tmp_path / "b.qbc"]
+    for path in paths:
+        Session.create(path, clouds(20)[0]).close()
+    assert build_report(paths).to_dict() == build_report(*paths).to_dict()

@@ -59,6 +59,25 @@ def test_audit_and_queried_items_are_measured_apart(where):
     assert second["audit"]["agrees_with_committee"] < first["audit"]["agrees_with_committee"]
     assert (found["diagnosis"]["limit"], found["diagnosis"]["action"]) == ("noise", "fix_labels")
     assert "Krippendorff's alpha" in text
+    assert "Settle 5 open conflicts" in found["summary"][-1]
+
+
+@pytest.mark.parametrize(("shared", "wrong", "noise"), [(30, 10, True), (4, 1, False)])
+def test_disagreement_opens_the_report_with_no_shared_audit_item(tmp_path, shared, wrong, noise):
+    frame, truth = clouds(90, apart=6)
+    path = tmp_path / "s.qbc"
+    with Session.create(path, frame, classes=CLASSES, annotator="ann") as ann:
+        for row in range(50):
+            ann.label(row, truth[row])
+    with Session.open(path, "bob") as bob:
+        for row in range(shared):
+            bob.label(row, CLASSES[CLASSES.index(truth[row]) - (row < wrong)])
+    found, text = findings(path)
+    opening = " ".join(found["summary"])
+    assert (found["diagnosis"]["limit"] == "noise") is noise
+    assert f"agree on {1 - wrong / shared:.0%} of {shared} shared" in opening
+    assert f"Settle {wrong} open conflict" in opening
+    assert "With one answer per item" not in text
 
 
 def test_a_team_without_overlap_is_told_how_to_get_it(tmp_path):
@@ -69,15 +88,19 @@ def test_a_team_without_overlap_is_told_how_to_get_it(tmp_path):
             session.label(row, truth[row])
     found, text = findings(tmp_path / "s.qbc")
     assert found["team"]["audit"] is found["team"]["queried"] is None
-    assert "--overlap" in text
+    assert f"`qbc label {tmp_path / 's.qbc'} --overlap 0.1`" in found["unknown"][-1]
+    assert "SESSION" not in text
 
 
 def test_no_password_in_any_rendering(postgres_url):
     url = locate(postgres_url).url
     url = url.set(password=url.password or "not-to-be-shown")
     address = url.render_as_string(hide_password=False)
-    Session.create(address, clouds(20)[0], classes=CLASSES).close()
+    frame, truth = clouds(40)
+    frame["label"] = [*truth[:30], *[""] * 10]
+    Session.create(address, frame, label_column="label").close()
     report = build_report(address, address)
+    assert "`qbc label 'postgresql://" in report.to_text(400)
     for shown in (report.to_text(400), report.to_html(), json.dumps(report.to_dict())):
         assert url.query["session"] in shown
         assert f":{url.password}@" not in shown

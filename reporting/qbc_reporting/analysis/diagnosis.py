@@ -1,52 +1,101 @@
 """What limits a session's accuracy, and what to do about it."""
 
+from collections import Counter
+
 from scipy.special import bdtrc
 
-from qbc_reporting.findings import Action, Agreement, Diagnosis, Figures, Limit, Overview, Team
+from qbc_reporting.findings import (
+    Action,
+    Agreement,
+    Diagnosis,
+    Figures,
+    Limit,
+    Overview,
+    Slips,
+    Team,
+)
 
 _LITTLE_ERROR = 0.03
 _LITTLE_NOISE = 0.02
+_LITTLE_GAIN = 0.03  # of the last doubling; the next one gains less
 _FEWEST_SHARED = 10
 _FEWEST_SLIPS = 3
 _NO_VOTE_IS_SURE = 0.35  # from this error on
+_POSSIBLE, _LIKELY, _LIKELY_IN_ONE_PAIR = 0.05, 0.01, 0.001  # chances with clean labels
+_ONE_PAIR = 0.75  # of the sure disputes
 
 
-def diagnose(overview: Overview, latest: Figures | None, team: Team | None) -> Diagnosis:
-    """Whether more labels help is the session's own advice, so that `qbc status` never differs."""
+def diagnose(
+    overview: Overview, latest: Figures | None, team: Team | None, classes: int
+) -> Diagnosis:
+    """While rows are left, whether more labels help is the advice that `qbc status` gives."""
     helps = {"go_on": True, "stop": False}.get(overview.advice.state)
     if not overview.unlabelled:
-        helps = False
-    limit = _limit(latest, team, helps) if latest else None
-    return Diagnosis(limit, helps, _action(overview, latest, limit, helps))
+        helps = _doubling_helped(latest) if latest else None
+    # Two answers to the same random items show the noise better than any vote.
+    measured = team is not None and _enough(team.audit)
+    slips = _slips(latest, classes) if latest and not measured else None
+    limit: Limit | None = None
+    if latest:
+        noisy = slips == "likely" or noisy_answers(latest, team)
+        limit = "noise" if noisy else _limit(overview, latest, helps)
+    return Diagnosis(limit, helps, _action(overview, latest, limit, helps), slips)
 
 
-def shared_audit(team: Team | None) -> Agreement | None:
-    """The audit items with several answers, if they are enough to measure noise on."""
-    return team.audit if team and team.audit and team.audit.items >= _FEWEST_SHARED else None
+def noisy_answers(latest: Figures, team: Team | None) -> Agreement | None:
+    """The shared items on which annotators' noise is a third of the error or more.
+
+    With too few shared audit items the queried ones serve. They are harder, so they are set
+    against the error on the labelled items.
+    """
+    if team is None:
+        return None
+    shared, error = team.audit, 1 - latest.accuracy.estimate
+    if not _enough(shared):
+        shared, error = team.queried, max(error, latest.decompositions.uncorrected["bias"])
+    noisy = shared and _enough(shared) and shared.noise.estimate >= max(error / 3, _LITTLE_NOISE)
+    return shared if noisy else None
 
 
-def _limit(latest: Figures, team: Team | None, helps: bool | None) -> Limit | None:
+def _enough(shared: Agreement | None) -> bool:
+    return shared is not None and shared.items >= _FEWEST_SHARED
+
+
+def _doubling_helped(latest: Figures) -> bool | None:
+    if (gain := latest.last_doubling) is None:
+        return None
+    if gain.high < _LITTLE_GAIN:
+        return False
+    return True if gain.low > 0 and gain.estimate >= _LITTLE_GAIN else None
+
+
+def _limit(overview: Overview, latest: Figures, helps: bool | None) -> Limit | None:
     error = 1 - latest.accuracy.estimate
-    if shared := shared_audit(team):
-        noisy = shared.noise.estimate >= max(error / 3, _LITTLE_NOISE)
-    else:
-        noisy = _slips(latest, error)
-    if noisy:
-        return "noise"
+    if error <= _LITTLE_ERROR and (helps is False or not (helps or overview.unlabelled)):
+        return "little"
     # Error that more labels leave is bias, however much the predictions move.
     if helps is False:
-        return "little" if error <= _LITTLE_ERROR else "bias"
+        return "bias"
+    if helps and not overview.unlabelled:
+        return "variance"
     # The variance is the unlabelled rows', so only their error can be set against it.
     if not helps or latest.resampling is None or latest.measured_on == "labelled":
         return None
     return "variance" if latest.resampling.variance.estimate >= error / 3 else "bias"
 
 
-def _slips(latest: Figures, error: float) -> bool:
-    """Whether too many sure votes are disputed. Slips fall anywhere, and errors on hard items."""
-    found, expected = latest.doubts, max(error / 3, _LITTLE_NOISE / 2)
-    chance = float(bdtrc(found.sure_disputed - 1, found.sure, expected))
-    return found.sure_disputed >= _FEWEST_SLIPS and chance < 0.05 and error < _NO_VOTE_IS_SURE
+def _slips(latest: Figures, classes: int) -> Slips | None:
+    """Whether too many sure votes are disputed. Slips fall anywhere, and errors on hard items.
+
+    Two classes that overlap fool sure votes too, so disputes that keep to one pair need more.
+    """
+    found, error = latest.doubts, 1 - latest.accuracy.estimate
+    chance = float(bdtrc(found.sure_disputed - 1, found.sure, max(error / 3, _LITTLE_NOISE / 2)))
+    if found.sure_disputed < _FEWEST_SLIPS or chance >= _POSSIBLE or error >= _NO_VOTE_IS_SURE:
+        return None
+    pairs = Counter(frozenset((d.label, d.predicted)) for d in found.worst[: found.sure_disputed])
+    one_pair = classes > 2 and max(pairs.values()) >= _ONE_PAIR * pairs.total()
+    return "likely" if chance < (_LIKELY_IN_ONE_PAIR if one_pair else _LIKELY) else "possible"
 
 
 def _action(
@@ -56,6 +105,6 @@ def _action(
         return "fix_labels"
     if overview.accuracy is None and overview.unlabelled:
         return "audit" if latest and latest.resampling else "label"
-    if helps is not False:
+    if helps or (helps is None and overview.unlabelled):
         return "label"
     return "better_features" if limit == "bias" else "export"

@@ -22,6 +22,11 @@ def doubts(tx: Transaction, settings: Settings, votes: Votes | None) -> Doubts:
     rows = [ask.item_id for ask in most_doubted(tx, len(votes.items), votes)]
     originals = tx.items.originals(rows)
     places = np.searchsorted(votes.items, [originals[row] for row in rows])
+    # With its only example held out a class can't win, so that vote says nothing of the label.
+    _, of_class, examples = np.unique(votes.labels, return_inverse=True, return_counts=True)
+    judged = (examples[of_class] > 1) & (votes.predicted != NO_CLASS)
+    order = [i for i in np.argsort(-votes.confidence[places], kind="stable") if judged[places[i]]]
+    rows, places = [rows[i] for i in order], places[order]
     classes, stored = ClassSet(tx), tx.items.get(rows[:_LISTED])
     worst = []
     for row, place in zip(rows[:_LISTED], places, strict=False):
@@ -29,15 +34,15 @@ def doubts(tx: Transaction, settings: Settings, votes: Votes | None) -> Doubts:
         text = _excerpt(stored[row].cells, settings)
         worst.append(Doubt(row, label, predicted, float(votes.confidence[place]), text))
     typical = np.median(votes.pool_confidence if len(votes.pool) else votes.confidence)
-    sure = (votes.confidence >= typical) & (votes.predicted != NO_CLASS)
+    sure = (votes.confidence >= typical) & judged
     return Doubts(len(rows), int(sure.sum()), int(sure[places].sum()), worst)
 
 
 def _excerpt(cells: list[object], settings: Settings) -> str:
-    """The item's id and text, or else its first cells."""
+    """The item's id and text, or else its first cells by name."""
     shown = [(c, as_text(cell)) for c, cell in zip(settings.columns, cells, strict=True) if c.shown]
     telling = [text for c, text in shown if c.role == "id" or c.kind == "text"]
-    parts = telling or [text for column, text in shown if column.role != "label"]
+    parts = telling or [f"{c.name}={text}" for c, text in shown if c.role != "label"]
     text = " ".join(" · ".join(parts)[: 10 * _TEXT_LENGTH].split())
-    length = _TEXT_LENGTH if telling else _TEXT_LENGTH // 3
+    length = _TEXT_LENGTH if telling else _TEXT_LENGTH // 2
     return text if len(text) <= length else textwrap.wrap(text, length - 1)[0].rstrip(" ·") + "…"

@@ -7,7 +7,15 @@ import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate
 from qbc_labeling.training import Floats
-from qbc_reporting.analysis.scope import SIGNED, Scope, moved, plain_mean, spanning, within
+from qbc_reporting.analysis.scope import (
+    SIGNED,
+    Scope,
+    complement,
+    moved,
+    plain_mean,
+    spanning,
+    within,
+)
 from qbc_reporting.findings import Ambiguity, Decompositions, Terms
 from qbc_reporting.terms import DEFINITIONS, Summary, summarise
 
@@ -29,7 +37,10 @@ def decompose(scope: Scope, labels: int) -> Decompositions | None:
     uncorrected = dict(zip(("bias", "variance", "error"), plain, strict=True))
     found = Decompositions(labels, scope.basis, definitions, unbiased, biased, uncorrected)
     bias, dissent = scope.error(1 - summary.unbiased), _pool_dissent(scope)
-    return _matched(found, bias, dissent) if bias and dissent else found
+    if not (bias and dissent and scope.accuracy):
+        return found
+    # The vote's error is all but the committee's own, so it takes the accuracy's interval.
+    return _matched(found, moved(complement(scope.accuracy), bias.estimate), dissent)
 
 
 def estimate_terms(summary: Summary, mean: Mean, noise: bool = False) -> dict[str, Terms] | None:
@@ -82,7 +93,7 @@ def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decomp
     for name in DEFINITIONS[1:]:
         terms = found.definitions[name]
         variance = _scaled(terms.variance, ratio, dissent)
-        rest = spanning(error.estimate - variance.estimate, terms.bias, bias)
+        rest = moved(bias, error.estimate - variance.estimate)
         definitions[name] = Terms(None, rest, variance, error)
     return replace(
         found,

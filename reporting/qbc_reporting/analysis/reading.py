@@ -1,5 +1,6 @@
 """What a report needs of a session, read in one transaction."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from qbc_labeling.classes import ClassSet
 from qbc_labeling.estimates.pool_means import Estimate
 from qbc_labeling.saved_votes import load_votes
 from qbc_labeling.states import answers, labels_of_originals
-from qbc_labeling.status import Status, read_status
+from qbc_labeling.status import Status, read_status, regrouped_since
 from qbc_labeling.training import Votes
 from qbc_reporting.analysis.doubts import doubts
 from qbc_reporting.findings import Doubts, Overview
@@ -54,8 +55,9 @@ def read_facts(session: Session, fresh: Voted | None = None) -> Facts:
         events = tx.events.find(["label", "skip"])
         status = read_status(tx, fresh.record if fresh else None)
         covered = _covered(tx, states)
+        overview = _overview(session, tx, status, covered.total(), rounds, fresh is not None)
         return Facts(
-            overview=_overview(session, status, covered.total(), rounds, fresh is not None),
+            overview=overview,
             classes={stored.id: stored.name for stored in classes.active},
             labelled=Counter(tx.states.class_counts()),
             covered=covered,
@@ -82,8 +84,14 @@ def own_learner(rounds: Sequence[Round]) -> str | None:
 
 
 def _overview(
-    session: Session, status: Status, covered: int, rounds: Sequence[Round], retrained: bool
+    session: Session,
+    tx: Transaction,
+    status: Status,
+    covered: int,
+    rounds: Sequence[Round],
+    retrained: bool,
 ) -> Overview:
+    earlier = bisect_left(rounds, True, key=lambda r: not regrouped_since(tx, r.revision))
     return Overview(
         name=session.settings.name,
         location=str(session.store.location),
@@ -94,6 +102,7 @@ def _overview(
         learner=own_learner(rounds),
         retrained=retrained,
         labels_since=status.labels_since,
+        regrouped_at=rounds[earlier - 1].labels if earlier else None,
         stale=status.stale,
         accuracy=Estimate(*status.accuracy) if status.accuracy else None,
         baseline=status.baseline,

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from qbc_labeling import Session
+from qbc_labeling.batches import layout
 from qbc_labeling.estimates.pool_means import Estimate
 from qbc_labeling.rounds import Snapshot
 from qbc_labeling.status import regrouped_since
 from qbc_labeling.trainer import CommitteeTrainer
 from qbc_labeling.training import Floats, Ints, Pool
 from qbc_reporting.analysis.reading import Voted, own_learner
-from qbc_reporting.analysis.scope import Scope, plain_mean
+from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean
 from qbc_reporting.analysis.subpool import Subpool
 from qbc_reporting.findings import Resampling
 
@@ -24,7 +25,9 @@ _ROWS = 1000
 _SMALL_POOL = 2000
 _REFITS = 3, 8
 _LABELS_REFITTED = 6000  # in all, which keeps a large session's report quick
-_TREE_VIEWS = ("blend", "topics", "meaning")
+# Votes that share their training labels err together, and the held-out ones chose the members.
+# With a plain interval, labels drawn at random often seem to gain from doubling.
+_WIDENING = 2
 
 
 class Refitter:
@@ -52,33 +55,44 @@ class Refitter:
         start, outcome = time.perf_counter(), self._trainer.train(self._snapshot.task)
         return Voted(self._session.rounds.record(self._snapshot, outcome, start), outcome.votes)
 
-    def resampling(self, scope: Scope) -> Resampling | None:
-        """How much the committee's predictions depend on which items happened to be labelled.
+    def on_halves(self, scope: Scope) -> tuple[Resampling | None, Estimate | None]:
+        """The committee's variance and, where no audit can tell, what the last doubling gained.
 
         Two random halves of the labels differ about as much as two whole sets of labels would.
         Unlike a bootstrap sample, a half holds no repeats to spoil the members' held-out votes.
         """
         items, labels = scope.votes.items[scope.held_out], scope.labels[scope.held_out]
-        if not self.possible or len(items) < FEWEST_TO_RESAMPLE or not len(scope.votes.pool):
-            return None
+        if not self.possible or len(items) < FEWEST_TO_RESAMPLE:
+            return None, None
         rng = np.random.default_rng(self._session.settings.seed)
         places = np.sort(rng.permutation(len(scope.votes.pool))[:_ROWS])
         rows, copies = scope.votes.pool[places], scope.votes.pool_copies[places]
         audited = np.isin(items, [draw.item for draw in self._snapshot.audit])
         trainer, items, rows = self._narrowed(items, rows)
         task = replace(self._snapshot.task, pool=rows, pool_copies=copies, carried=rows[:0])
-        features, predictions = trainer.features(task, rows), []
-        for _ in range(int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))):
+        features, predictions = trainer.features(task, rows) if len(rows) else None, []
+        labelled = None if scope.sample else trainer.features(task, items)
+        refits = int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))
+        right = np.full((refits, len(items)), np.nan)  # on the items that a refit did not learn
+        for row in right:
             half = _half(labels, rng)
             part = replace(task, items=items[half], labels=labels[half], audited=audited[half])
+            rest = np.setdiff1d(np.arange(len(items)), half)
             if len(np.unique(part.labels)) < 2:
-                return None
-            predictions.append(trainer.fit(part).predict(features))
-        return Resampling(len(predictions), len(rows), _variance(predictions, copies))
+                return None, None
+            committee = trainer.fit(part)
+            if features is not None:
+                predictions.append(committee.predict(features))
+            if labelled is not None and len(rest):
+                row[rest] = committee.predict(labelled[rest]) == labels[rest]
+        gain = _gain(right, scope.right(scope.votes.predicted)[scope.held_out])
+        if not predictions:
+            return None, gain
+        return Resampling(refits, len(rows), _variance(predictions, copies)), gain
 
     def features(self, rows: Ints) -> Floats:
         """The columns that the committee's trees read. Text is its topics or its embedding."""
-        columns = self._trainer.features(self._snapshot.task, rows).side_by_side(_TREE_VIEWS)
+        columns = layout(self._trainer.features(self._snapshot.task, rows))
         varied = np.ptp(columns, axis=0) > 0
         return columns[:, varied] if varied.any() else columns
 
@@ -110,6 +124,16 @@ def _half(labels: Ints, rng: np.random.Generator) -> Ints:
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     alone = np.flatnonzero(np.bincount(labels)[labels] == 1)
     return np.union1d(by_class[rng.integers(2) :: 2], alone)
+
+
+def _gain(halves: Floats, whole: Floats) -> Estimate | None:
+    """The accuracy with all labels less that with half, item by item. NaN is no vote."""
+    voted = ~np.isnan(halves).all(axis=0)
+    found = plain_mean(whole[voted] - np.nanmean(halves[:, voted], axis=0), SIGNED)
+    if found is None:
+        return None
+    ends = found.estimate + _WIDENING * (np.array(found) - found.estimate)
+    return Estimate(*np.clip(ends, *SIGNED).tolist())
 
 
 def _variance(predictions: list[Ints], copies: Ints) -> Estimate:

@@ -69,13 +69,24 @@ class Scope:
         gap = self.mean(wrong - (1 - self.right(self.votes.predicted)), SIGNED)
         if found is None or gap is None or self.accuracy is None:
             return found
-        estimate, high, low = (1 - share for share in self.accuracy)
-        return spanning(estimate + gap.estimate, found, Estimate(estimate, low, high))
+        own = complement(self.accuracy)
+        return spanning(own.estimate + gap.estimate, found, own)
 
 
 def accuracy_of(record: Round) -> Estimate | None:
     saved = record.figures.get("accuracy")
     return Estimate(*(saved[name] for name in Estimate._fields)) if saved else None
+
+
+def complement(figure: Estimate) -> Estimate:
+    return Estimate(1 - figure.estimate, 1 - figure.high, 1 - figure.low)
+
+
+def told_apart(one: Estimate, other: Estimate) -> bool:
+    """Whether the gap between two figures is more than their intervals allow together."""
+    lower, upper = sorted([one, other])
+    reach = np.hypot(upper.estimate - upper.low, lower.high - lower.estimate)
+    return bool(upper.estimate - lower.estimate > reach)
 
 
 def moved(figure: Estimate, estimate: float) -> Estimate:

@@ -37,7 +37,7 @@ def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], N
     people = team(facts, scope)
     return Findings(
         overview=facts.overview,
-        diagnosis=diagnose(facts.overview, latest, people),
+        diagnosis=diagnose(facts.overview, latest, people, len(facts.labelled)),
         learning_curve=_learning_curve(facts),
         latest=latest,
         by_round=decompose_rounds(facts.voted, facts.audit),
@@ -63,13 +63,15 @@ def _figures(
     terms = decompose(scope, record.labels)
     if accuracy is None or terms is None:
         return None
+    resampling, last_doubling = refitter.on_halves(scope)
     return Figures(
         measured_on=scope.basis,
         held_out=int(scope.held_out.sum()),
         accuracy=accuracy,
         decompositions=terms,
         ambiguity=ambiguity(terms),
-        resampling=refitter.resampling(scope),
+        resampling=resampling,
+        last_doubling=last_doubling,
         pruning=pruning(scope, [member["name"] for member in record.committee["members"]]),
         confusion=confusion,
         thresholds=thresholds(scope, accuracy),

@@ -35,6 +35,7 @@ class Lines:
     title: str
     x_label: str
     series: Sequence[Series]
+    crowded: bool = False  # its lines would hide one another in a terminal
 
 
 @dataclass(frozen=True)

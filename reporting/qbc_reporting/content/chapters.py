@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from qbc_labeling.estimates.pool_means import Estimate
-from qbc_reporting.content import classes, errors, people
+from qbc_reporting.analysis.scope import told_apart
+from qbc_reporting.content import classes, errors, people, trials
 from qbc_reporting.content.blocks import (
     Block,
     Chapter,
@@ -16,14 +17,14 @@ from qbc_reporting.content.blocks import (
     Table,
 )
 from qbc_reporting.content.summary import summary, unknowns
-from qbc_reporting.content.words import counted, line, number, share_cell
+from qbc_reporting.content.words import counted, line, listed, number, share_cell
 from qbc_reporting.findings import Findings
 
 _SECTIONS = {
     "Learning curve": errors.learning_curve,
     "Bias and variance": errors.decompositions,
-    "By round": errors.by_round,
     "Two kinds of variance": errors.two_variances,
+    "By round": errors.by_round,
     "What voting gains": errors.diversity,
     "Members and pruning": errors.pruning,
     "Classes": classes.per_class,
@@ -33,7 +34,7 @@ _SECTIONS = {
     "Agreement": people.agreement,
     "Annotators": people.annotators,
     "Pace and skips": people.pace,
-    "Experiments": errors.experiments,
+    "Experiments": trials.experiments,
 }
 
 
@@ -93,13 +94,17 @@ def _ranking(named: dict[str, Findings]) -> str:
     known = [(found, name) for name, f in named.items() if (found := f.overview.accuracy)]
     if len(known) < 2:
         return "Fewer than two of the sessions know their accuracy, so they can't be ranked yet."
-    (best, name), (second, other), *_ = sorted(known, key=lambda pair: -pair[0].estimate)
-    gap = best.estimate - second.estimate
-    clear = gap**2 > (best.estimate - best.low) ** 2 + (second.high - second.estimate) ** 2
-    verdict = "more than chance explains" if clear else "which is within their uncertainty"
-    text = f"{name} is the most accurate: {number(100 * gap, 1)} points above {other}, {verdict}."
-    alike = named[name].overview.name == named[other].overview.name
-    return text if alike else f"{text} Mind that they are of different files."
+    if len({named[name].overview.name for _, name in known}) > 1:
+        return "The sessions are of different files, so their accuracies are not ranked."
+    (best, name), *others = sorted(known, key=lambda pair: -pair[0].estimate)
+    if close := [other for found, other in others if not told_apart(best, found)]:
+        return (
+            f"{listed([name, *close])} can't be told apart: their accuracies differ by less than "
+            "their uncertainty. More audit items would narrow it."
+        )
+    second, other = others[0]
+    gap = number(100 * (best.estimate - second.estimate), 1)
+    return f"{name} is the most accurate: {gap} points above {other}, more than chance explains."
 
 
 def _curves(named: dict[str, Findings]) -> Iterator[Block]:
@@ -110,6 +115,8 @@ def _curves(named: dict[str, Findings]) -> Iterator[Block]:
     ]
     if curves:
         yield Lines("Accuracy", "labels", curves)
+    if changed := [name for name, f in named.items() if errors.regrouped(f, f.learning_curve)]:
+        yield Paragraph(f"The classes of {listed(changed)} changed along the curve.")
     for term in ("bias", "variance"):
         series = [
             line(

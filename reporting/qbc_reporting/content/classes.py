@@ -1,6 +1,7 @@
 """The sections on classes, confidence and doubtful labels."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from qbc_reporting.content.blocks import Block, Lines, Matrix, Paragraph, Rows, Table
 from qbc_reporting.content.words import (
@@ -39,7 +40,8 @@ def per_class(findings: Findings) -> Iterator[Block]:
     if latest:
         more = (
             "The last column is each class's labelled rows plus its predicted ones, corrected for "
-            "the committee's errors. "
+            "the committee's errors. For classes that it often confuses, all three can miss by "
+            "more than their intervals. "
         ) * bool(totals and findings.overview.unlabelled)
         yield measured_on(findings, more=more + "Lowest recall first." * many)
 
@@ -69,19 +71,27 @@ def confidence(findings: Findings) -> Iterator[Block]:
     yield Paragraph(
         "Accept only the predictions above some confidence, and check the rest by hand."
     )
+    cells = [share_cell(t.accuracy) for t in levels]
+    # A level of which the audit says nothing more has the interval of the one before.
+    repeated = [False, *(a.interval == b.interval for a, b in pairwise(cells))]
     rows: Rows = [
         [
             percent(t.confidence) if t.confidence else "any",
             percent(t.coverage),
-            share_cell(t.accuracy),
+            cell.text,
+            "" if again else cell.interval.strip("()"),
         ]
-        for t in levels
+        for t, cell, again in zip(levels, cells, repeated, strict=True)
     ]
     if len(known := [(t.coverage, t.accuracy) for t in reversed(levels) if t.accuracy]) > 3:
         series = line("accuracy", [100 * share for share, _ in known], [a for _, a in known])
         yield Lines("Accuracy of the accepted predictions", "coverage (%)", [series])
-    yield Table(["confidence at least", "coverage", "accuracy"], rows)
-    yield measured_on(findings)
+    yield Table(["confidence at least", "coverage", "accuracy", "95% interval"], rows)
+    more = "The rise follows the committee's own confidence. " * (
+        findings.latest.measured_on == "unlabelled"
+    )
+    more += "Where no interval is given, it is no narrower than the one above." * any(repeated)
+    yield measured_on(findings, more=more)
 
 
 def doubtful(findings: Findings) -> Iterator[Block]:
@@ -89,7 +99,7 @@ def doubtful(findings: Findings) -> Iterator[Block]:
         return
     yield Paragraph(
         f"The held-out vote goes against {counted(findings.latest.doubts.disputed, 'label')}. "
-        "Many such items are only hard. These are the likeliest to be slips:"
+        "Many such items are only hard, or lie where classes overlap. The surest votes come first:"
     )
     rows: Rows = [
         [number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst

@@ -3,23 +3,25 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from qbc_reporting.analysis.scope import complement
 from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.words import (
     DEFINITION_NAMES,
+    DISTINCT,
+    SAME_TERMS,
+    change_in_error,
     counted,
     line,
     measured_on,
     number,
     percent,
     share_cell,
+    with_interval,
 )
-from qbc_reporting.findings import Decompositions, Findings, Trial
-from qbc_reporting.text_chart import Series
+from qbc_reporting.findings import Decompositions, Findings, Point
 
 _MEMBERS_LISTED = 30
 _ROUNDS_LISTED = 6
-_SAME_TERMS = "Kong and Dietterich's and Tibshirani's terms equal Domingos's."
-_DISTINCT = ("general", "domingos", "kohavi_wolpert", "breiman_1", "breiman_2")
 
 
 def learning_curve(findings: Findings) -> Iterator[Block]:
@@ -30,6 +32,21 @@ def learning_curve(findings: Findings) -> Iterator[Block]:
             "For the rows that were unlabelled at each round, through the audit items known then.",
             "note",
         )
+        yield from _regrouping(findings, points)
+
+
+def regrouped(findings: Findings, curve: Sequence[Point | Decompositions]) -> int | None:
+    """The labels at which the classes last changed, if that was along the curve."""
+    labels = findings.overview.regrouped_at
+    return labels if labels and len(curve) > 1 and labels >= curve[0].labels else None
+
+
+def _regrouping(findings: Findings, curve: Sequence[Point | Decompositions]) -> Iterator[Block]:
+    if labels := regrouped(findings, curve):
+        yield Paragraph(
+            f"Classes were added, merged or removed at about {counted(labels, 'label')}. Earlier "
+            "figures rest on the classes as they were, so a step there is not the labels' doing."
+        )
 
 
 def decompositions(findings: Findings) -> Iterator[Block]:
@@ -37,11 +54,14 @@ def decompositions(findings: Findings) -> Iterator[Block]:
         return
     found = findings.latest.decompositions
     names, terms = [*DEFINITION_NAMES.values()], [*found.definitions.values()]
+    noise = "With one answer per item, noise is folded into bias."
+    if findings.team and (findings.team.audit or findings.team.queried):
+        noise = "Here each item has one label, so noise is folded into bias; Agreement measures it."
     yield Paragraph(
         f"A single member is wrong on {percent(terms[0].error.estimate, 1)} of the items. Bias is "
         "the part that the members share, and variance the part that comes of their differing. "
         "0-1 loss has no one way to split them: all but the general definition add up to the "
-        "error. With one answer per item, noise is folded into bias."
+        f"error. {noise}"
     )
     groups = {"bias": [t.bias for t in terms], "variance": [t.variance for t in terms]}
     yield Dots("The members' bias and variance, with 95% intervals", names, groups)
@@ -49,7 +69,7 @@ def decompositions(findings: Findings) -> Iterator[Block]:
         [name, *map(share_cell, (t.bias, t.variance, t.error))]
         for name, t in zip(names, terms, strict=True)
     ]
-    yield Table(["definition", "bias", "variance", "members' error"], rows)
+    yield Table(["definition", "bias", "members' variance", "members' error"], rows)
     more = (
         f"Domingos's variance is {percent(found.unbiased_variance.estimate, 1)} unbiased less "
         f"{percent(found.biased_variance.estimate, 1)} biased."
@@ -72,9 +92,10 @@ def by_round(findings: Findings) -> Iterator[Block]:
         yield Lines("The members' bias and variance, by the general definition", "labels", series)
         yield _round_table(rounds)
         corrected = rounds[0].measured_on == "unlabelled"
-        more = f"The table gives bias and variance in points. {_SAME_TERMS}"
+        more = f"The table gives bias and variance in points, with a slash between. {SAME_TERMS}"
         text = f"For each round's unlabelled rows, through the audit items known then. {more}"
         yield Paragraph(text, "note") if corrected else measured_on(findings, "labelled", more)
+        yield from _regrouping(findings, rounds)
 
 
 def _round_table(rounds: Sequence[Decompositions]) -> Table:
@@ -82,10 +103,10 @@ def _round_table(rounds: Sequence[Decompositions]) -> Table:
     step = math.ceil(len(rounds) / _ROUNDS_LISTED)
     rows: Rows = []
     for found in rounds[(len(rounds) - 1) % step :: step]:
-        pairs = ((found.definitions[n].bias, found.definitions[n].variance) for n in _DISTINCT)
-        cells = (f"{number(100 * b.estimate, 1)}, {number(100 * v.estimate, 1)}" for b, v in pairs)
+        pairs = ((found.definitions[n].bias, found.definitions[n].variance) for n in DISTINCT)
+        cells = (f"{number(100 * b.estimate, 1)} / {number(100 * v.estimate, 1)}" for b, v in pairs)
         rows.append([number(found.labels), *cells])
-    return Table(["labels", *(DEFINITION_NAMES[name] for name in _DISTINCT)], rows, ())
+    return Table(["labels", *(DEFINITION_NAMES[name] for name in DISTINCT)], rows, ())
 
 
 def two_variances(findings: Findings) -> Iterator[Block]:
@@ -124,8 +145,8 @@ def diversity(findings: Findings) -> Iterator[Block]:
     yield Table(["", "term", "0-1 loss"], [[*row[:2], share_cell(row[2])] for row in rows], (0, 1))
     yield measured_on(
         findings,
-        more="The committee may average probabilities instead of votes, so its own error, "
-        f"{percent(1 - findings.latest.accuracy.estimate, 1)}, can differ from E.",
+        more="The committee may average probabilities instead of votes, so E can differ a little "
+        f"from its own error, {with_interval(complement(findings.latest.accuracy), '')}.",
     )
 
 
@@ -136,14 +157,11 @@ def pruning(findings: Findings) -> Iterator[Block]:
     if found.cost is None:
         text = f"All {len(members)} members vote: none was pruned."
     else:
-        low, high = (number(100 * share, 1) for share in found.cost[1:])
-        size = number(100 * abs(found.cost.estimate), 1)
-        than = f"{size} points {'more' if found.cost.estimate > 0 else 'less'} error than"
         text = (
-            f"Pruning kept {found.kept} of {len(members)} members. Their vote has "
-            f"{'the same error as' if size == '0.0' else than} an equal vote "
-            f"of all (95% interval of the cost: {low} to {high})."
+            f"Pruning kept {found.kept} of {len(members)} members. Beside an equal vote of all, "
+            f"their vote has {change_in_error(found.cost)}"
         )
+        text += ", so neither is clearly better." if found.cost.low <= 0 <= found.cost.high else "."
         if found.changed:
             text += (
                 f" The two differ on {percent(found.changed.estimate, 1)} of the unlabelled rows."
@@ -156,30 +174,3 @@ def pruning(findings: Findings) -> Iterator[Block]:
     yield Table(["member", "weight", "error"], rows, short=True)
     more = "The same votes chose the members, which flatters those kept. " * bool(found.cost)
     yield measured_on(findings, more=more + "The JSON lists all." * (len(rows) < len(members)))
-
-
-def experiments(findings: Findings) -> Iterator[Block]:
-    for name, trials in findings.experiments.items():
-        if not trials:
-            continue
-        by_features = name == "features"
-        x = [trial.features if by_features else trial.members for trial in trials]
-        x_label = "features per member" if by_features else "members"
-        fixed = f"{trials[0].members} trees" if by_features else "Trees"
-        each = "a random subset" if by_features else f"a random {trials[0].features}"
-        yield Paragraph(f"{fixed}, each on {each} of the features, in place of the committee.")
-        for term in ("bias", "variance"):
-            yield Lines(
-                f"{term.capitalize()} by {x_label}", x_label, _by_definition(trials, x, term)
-            )
-        yield measured_on(findings, trials[0].measured_on, _SAME_TERMS)
-
-
-def _by_definition(found: Sequence[Trial], x: Sequence[int], term: str) -> list[Series]:
-    series = []
-    for name in _DISTINCT:
-        values = [getattr(each.definitions[name], term).estimate for each in found]
-        series.append(Series(DEFINITION_NAMES[name], x, values))
-    if term == "bias":  # the first two are one line
-        return [series[0]._replace(name="General and Domingos"), *series[2:]]
-    return [series[0], *series[2:], series[1]]

@@ -1,22 +1,31 @@
 """The sentences that open a report, and those on what it can't tell."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from qbc_reporting.analysis.diagnosis import shared_audit
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
 from qbc_reporting.analysis.scope import FEWEST_HELD_OUT
-from qbc_reporting.content.words import counted, listed, number, percent, with_interval
-from qbc_reporting.findings import Findings
+from qbc_reporting.content.words import (
+    change_in_error,
+    command,
+    counted,
+    listed,
+    percent,
+    points,
+    with_interval,
+)
+from qbc_reporting.findings import Figures, Findings
 
 _WIDE_INTERVAL = 0.15
-_OVERLAP = "`qbc label SESSION --overlap 0.1`"
-_AUDIT = "`qbc label SESSION --audit 50`"
 
 
 def summary(findings: Findings) -> list[str]:
     """The accuracy, what limits it, and what to do."""
-    paragraphs = (_accuracy(findings), _limit(findings), _action(findings))
+    limit = chain(_limit(findings), _doubling(findings))
+    paragraphs = (_accuracy(findings), limit, _labels(findings), _action(findings))
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
@@ -49,7 +58,7 @@ def _accuracy(findings: Findings) -> Iterator[str]:
     if overview.labels_since:
         yield f"The figures are {counted(overview.labels_since, 'label')} old."
     elif overview.retrained:
-        yield "The session had no round on these labels, so the report trained its own."
+        yield "No saved round fits today's labels and classes, so the report trained its own."
     if overview.stale:
         yield "The accuracy is stale: classes or rows have changed since it was audited."
 
@@ -58,61 +67,113 @@ def _limit(findings: Findings) -> Iterator[str]:
     latest, diagnosis = findings.latest, findings.diagnosis
     if latest is None:
         return
-    error = 1 - latest.accuracy.estimate
+    error = f"{points(1 - latest.accuracy.estimate)} points of error"
     variance = latest.resampling.variance.estimate if latest.resampling else None
-    part = f"about {_points(variance or 0)} of its {_points(error)} points of error"
     match diagnosis.limit:
-        case "noise" if shared := shared_audit(findings.team):
-            yield (
-                f"Noise in the labels limits it: annotators agree on "
-                f"{percent(shared.agreement.estimate)} of {shared.items:,} shared audit items, so "
-                f"even a perfect model would miss {percent(shared.noise.estimate)} of the answers."
-            )
         case "noise":
+            yield from _noise(findings, latest)
+        case "variance" if variance is not None and findings.overview.unlabelled:
             yield (
-                f"Wrong labels probably limit it: they go against {latest.doubts.sure_disputed:,} "
-                f"of its {latest.doubts.sure:,} surest held-out votes, too many for hard items."
+                "The whole committee's variance limits it: trained on other labels, it would "
+                f"change up to {percent(2 * variance)} of its predictions. That is a variance of "
+                f"{points(variance)} points, beside {error}. The variance among its members, in "
+                "the tables below, is another: voting already removes that."
             )
         case "variance":
-            part = part if (variance or 0) < 0.9 * error else "most of its errors"
-            yield f"Variance limits it: {part} depend on which items happened to be labelled."
-        case "bias" if diagnosis.more_labels_help is not False:
-            yield f"Bias limits it most: only {part} depend on which items were labelled."
-            yield "The rest are items that the committee can't yet tell apart, and wrong labels."
+            yield "The number of labels limits it."
+        case "bias" if diagnosis.more_labels_help:
+            yield f"Bias limits it most: only about {points(variance or 0)} of its {error} depend"
+            yield "on which items were labelled."
+            yield "The rest are items that the committee can't yet tell apart, or wrong labels."
         case "bias":
-            yield f"Bias limits it: the {_points(error)} points of error that remain are mostly"
-            yield "items that the features don't tell apart, and any wrong labels."
-        case None if diagnosis.more_labels_help and latest.measured_on == "unlabelled":
-            yield "The number of labels still limits it."
+            yield f"Bias limits it: more labels gain little now, so its {error} are probably"
+            yield "items that the features don't tell apart, or wrong labels."
         case "little":
             yield "Little error is left to remove."
+        case None:
+            yield _no_limit(findings, latest)
+
+
+def _no_limit(findings: Findings, latest: Figures) -> str:
+    if findings.overview.unlabelled and latest.measured_on == "labelled":
+        return "With too few audit items, the report can't tell what limits it."
+    if findings.diagnosis.more_labels_help:
+        return "The number of labels still limits it."
+    return "The report can't tell whether the number of labels or the features limit it."
+
+
+def _doubling(findings: Findings) -> Iterator[str]:
+    gain = findings.latest.last_doubling if findings.latest else None
+    if gain and findings.diagnosis.limit not in ("noise", "little"):
+        change = change_in_error(Estimate(-gain.estimate, -gain.high, -gain.low))
+        yield f"Going from half of these labels to all gives {change}."
+
+
+def _noise(findings: Findings, latest: Figures) -> Iterator[str]:
+    if (shared := noisy_answers(latest, findings.team)) and findings.team:
+        kind = "audit" if shared is findings.team.audit else "queried"
+        yield (
+            f"Noise in the labels limits it: annotators agree on "
+            f"{percent(shared.agreement.estimate)} of {shared.items:,} shared {kind} items, so "
+            f"even a perfect model would miss {percent(shared.noise.estimate)} of those answers."
+        )
+        if kind == "queried":
+            yield "Such items are the hard ones, so the rest of the file may have less noise."
+    else:
+        yield f"Wrong labels probably limit it: they go against {_disputes(latest)}."
+        yield "Classes that overlap can look the same, and only a second look tells which it is."
+
+
+def _labels(findings: Findings) -> Iterator[str]:
+    """Signs of wrong labels that fall short of being the limit."""
+    latest, team, diagnosis = findings.latest, findings.team, findings.diagnosis
+    if diagnosis.limit == "noise":
+        return
+    if latest and diagnosis.slips:
+        yield f"The labels go against {_disputes(latest)}."
+        yield "Those may be slips, or classes that overlap: the votes can't tell which."
+    shared = [group for group in (team.audit, team.queried) if group] if team else []
+    if any(group.agreement.estimate < 1 for group in shared):
+        items = sum(group.items for group in shared)
+        agreed = sum(group.items * group.agreement.estimate for group in shared) / items
+        yield f"Annotators agree on {percent(agreed)} of {counted(items, 'shared item')}."
+
+
+def _disputes(latest: Figures) -> str:
+    return f"{latest.doubts.sure_disputed:,} of its {latest.doubts.sure:,} surest held-out votes"
 
 
 def _action(findings: Findings) -> Iterator[str]:
-    overview, diagnosis = findings.overview, findings.diagnosis
+    overview, diagnosis, latest = findings.overview, findings.diagnosis, findings.latest
+    audit = command(findings, "label", "--audit 50")
+    yield from _mend(findings)
     if overview.unlabelled and not overview.accuracy and diagnosis.action != "label":
-        yield f"To measure the accuracy, label some random items: {_AUDIT}."
-    elif overview.unlabelled:
+        yield f"To measure the accuracy, label some random items: {audit}."
+    elif overview.unlabelled and (diagnosis.limit != "noise" or diagnosis.more_labels_help):
         yield overview.advice.text
     match diagnosis.action:
+        case "label" if not overview.unlabelled:
+            yield "The file is ready to export. For a better model, add rows and label them."
         case "label" if diagnosis.limit == "bias":
             yield "Better features may well gain more."
-        case "fix_labels" if shared_audit(findings.team):
-            yield "First fix labels: agree on what the classes mean, and settle the conflicts."
-        case "fix_labels":
-            yield "First fix labels: begin with the doubtful ones below."
         case "better_features":
             yield "To do better, find better features, and check the doubtful labels."
         case "export":
-            doubts = findings.latest and findings.latest.doubts.worst
+            doubts = latest and latest.doubts.worst
             yield "Look over the doubtful labels, and export." if doubts else "Export the result."
-    accuracy = overview.accuracy if findings.latest else None
+    accuracy = overview.accuracy if latest else None
     if accuracy and overview.unlabelled and accuracy.high - accuracy.low > _WIDE_INTERVAL:
-        yield f"Random items would narrow the interval: {_AUDIT}."
+        yield f"Random items would narrow the interval: {audit}."
 
 
-def _points(share: float) -> str:
-    return number(100 * share, 0 if share >= 0.03 else 1)
+def _mend(findings: Findings) -> Iterator[str]:
+    latest, team = findings.latest, findings.team
+    if findings.diagnosis.action == "fix_labels":
+        shared = latest and noisy_answers(latest, team)
+        how = "agree on what the classes mean" if shared else "begin with the doubtful ones below"
+        yield f"First fix labels: {how}."
+    if team and team.conflicts:
+        yield f"Settle {counted(team.conflicts, 'open conflict')} between annotators."
 
 
 def _unknowns(findings: Findings) -> Iterator[str]:
@@ -125,7 +186,8 @@ def _unknowns(findings: Findings) -> Iterator[str]:
     if overview.unlabelled and not (latest and latest.measured_on == "unlabelled"):
         yield (
             "Accuracy on the unlabelled rows, class totals and the learning curve: they need "
-            f"more audit items, which are drawn at random. There are {overview.audited or 'none'}."
+            "more audit items, which are drawn at random. "
+            f"The session has {overview.audited or 'none'} so far."
         )
     if latest and overview.unlabelled and latest.resampling is None:
         why = f"it needs {FEWEST_TO_RESAMPLE} labels, and two classes"
@@ -134,7 +196,10 @@ def _unknowns(findings: Findings) -> Iterator[str]:
         yield f"The whole committee's variance over resampled labels: {why}."
     if latest and (missing := [c.name for c in findings.classes if not c.labelled]):
         yield f"How well it finds {listed(missing)}: there is no example yet."
+    if latest and (alone := [c.name for c in findings.classes if c.labelled == 1]):
+        yield f"How well it finds {listed(alone)}: no held-out vote can judge a sole example."
     if findings.team and not (findings.team.audit or findings.team.queried):
-        yield f"Agreement and noise: no item has two answers. {_OVERLAP} asks for some."
+        overlap = command(findings, "label", "--overlap 0.1")
+        yield f"Agreement and noise: no item has two answers. To get some: {overlap}."
     if any(not trials for trials in findings.experiments.values()):
         yield f"The experiments: they need {FEWEST_TO_EXPERIMENT} labels, in two classes or more."

@@ -1,5 +1,6 @@
 """Figures as a reader sees them."""
 
+import shlex
 from collections.abc import Sequence
 
 from qbc_labeling.estimates.pool_means import Estimate
@@ -17,6 +18,8 @@ DEFINITION_NAMES = {
     "breiman_2": "Breiman II",
     "domingos": "Domingos",
 }
+DISTINCT = ("general", "domingos", "kohavi_wolpert", "breiman_1", "breiman_2")
+SAME_TERMS = "Kong and Dietterich's and Tibshirani's terms equal Domingos's."
 
 
 def number(value: float, decimals: int = 0) -> str:
@@ -34,6 +37,24 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str], most: int = 3) -> str:
     *first, last = [*names[:most], f"{len(names) - most} more"] if names[most:] else names
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def points(share: float) -> str:
+    return number(100 * share, 0 if abs(share) >= 0.03 else 1)
+
+
+def change_in_error(change: Estimate) -> str:
+    """Such as "3.3 points less error (95% interval 8.4 less to 6.1 more)", with no sign to read."""
+    sizes = [(number(100 * abs(end), 1), "more" if end > 0 else "less") for end in change]
+    (size, way), low, high = sizes
+    if change.high < 0:  # the nearer end first
+        low, high = high, low
+    middle = "the same error" if size == "0.0" else f"{size} points {way} error"
+    return f"{middle} (95% interval {' '.join(low)} to {' '.join(high)})"
+
+
+def command(findings: Findings, verb: str, options: str) -> str:
+    return f"`qbc {verb} {shlex.quote(findings.overview.location)} {options}`"
 
 
 def share_cell(figure: Estimate | None, decimals: int = 1) -> Cell:

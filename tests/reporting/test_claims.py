@@ -1,0 +1,144 @@
+"""The report claims no more than its figures show."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from qbc_labeling import Session
+from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.status import Advice
+from qbc_reporting import Report
+from qbc_reporting.analysis.diagnosis import diagnose
+from qbc_reporting.content.summary import summary
+from qbc_reporting.content.words import change_in_error
+from qbc_reporting.findings import Doubt, Doubts, Threshold
+from tests.reporting.helpers import clouds, findings
+
+
+@pytest.fixture
+def base(report):
+    return report._sessions[0]
+
+
+def altered(base, overview=None, classes=4, **figures):
+    """The findings with other figures, and diagnosed again."""
+    overview = replace(base.overview, **{"advice": Advice("go_on", "Go on."), **(overview or {})})
+    latest = replace(base.latest, **{"accuracy": Estimate(0.77, 0.65, 0.87), **figures})
+    diagnosis = diagnose(overview, latest, None, classes)
+    return replace(base, overview=overview, latest=latest, diagnosis=diagnosis)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "classes", "slips"),
+    [
+        (["ab", "ba"] * 4, 4, "possible"),  # as on the clean labels of vehicle's two saloons
+        (["ab", "cd", "ac", "db"] * 2, 4, "likely"),
+        (["ab", "cd", "ac"] * 2 + ["db"], 4, "possible"),
+        (["ab", "ba"] * 7, 4, "likely"),
+        (["ab", "ba"] * 4, 2, "likely"),
+        (["ab", "cd", "ac"], 4, None),
+    ],
+)
+def test_labels_are_blamed_only_on_strong_evidence_and_overlap_is_named(
+    base, pairs, classes, slips
+):
+    worst = [Doubt(row, *pair, 0.9, "") for row, pair in enumerate(pairs)]
+    found = altered(base, classes=classes, doubts=Doubts(40, 34, len(pairs), worst))
+    assert found.diagnosis.slips == slips
+    assert (found.diagnosis.action == "fix_labels") == (slips == "likely")
+    assert ("that overlap" in " ".join(summary(found))) == bool(slips)
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict"),
+    [
+        (Estimate(0.06, 0.02, 0.1), ("variance", True, "label")),
+        (Estimate(0.02, -0.02, 0.06), (None, None, "export")),
+        (Estimate(0.0, -0.02, 0.02), ("bias", False, "better_features")),
+        (None, (None, None, "export")),
+    ],
+)
+def test_a_labelled_file_is_judged_by_its_last_doubling(base, gain, verdict):
+    found = altered(base, {"unlabelled": 0}, last_doubling=gain, doubts=Doubts(0, 50, 0, []))
+    said = found.diagnosis
+    assert (said.limit, said.more_labels_help, said.action) == verdict
+    assert ("can't tell whether" in summary(found)[1]) == (said.limit is None)
+
+
+@pytest.mark.parametrize("starved", [True, False])
+def test_the_last_doubling_is_measured(tmp_path, starved):
+    if starved:  # few labels for so many features
+        points = np.random.default_rng(0).normal(size=(600, 200))
+        frame, truth = pd.DataFrame(points), points.sum(axis=1) > 0
+    else:
+        frame, truth = clouds(600, apart=2)
+    frame = frame.rename(columns=str).assign(label=[f"c{name}" for name in truth])
+    with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
+        found, text = findings(session)
+    assert found["diagnosis"]["more_labels_help"] is starved
+    assert ("Bias limits it" in text) is not starved
+    assert "Going from half of these labels to all gives" in text
+
+
+def test_random_labels_do_not_seem_to_gain_from_doubling(tmp_path):
+    rng = np.random.default_rng(6)  # a lucky draw, with 12 points between half and all
+    frame = pd.DataFrame(rng.normal(size=(150, 6)), columns=list("abcdef"))
+    frame["label"] = rng.choice(list("xyz"), 150)
+    with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
+        assert not findings(session)[0]["diagnosis"]["more_labels_help"]
+
+
+def test_the_opening_says_which_variance_it_means(base):
+    resampling = replace(base.latest.resampling, variance=Estimate(0.1, 0.08, 0.12))
+    text = summary(altered(base, resampling=resampling))[1]
+    assert text.startswith("The whole committee's variance limits it")
+    assert "up to 20% of its predictions. That is a variance of 10 points, beside 23" in text
+    assert "among its members" in text
+
+
+@pytest.mark.parametrize(
+    ("other", "lead"),
+    [
+        ({"accuracy": Estimate(0.77, 0.6, 0.9)}, "a and b can't be told apart"),
+        ({"accuracy": Estimate(0.6, 0.55, 0.65)}, "a is the most accurate: 32.0 points above b"),
+        ({"accuracy": Estimate(0.6, 0.55, 0.65), "name": "x"}, "The sessions are of different"),
+    ],
+)
+def test_a_comparison_ranks_only_what_it_can(base, other, lead):
+    first = altered(base, {"location": "a", "accuracy": Estimate(0.92, 0.83, 1)})
+    text = Report([first, altered(base, {"location": "b", **other})]).to_text()
+    assert text.splitlines()[3].startswith(lead)
+
+
+def test_an_interval_is_not_repeated_down_the_confidence_table(base):
+    levels = [(0, 1, 0.92, 0.83), (0.8, 0.7, 0.96, 0.83), (0.9, 0.5, 0.98, 0.9)]
+    thresholds = [Threshold(c, share, Estimate(a, low, 1)) for c, share, a, low in levels]
+    text = " ".join(Report([altered(base, thresholds=thresholds)]).to_text().split())
+    assert "any 100% 92.0% 83–100 80% 70% 96.0% 90% 50% 98.0% 90–100" in text
+    assert "no narrower than the one above" in text
+
+
+def test_the_votes_error_has_the_interval_of_the_accuracy(found):
+    accuracy, error = found["latest"]["accuracy"], found["latest"]["ambiguity"]["error"]
+    assert error["high"] - error["estimate"] == pytest.approx(
+        accuracy["estimate"] - accuracy["low"]
+    )
+    assert found["latest"]["decompositions"]["definitions"]["domingos"]["bias"] == error
+
+
+def test_a_change_in_error_has_no_sign_to_misread(report):
+    said = change_in_error(Estimate(-0.033, -0.084, 0.061))
+    assert said == "3.3 points less error (95% interval 8.4 less to 6.1 more)"
+    assert re.search(
+        r"their vote has .*? error \(95% interval [\d.]+ (less|more) to",
+        " ".join(str(report).split()),
+    )
+
+
+def test_a_hint_names_the_session_and_starts_a_line(base):
+    found = altered(base, {"location": "my <rows>.qbc", "accuracy": Estimate(0.8, 0.6, 0.9)})
+    assert "\n`qbc label 'my <rows>.qbc' --audit 50`.\n" in Report([found]).to_text(60)
+    assert "<code>qbc label &#39;my &lt;rows&gt;.qbc&#39; --audit" in Report([found]).to_html()
