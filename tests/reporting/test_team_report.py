@@ -100,7 +100,7 @@ def test_no_password_in_any_rendering(postgres_url):
     frame["label"] = [*truth[:30], *[""] * 10]
     Session.create(address, frame, label_column="label").close()
     report = build_report(address, address)
-    assert "`qbc label 'postgresql://" in report.to_text(400)
+    assert "`qbc label 'postgresql://" in json.dumps(report.to_dict())
     for shown in (report.to_text(400), report.to_html(), json.dumps(report.to_dict())):
         assert url.query["session"] in shown
         assert f":{url.password}@" not in shown
