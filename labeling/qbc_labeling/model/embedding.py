@@ -108,7 +108,7 @@ def shared_embedder(model: str) -> Embedder:
 
 
 def _extra_missing() -> QbcError:
-    return QbcError("Embeddings need an extra: install it with pip install 'qbc-plugin[embed]'.")
+    return QbcError("Embeddings need ONNX Runtime; install qbc with its `embed` extra.")
 
 
 def _network_in(folder: Path) -> Path | None:
