@@ -132,7 +132,10 @@ def show_estimates(runs):
                 means += [part.baseline_error.abs(), part.high - part.low]
                 worst = part.groupby("set").covered.mean()
                 rows.append([condition, group, *(f"{100 * each.mean():.1f}" for each in means)])
-                rows[-1] += [share(part.covered), f"{worst.min():.0%} {worst.idxmin()}"]
+                rows[-1] += [
+                    share(part.covered),
+                    f"{worst.min():.0%} {worst.idxmin()}" if worst.min() < 1 else "100%",
+                ]
                 rows[-1] += [f"{part.calibration.mean():.3f}"]
     header = ["labels", "sets", "error", "bias", "bias of cross-validation", "baseline's error"]
     print_table([*header, "width", "covered", "worst set", "calibration error"], rows)
