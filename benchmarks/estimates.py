@@ -15,9 +15,9 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from benchmarks.common import OTHER_TABLES, TEXTS, TUNING_TABLES, parser, path_of, print_table
+from qbc_labeling.intake.planning import ImportOptions, plan_import
+from qbc_labeling.loop.saved_votes import load_votes
 from qbc_labeling.parallel import parallel_map
-from qbc_labeling.planning import ImportOptions, plan_import
-from qbc_labeling.saved_votes import load_votes
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import replaying
 from qbc_labeling.states import import_labels

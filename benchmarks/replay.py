@@ -17,9 +17,9 @@ from sklearn.metrics import recall_score
 
 from benchmarks.common import encode, load
 from qbc_labeling.columns import Column
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Task
 from qbc_labeling.model.embedding import DEFAULT_MODEL, shared_embedder
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Task
 from qbc_plugin import ActiveLearner
 
 ROWS, BATCH, AUDIT_SHARE = 3000, 10, 0.15

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import TUNING_TABLES, mean_interval, parser, path_of, print_table
-from qbc_labeling.planning import ImportOptions, plan_import
+from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import replaying
 from qbc_reporting import bias_variance, build_report

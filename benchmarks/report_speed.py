@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import median_seconds, parser, path_of, print_table
-from qbc_labeling.planning import ImportOptions, plan_import
+from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import replaying
 

@@ -11,8 +11,8 @@ from modAL.uncertainty import margin_sampling
 from benchmarks import replay
 from benchmarks.common import load, median_seconds, parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Task
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Task
 from qbc_plugin import ActiveLearner
 
 ROWS, LABELS = 10_000, 200

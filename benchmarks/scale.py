@@ -18,12 +18,9 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-import qbc_labeling.importing
-import qbc_labeling.predicting
-import qbc_labeling.rounds  # noqa: F401
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.predicting import predict_file
+from qbc_labeling.results.predicting import predict_file
 from qbc_storage.files import ReadOptions
 
 LABELS = 200

@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.schedule import round_is_due
+from qbc_labeling.loop.schedule import round_is_due
 from qbc_plugin import QbcError
 
 PEOPLE, LABELS, KILLS, ROWS, OVERLAP = 8, 500, 12, 20_000, 0.1

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.metrics.pairwise import cosine_similarity
 
 from qbc_labeling.classes import ClassSet
+from qbc_labeling.loop.pool import StoredPool
+from qbc_labeling.loop.pool_features import PoolFeatures
 from qbc_labeling.model.views import Array, Views
-from qbc_labeling.pool import StoredPool
-from qbc_labeling.pool_features import PoolFeatures
 from qbc_labeling.states import labels_of_originals
 from qbc_storage.records import Ask
 from qbc_storage.store import Store

@@ -13,10 +13,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.import_options import ImportOptions
-from qbc_labeling.importing import create_session
-from qbc_labeling.learner_trainer import LearnerTrainer, known_labels
-from qbc_labeling.planning import plan_import
+from qbc_labeling.intake.import_options import ImportOptions
+from qbc_labeling.intake.importing import create_session
+from qbc_labeling.intake.planning import plan_import
+from qbc_labeling.loop.learner_trainer import LearnerTrainer, known_labels
 from qbc_labeling.session import Session
 from qbc_labeling.spelling import class_key
 from qbc_labeling.states import labels_of_originals

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from qbc_labeling.saved_votes import load_votes
+from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.loop.training import NO_CLASS, Votes
 from qbc_labeling.states import labels_of_originals
-from qbc_labeling.training import NO_CLASS, Votes
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 

@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
-    from qbc_labeling.adding import Added
-    from qbc_labeling.rounds import Rounds
-    from qbc_labeling.training import Pool, Trainer
+    from qbc_labeling.intake.adding import Added
+    from qbc_labeling.loop.rounds import Rounds
+    from qbc_labeling.loop.training import Pool, Trainer
 
     Table = str | os.PathLike[str] | pd.DataFrame
 
@@ -73,8 +73,8 @@ class Session:
         **options: Any,
     ) -> Self:
         """Import a file or a DataFrame. ``options`` are those of ``qbc init``, such as classes."""
-        from qbc_labeling.importing import create_session
-        from qbc_labeling.planning import ImportOptions, plan_import
+        from qbc_labeling.intake.importing import create_session
+        from qbc_labeling.intake.planning import ImportOptions, plan_import
 
         plan = plan_import(source, ImportOptions(**options))
         for warning in create_session(path, plan, force=force).warnings:
@@ -214,7 +214,7 @@ class Session:
 
     @cached_property
     def rounds(self) -> Rounds:
-        from qbc_labeling.rounds import Rounds
+        from qbc_labeling.loop.rounds import Rounds
 
         return Rounds(self.store, self.make_trainer)
 
@@ -224,14 +224,14 @@ class Session:
 
     def predict(self, source: Table) -> NDArray[np.str_]:
         """A class name for each row of a file or a DataFrame, from the current labels."""
-        from qbc_labeling.predicting import predict_classes
+        from qbc_labeling.results.predicting import predict_classes
 
         return predict_classes(self, source)
 
     def add(self, source: Table, **options: Any) -> Added:
         """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""
-        from qbc_labeling.adding import add_rows
-        from qbc_labeling.import_options import ImportOptions
+        from qbc_labeling.intake.adding import add_rows
+        from qbc_labeling.intake.import_options import ImportOptions
 
         return add_rows(self, source, ImportOptions(**options))
 
@@ -244,13 +244,13 @@ class Session:
         **options: Any,
     ) -> int:
         """Write the rows, and return how many. ``options`` select them, as for ``qbc export``."""
-        from qbc_labeling.exporting import Selection, export_rows
+        from qbc_labeling.results.exporting import Selection, export_rows
 
         return export_rows(self, path, Selection(**options), force=force, raw=raw).rows
 
     def export_model(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a scikit-learn pipeline from raw rows to class names, for `load_model`."""
-        from qbc_labeling.exporting import export_model
+        from qbc_labeling.results.exporting import export_model
 
         export_model(self, path, force=force)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.accuracy import estimate_accuracy
 from qbc_labeling.estimates.sample import audited_sample
-from qbc_labeling.training import Task, Votes
+from qbc_labeling.loop.training import Task, Votes
 
 NONE = np.empty(0, int)
 

@@ -9,7 +9,7 @@ from qbc_labeling import Session
 from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.accuracy import estimate_baseline
 from qbc_labeling.estimates.pool_means import pool_mean, pool_weights, wilson
-from qbc_labeling.training import NO_CLASS
+from qbc_labeling.loop.training import NO_CLASS
 from tests.estimates.helpers import blobs, world
 
 worlds = st.builds(

@@ -6,8 +6,8 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_labeling.estimates.advice import halfway_votes
-from qbc_labeling.figures import round_figures
-from qbc_labeling.training import Outcome
+from qbc_labeling.loop.figures import round_figures
+from qbc_labeling.loop.training import Outcome
 from qbc_storage.records import Round
 from tests.estimates.helpers import NONE, blobs, world
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from qbc_labeling.columns import Column
+from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.model.parsing import CellParser
-from qbc_labeling.planning import ImportOptions, plan_import
 from qbc_plugin.errors import QbcError
 
 NAN = float("nan")

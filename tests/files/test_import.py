@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from qbc_labeling import Session, planning
-from qbc_labeling.origins import session_beside, source_change
+from qbc_labeling import Session
+from qbc_labeling.intake import planning
+from qbc_labeling.intake.origins import session_beside, source_change
 from qbc_storage.files import limits, streams
 
 

@@ -9,7 +9,8 @@ import skops.io
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from qbc_labeling import Session, load_model, predicting
+from qbc_labeling import Session, load_model
+from qbc_labeling.results import predicting
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import streams
 

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.replay import NONE, MemoryPool
 from qbc_labeling.columns import Column
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Task
 from qbc_labeling.model import embedding
 from qbc_labeling.model.embedding import DEFAULT_MODEL, Embedder, texts_to_embed
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Task
 from qbc_plugin import QbcError
 
 

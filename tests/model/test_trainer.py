@@ -8,10 +8,10 @@ from modAL.uncertainty import margin_sampling
 from sklearn.datasets import make_blobs
 
 from benchmarks.replay import NONE, MemoryPool
-from qbc_labeling import pool_features
-from qbc_labeling.queueing import MEASURES
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import NO_CLASS, Task
+from qbc_labeling.loop import pool_features
+from qbc_labeling.loop.queueing import MEASURES
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import NO_CLASS, Task
 from qbc_plugin import QbcError
 
 X, BLOB = make_blobs([100, 100, 100], centers=[[0, 0], [3, 0], [0, 3]], random_state=0)

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
 from qbc_labeling import Session, simulate
+from qbc_labeling.loop.saved_votes import load_votes
 from qbc_labeling.own_learner import learner_session
-from qbc_labeling.saved_votes import load_votes
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
 from qbc_reporting.analysis.scope import plain_mean

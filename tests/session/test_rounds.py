@@ -6,9 +6,10 @@ import numpy as np
 import psutil
 import pytest
 
-from qbc_labeling import Session, rounds
-from qbc_labeling.background import BackgroundRounds
-from qbc_labeling.schedule import round_is_due, round_lock
+from qbc_labeling import Session
+from qbc_labeling.loop import rounds
+from qbc_labeling.loop.background import BackgroundRounds
+from qbc_labeling.loop.schedule import round_is_due, round_lock
 from tests.session.helpers import answer, blobs, new_session
 
 
@@ -105,7 +106,8 @@ def test_background_rounds_run_in_a_process_that_is_replaced_when_it_dies(tmp_pa
         background.start()
         wait_for(updates, "finished")
         assert session.status().labels_since == 0
-        (worker,) = [p for p in psutil.Process().children() if "qbc_labeling.worker" in p.cmdline()]
+        children = psutil.Process().children()
+        (worker,) = [p for p in children if "qbc_labeling.loop.worker" in p.cmdline()]
         worker.kill()
         assert "has stopped" in wait_for(updates, "failed").text
         answer(session, 5)

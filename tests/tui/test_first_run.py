@@ -1,7 +1,7 @@
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.planning import plan_import
+from qbc_labeling.intake.planning import plan_import
 from qbc_tui.app import FirstRun
 from qbc_tui.cautions import about_session
 from qbc_tui.screens import setup

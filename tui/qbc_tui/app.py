@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from qbc_labeling.class_names import declared_classes
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.class_names import declared_classes
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_tui.cautions import about_session
@@ -21,8 +21,8 @@ from qbc_tui.showing import Display, Presenter
 from qbc_tui.themes import THEMES, first_theme
 
 if TYPE_CHECKING:
-    from qbc_labeling.importing import Imported
-    from qbc_labeling.planning import ImportPlan
+    from qbc_labeling.intake.importing import Imported
+    from qbc_labeling.intake.planning import ImportPlan
     from qbc_storage.location import Where
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qbc_labeling.answer_columns import ANSWER_REMEDY, looks_like_answer
+from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, looks_like_answer
 from qbc_labeling.session import Session
 from qbc_tui.cli.output import quoted
 

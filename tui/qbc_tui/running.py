@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.phrases import counted
 from qbc_tui.cli.output import quoted, say
 from qbc_tui.cli.status import status_lines, wrapped_lines
-from qbc_tui.wording import counted
 
 if TYPE_CHECKING:
     from qbc_tui.app import LabelApp

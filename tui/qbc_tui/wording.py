@@ -8,6 +8,7 @@ from qbc_labeling.history import Action
 from qbc_labeling.items import Item
 from qbc_labeling.model.cells import as_text
 from qbc_plugin.errors import QbcError
+from qbc_storage.phrases import counted
 
 _SNIPPET_LENGTH = 200
 _REASONS = {
@@ -42,10 +43,6 @@ _ACTIONS = {
 def row_name(row: int) -> str:
     """People count rows from 1."""
     return f"row {row + 1:,}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def ago(when: float) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate, luck, wilson
 from qbc_labeling.estimates.sample import AuditedSample
+from qbc_labeling.loop.training import NO_CLASS
 from qbc_labeling.model.reliability import Posterior, Prior, reliability
-from qbc_labeling.training import NO_CLASS
 
 # Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
 _ESTIMATE_DOUBT, _INTERVAL_DOUBT = 0.06, 0.3  # in log-odds

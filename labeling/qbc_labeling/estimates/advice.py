@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.saved_votes import load_votes
+from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.loop.training import Task, Votes
 from qbc_labeling.status import Advice
-from qbc_labeling.training import Task, Votes
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 

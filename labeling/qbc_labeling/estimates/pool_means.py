@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.training import NO_CLASS, Floats
+from qbc_labeling.loop.training import NO_CLASS, Floats
 
 Z = 1.96
 _BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are

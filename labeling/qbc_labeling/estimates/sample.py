@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qbc_labeling.audit import AuditItem
-from qbc_labeling.training import NO_CLASS, Floats, Ints, Votes
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Votes
 
 
 @dataclass(frozen=True)

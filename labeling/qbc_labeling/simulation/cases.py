@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.importing import create_session
-from qbc_labeling.planning import ImportPlan
-from qbc_labeling.pool import StoredPool
+from qbc_labeling.intake.importing import create_session
+from qbc_labeling.intake.planning import ImportPlan
+from qbc_labeling.loop.pool import StoredPool
+from qbc_labeling.loop.training import Floats, Ints
 from qbc_labeling.settings import Settings
-from qbc_labeling.training import Floats, Ints
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Store
 

@@ -13,13 +13,13 @@ import scipy.linalg  # noqa: F401 (its threads can be limited only once it is lo
 from threadpoolctl import threadpool_limits
 
 from qbc_labeling.classes import create_classes
+from qbc_labeling.loop.queueing import Strategy
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Ints, Outcome, Task
 from qbc_labeling.model.views import Views
-from qbc_labeling.queueing import Strategy
 from qbc_labeling.session import Session
 from qbc_labeling.simulation.cases import Case
 from qbc_labeling.simulation.results import Run
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Ints, Outcome, Task
 from qbc_storage.creating import create_store
 from qbc_storage.store import Store
 

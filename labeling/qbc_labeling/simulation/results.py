@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtrit
 
+from qbc_labeling.loop.training import Floats
 from qbc_labeling.status import Accuracy
-from qbc_labeling.training import Floats
 
 RANDOM = "random"
 

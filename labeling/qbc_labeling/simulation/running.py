@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
+from qbc_labeling.intake.planning import ImportOptions, plan_import
+from qbc_labeling.loop.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
 from qbc_labeling.parallel import check_parallel, parallel_map
-from qbc_labeling.planning import ImportOptions, plan_import
-from qbc_labeling.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import Trial, run_trial, strategy_name
 from qbc_labeling.simulation.results import RANDOM, Run, Simulation

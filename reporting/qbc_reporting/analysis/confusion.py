@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate, Z, pool_weights
-from qbc_labeling.training import NO_CLASS, Floats, Ints
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.scope import Scope
 
 _DRAWS = 2000

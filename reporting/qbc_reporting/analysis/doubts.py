@@ -5,10 +5,10 @@ import textwrap
 import numpy as np
 
 from qbc_labeling.classes import ClassSet
+from qbc_labeling.loop.training import NO_CLASS, Votes
 from qbc_labeling.model.cells import as_text
 from qbc_labeling.review import most_doubted
 from qbc_labeling.settings import Settings
-from qbc_labeling.training import NO_CLASS, Votes
 from qbc_reporting.findings import Doubt, Doubts
 from qbc_storage.store import Transaction
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.training import Floats
+from qbc_labeling.loop.training import Floats
 from qbc_reporting.analysis.scope import (
     SIGNED,
     Scope,

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from qbc_labeling.training import NO_CLASS, Floats, Ints
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.agreement import krippendorff_alpha
 from qbc_reporting.analysis.error_terms import estimate_terms
 from qbc_reporting.analysis.reading import Answers, Facts

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from qbc_labeling.estimates.pool_means import Estimate, wilson
-from qbc_labeling.training import Floats
+from qbc_labeling.loop.training import Floats
 from qbc_reporting.analysis.confusion import cross_table, pool_classes, positions
 from qbc_reporting.analysis.reading import Facts
 from qbc_reporting.analysis.scope import Scope, moved

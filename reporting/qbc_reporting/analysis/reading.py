@@ -10,10 +10,10 @@ from qbc_labeling import Session
 from qbc_labeling.audit import AuditItem, audit_items
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.saved_votes import load_votes
+from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.loop.training import Votes
 from qbc_labeling.states import answers, labels_of_originals
 from qbc_labeling.status import Status, read_status, regrouped_since
-from qbc_labeling.training import Votes
 from qbc_reporting.analysis.doubts import doubts
 from qbc_reporting.findings import Doubts, Overview
 from qbc_storage.records import Event, Round, State

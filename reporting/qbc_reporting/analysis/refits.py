@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from qbc_labeling import Session
-from qbc_labeling.batches import layout
 from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.rounds import Snapshot
+from qbc_labeling.loop.batches import layout
+from qbc_labeling.loop.rounds import Snapshot
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Floats, Ints, Pool
 from qbc_labeling.status import regrouped_since
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Floats, Ints, Pool
 from qbc_reporting.analysis.reading import Voted, own_learner
 from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean
 from qbc_reporting.analysis.subpool import Subpool

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.pool_means import Estimate, pool_mean, wilson
 from qbc_labeling.estimates.sample import AuditedSample, audited_sample
-from qbc_labeling.training import NO_CLASS, Floats, Ints, Votes
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Votes
 from qbc_reporting.findings import Basis
 from qbc_storage.records import Round
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from qbc_labeling.columns import Column
-from qbc_labeling.training import Floats, Ints, Pool
+from qbc_labeling.loop.training import Floats, Ints, Pool
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from qbc_reporting.content.blocks import (
     Table,
 )
 from qbc_reporting.content.summary import summary, unknowns
-from qbc_reporting.content.words import counted, line, listed, number, share_cell
+from qbc_reporting.content.words import line, listed, number, share_cell
 from qbc_reporting.findings import Findings
+from qbc_storage.phrases import counted
 
 _SECTIONS = {
     "Learning curve": errors.learning_curve,

@@ -10,7 +10,6 @@ from qbc_reporting.content.words import (
     DISTINCT,
     SAME_TERMS,
     change_in_error,
-    counted,
     line,
     measured_on,
     number,
@@ -19,6 +18,7 @@ from qbc_reporting.content.words import (
     with_interval,
 )
 from qbc_reporting.findings import Decompositions, Findings, Point
+from qbc_storage.phrases import counted
 
 _MEMBERS_LISTED = 30
 _ROUNDS_LISTED = 6

@@ -3,16 +3,9 @@
 from collections.abc import Iterator
 
 from qbc_reporting.content.blocks import Block, Cell, Paragraph, Rows, Table
-from qbc_reporting.content.words import (
-    UNKNOWN,
-    counted,
-    listed,
-    number,
-    number_cell,
-    percent,
-    share_cell,
-)
+from qbc_reporting.content.words import UNKNOWN, listed, number, number_cell, percent, share_cell
 from qbc_reporting.findings import Agreement, Findings, Work
+from qbc_storage.phrases import counted
 
 _FASTEST_PERSON = 0.1  # seconds for an answer
 _WORK = ["labels", "skips", "median seconds"]

@@ -11,13 +11,13 @@ from qbc_reporting.analysis.scope import FEWEST_HELD_OUT
 from qbc_reporting.content.words import (
     change_in_error,
     command,
-    counted,
     listed,
     percent,
     points,
     with_interval,
 )
 from qbc_reporting.findings import Figures, Findings
+from qbc_storage.phrases import counted
 
 _WIDE_INTERVAL = 0.15
 

@@ -7,6 +7,7 @@ from qbc_labeling.estimates.pool_means import Estimate
 from qbc_reporting.content.blocks import Cell, Paragraph
 from qbc_reporting.findings import Basis, Findings
 from qbc_reporting.text_chart import Series
+from qbc_storage.phrases import counted
 
 UNKNOWN = "–"
 DEFINITION_NAMES = {
@@ -28,10 +29,6 @@ def number(value: float, decimals: int = 0) -> str:
 
 def percent(share: float | None, decimals: int = 0) -> str:
     return UNKNOWN if share is None else f"{number(100 * share, decimals)}%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -18,8 +18,9 @@ from qbc_storage.files.grid import (
 )
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
-from qbc_storage.files.source import Row, counted
+from qbc_storage.files.source import Row
 from qbc_storage.files.streams import TextFile
+from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
 _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be part of a cell

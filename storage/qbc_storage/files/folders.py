@@ -7,8 +7,9 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import to_cell
 from qbc_storage.files.listing import list_files
 from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Row, Source, counted
+from qbc_storage.files.source import Row, Source
 from qbc_storage.files.streams import TextFile
+from qbc_storage.phrases import counted
 
 
 class FolderSource(Source):

@@ -9,7 +9,8 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files.chunks import Chunk, PlainChunk
 from qbc_storage.files.formulas import looks_guarded, unguarded
 from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Cell, Row, Source, counted
+from qbc_storage.files.source import Cell, Row, Source
+from qbc_storage.phrases import counted
 
 SAMPLE_ROWS = 1000
 _MOST_TITLE_ROWS = 20

@@ -128,8 +128,3 @@ class Source(ABC):
 
     def batch_rows(self) -> int:
         return max(1, min(10_000, BATCH_CELLS // max(1, len(self.names))))
-
-
-def counted(number: int, noun: str) -> str:
-    """``1 row``, ``1,200 rows``."""
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -17,7 +17,8 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files.atomic import atomic_path, check_target
 from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import needs_guard
-from qbc_storage.files.source import NEVER_NULL, Field, Row, counted
+from qbc_storage.files.source import NEVER_NULL, Field, Row
+from qbc_storage.phrases import counted
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _MAY_RUN = re.compile(r"\0(?:['=+@\s]|-(?![\d.]++\0))")

@@ -1,6 +1,6 @@
 """qbc add"""
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import SessionArgument
 from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
 from qbc_tui.cli.init import tell
@@ -11,7 +11,7 @@ from qbc_tui.cli.output import progress, show
 def add(session: SessionArgument, file: FileArgument, options: ImportOptions) -> None:
     """Add new rows, or labels made elsewhere. Known rows are matched by id or by content."""
     from qbc_labeling import Session
-    from qbc_labeling.adding import add_rows
+    from qbc_labeling.intake.adding import add_rows
 
     with Session.open(session) as opened, progress(f"Adding {file.name}") as advance:
         added = add_rows(opened, file, options, lambda _, done: advance(done))

@@ -29,9 +29,9 @@ def demo(
 def create_demo(where: str) -> None:
     from sklearn.datasets import load_digits
 
-    from qbc_labeling.import_options import ImportOptions
-    from qbc_labeling.importing import create_session
-    from qbc_labeling.planning import plan_import
+    from qbc_labeling.intake.import_options import ImportOptions
+    from qbc_labeling.intake.importing import create_session
+    from qbc_labeling.intake.planning import plan_import
 
     pixels = load_digits(as_frame=True).data.astype(int)
     kinds = dict.fromkeys(pixels.columns, "number")

@@ -42,9 +42,9 @@ def export(
 ) -> None:
     """Write a session's rows with their labels and predictions, its history, or its model."""
     from qbc_labeling import Session
-    from qbc_labeling.exporting import Selection, export_history, export_model, export_rows
+    from qbc_labeling.results.exporting import Selection, export_history, export_model, export_rows
     from qbc_storage.files.atomic import check_target
-    from qbc_storage.files.source import counted
+    from qbc_storage.phrases import counted
 
     selection = Selection(
         predictions=predictions,

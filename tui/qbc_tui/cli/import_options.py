@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 

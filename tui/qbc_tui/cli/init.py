@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import Force
 from qbc_tui.cli.import_options import FileArgument, SessionOption, import_options
@@ -19,12 +19,12 @@ def init(
     file: FileArgument, options: ImportOptions, session: SessionOption = None, force: Force = False
 ) -> None:
     """Import a file into a new session without opening the screen, and say what was understood."""
-    from qbc_labeling.class_names import some
-    from qbc_labeling.importing import create_session
-    from qbc_labeling.origins import session_beside
-    from qbc_labeling.planning import plan_import
-    from qbc_storage.files.source import counted
+    from qbc_labeling.intake.class_names import some
+    from qbc_labeling.intake.importing import create_session
+    from qbc_labeling.intake.origins import session_beside
+    from qbc_labeling.intake.planning import plan_import
     from qbc_storage.location import locate
+    from qbc_storage.phrases import counted
 
     plan = plan_import(file, options)
     where = locate(session or session_beside(file))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
 from qbc_tui.cli.init import tell
@@ -40,7 +40,7 @@ def label(
     ] = None,
 ) -> None:
     """Label a file in the terminal, or go on where you stopped."""
-    from qbc_labeling.origins import names_a_session, session_beside
+    from qbc_labeling.intake.origins import names_a_session, session_beside
     from qbc_labeling.session import Session
     from qbc_storage.store import session_exists
 
@@ -77,8 +77,8 @@ def label_session(session: Session, warnings: list[str]) -> None:
 
 
 def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], Session]) -> None:
-    from qbc_labeling.importing import create_session
-    from qbc_labeling.planning import plan_import
+    from qbc_labeling.intake.importing import create_session
+    from qbc_labeling.intake.planning import plan_import
     from qbc_tui.cautions import about_session
 
     plan = plan_import(file, options)
@@ -107,8 +107,8 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
 
 def _resume(session: Session, file: str | None, options: ImportOptions) -> list[str]:
     """Apply the options that an existing session can take, and warn of the others."""
-    from qbc_labeling.class_names import declared_classes, some
-    from qbc_labeling.origins import source_change
+    from qbc_labeling.intake.class_names import declared_classes, some
+    from qbc_labeling.intake.origins import source_change
     from qbc_labeling.spelling import class_key
     from qbc_tui.cautions import about_session, start_afresh
 
@@ -130,7 +130,7 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
 
 
 def _asks_for_other_roles(session: Session, options: ImportOptions) -> bool:
-    from qbc_labeling.import_options import as_list
+    from qbc_labeling.intake.import_options import as_list
 
     columns = {column.name: column for column in session.settings.columns}
     wishes = {

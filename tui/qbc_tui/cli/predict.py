@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import Force, SessionArgument
 from qbc_tui.cli.cluster_options import Jobs, Scheduler
 from qbc_tui.cli.export import OUTPUT, Raw
@@ -27,8 +27,8 @@ def predict(
     """Classify the rows of another file, which may be larger than memory."""
     from qbc_labeling import Session
     from qbc_labeling.parallel import check_parallel, parallel_map
-    from qbc_labeling.predicting import predict_file
-    from qbc_storage.files.source import counted
+    from qbc_labeling.results.predicting import predict_file
+    from qbc_storage.phrases import counted
 
     check_parallel(jobs, scheduler)
     mapper = partial(parallel_map, jobs=jobs, scheduler=scheduler)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qbc_labeling.import_options import ImportOptions
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import AsJson, Force
 from qbc_tui.cli.cluster_options import Jobs, Scheduler
 from qbc_tui.cli.import_options import FileArgument, import_options

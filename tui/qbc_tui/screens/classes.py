@@ -8,12 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from qbc_storage.phrases import counted
 from qbc_storage.records import StoredClass
 from qbc_tui.desk import Step
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.panel import KEY, QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows, cells
-from qbc_tui.wording import counted
 
 if TYPE_CHECKING:
     from qbc_tui.screens.labeling import LabelScreen

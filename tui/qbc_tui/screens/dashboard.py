@@ -12,12 +12,13 @@ from textual.content import Content
 from textual.worker import Worker, WorkerState
 
 from qbc_reporting.text_chart import Series, line_chart
+from qbc_storage.phrases import counted
 from qbc_storage.records import Round
 from qbc_tui.cli.status import figure_sentences
 from qbc_tui.desk import Desk
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
-from qbc_tui.wording import counted, describe_error
+from qbc_tui.wording import describe_error
 
 Drawing = Callable[[int, int], Sequence[Content]]
 Member = dict[str, Any]

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from qbc_labeling.session import Session
 from qbc_storage.location import FileLocation
+from qbc_storage.phrases import counted
 from qbc_tui.screens.dialogs import Job, Question
 from qbc_tui.screens.picker import Choice, Picker
-from qbc_tui.wording import counted
 
 if TYPE_CHECKING:
     from qbc_tui.screens.labeling import LabelScreen
@@ -76,7 +76,7 @@ class Export:
         self._open(Job(title, lambda report: self._write(force, report), done, self._ask_again))
 
     def _write(self, force: bool, report: Callable[[float], None]) -> str:
-        from qbc_labeling.exporting import Selection, export_model, export_rows
+        from qbc_labeling.results.exporting import Selection, export_model, export_rows
 
         session, target = self._home.session, self._target
         if self._what is _MODEL:

@@ -3,10 +3,11 @@
 from textual.content import Content
 
 from qbc_labeling.items import Item
+from qbc_storage.phrases import counted
 from qbc_tui.desk import Desk
 from qbc_tui.widgets.item import Framing
 from qbc_tui.widgets.panel import KEY, QUIET, clickable, plain
-from qbc_tui.wording import counted, row_name
+from qbc_tui.wording import row_name
 
 
 def framing(desk: Desk, suggested: str | None) -> Framing:

@@ -12,11 +12,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_labeling.class_names import some
 from qbc_labeling.columns import Column, Kind, Role
-from qbc_labeling.importing import Imported, create_session
+from qbc_labeling.intake.class_names import some
+from qbc_labeling.intake.importing import Imported, create_session
+from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.model.cells import as_text
-from qbc_labeling.planning import ImportPlan
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_tui.cautions import about_classes, with_remedy

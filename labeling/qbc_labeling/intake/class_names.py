@@ -7,13 +7,13 @@ from typing import Any
 
 from qbc_labeling.classes import MAX_CLASSES
 from qbc_labeling.columns import LABEL, SOURCE
-from qbc_labeling.import_options import ImportOptions, Names
+from qbc_labeling.intake.import_options import ImportOptions, Names
 from qbc_labeling.model.cells import as_text
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.source import counted
 from qbc_storage.files.streams import TextFile
+from qbc_storage.phrases import counted
 
 _NO_LABEL = {"", "?", "#n/a"}
 _MAYBE_NO_LABEL = {"na", "n/a", "nan", "null"}

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from qbc_labeling.background import Update
-from qbc_labeling.rounds import Rounds
-from qbc_labeling.schedule import round_is_due
+from qbc_labeling.loop.background import Update
+from qbc_labeling.loop.rounds import Rounds
+from qbc_labeling.loop.schedule import round_is_due
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
 from qbc_storage.store import Store

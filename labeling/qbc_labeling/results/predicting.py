@@ -13,10 +13,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from qbc_labeling.alignment import Alignment, align
 from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
+from qbc_labeling.intake.alignment import Alignment, align
 from qbc_labeling.model.parsing import missing_columns
-from qbc_labeling.predictor import Guess, Predictor, guess_rows
+from qbc_labeling.results.predictor import Guess, Predictor, guess_rows
 from qbc_storage.files import MoreColumns, ReadOptions, Row, Source, Written, write_table
 from qbc_storage.files.writers import check_output
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
-from qbc_labeling.answer_columns import ANSWER_REMEDY, is_answer_name, looks_like_answer
-from qbc_labeling.class_names import ClassFinder, declared_classes
-from qbc_labeling.column_lookup import find_column, find_columns
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
-from qbc_labeling.descriptions import describe_columns, describe_format, left_out_notices
-from qbc_labeling.guessing import Guesser
-from qbc_labeling.import_options import ImportOptions, Names, as_list
+from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, is_answer_name, looks_like_answer
+from qbc_labeling.intake.class_names import ClassFinder, declared_classes
+from qbc_labeling.intake.column_lookup import find_column, find_columns
+from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
+from qbc_labeling.intake.guessing import Guesser
+from qbc_labeling.intake.import_options import ImportOptions, Names, as_list
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
 from qbc_storage.files.chunks import Chunk

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.columns import Column
-from qbc_labeling.inference import Hints, infer_column
+from qbc_labeling.intake.inference import Hints, infer_column
+from qbc_labeling.intake.origins import origins
 from qbc_labeling.model.cells import as_days, as_number, as_text
-from qbc_labeling.origins import origins
 from qbc_labeling.spelling import class_key
 from qbc_storage.files import ReadOptions, Row, Source, open_source
 

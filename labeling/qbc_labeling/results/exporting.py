@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.columns import ADDED, Column
+from qbc_labeling.intake.origins import origins
 from qbc_labeling.model.cells import as_text
-from qbc_labeling.origins import origins
 from qbc_labeling.states import labels_of_originals
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
@@ -21,7 +21,7 @@ from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
-    from qbc_labeling.predictor import Predictor
+    from qbc_labeling.results.predictor import Predictor
     from qbc_labeling.session import Session
 
 Target = str | os.PathLike[str]
@@ -58,7 +58,7 @@ def export_rows(
         with session.store.read() as tx:
             wanted = tx.states.covered_rows() < tx.items.count()
         if wanted:
-            from qbc_labeling.predictor import Predictor
+            from qbc_labeling.results.predictor import Predictor
 
             predictor = Predictor(session)
     with session.store.read() as tx:
@@ -182,7 +182,7 @@ def _event_cells(event: Event, classes: ClassSet) -> Row:
 def export_model(session: Session, target: Target, *, force: bool = False) -> None:
     """A scikit-learn pipeline in the skops format, for `load_model`."""
     from qbc_labeling.model.saving import save_model
-    from qbc_labeling.predictor import Predictor
+    from qbc_labeling.results.predictor import Predictor
 
     if is_database(target):
         raise QbcError(f"{target} is a session, which an export never replaces; choose another.")

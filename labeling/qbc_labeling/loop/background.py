@@ -73,8 +73,8 @@ class BackgroundRounds:
             self._notify(update)
 
     def _run_here(self) -> None:
-        from qbc_labeling.rounds import Rounds
-        from qbc_labeling.worker import Worker
+        from qbc_labeling.loop.rounds import Rounds
+        from qbc_labeling.loop.worker import Worker
 
         store = self._session.store
         try:
@@ -104,7 +104,7 @@ class BackgroundRounds:
         limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
         process = subprocess.Popen(
             # -P keeps the user's own scripts, such as a random.py, off the import path.
-            [sys.executable, "-P", "-m", "qbc_labeling.worker"],
+            [sys.executable, "-P", "-m", "qbc_labeling.loop.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -13,16 +13,16 @@ import numpy as np
 
 from qbc_labeling.audit import AuditItem, audit_items
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.embedding_plan import EmbeddingPlan
 from qbc_labeling.estimates.advice import halfway_votes
-from qbc_labeling.figures import round_figures
-from qbc_labeling.pool import StoredPool
-from qbc_labeling.saved_votes import pack_votes, thin_votes
-from qbc_labeling.schedule import queue_size, round_lock
+from qbc_labeling.loop.embedding_plan import EmbeddingPlan
+from qbc_labeling.loop.figures import round_figures
+from qbc_labeling.loop.pool import StoredPool
+from qbc_labeling.loop.saved_votes import pack_votes, thin_votes
+from qbc_labeling.loop.schedule import queue_size, round_lock
+from qbc_labeling.loop.trainer import CommitteeTrainer
+from qbc_labeling.loop.training import Ints, Outcome, Pool, Task, Trainer, Votes
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import labels_of_originals
-from qbc_labeling.trainer import CommitteeTrainer
-from qbc_labeling.training import Ints, Outcome, Pool, Task, Trainer, Votes
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Store, Transaction

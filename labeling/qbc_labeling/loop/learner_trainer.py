@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Member, Outcome, Pick, Task, Votes
 from qbc_labeling.model.calibration import Calibration
-from qbc_labeling.training import NO_CLASS, Floats, Ints, Member, Outcome, Pick, Task, Votes
 from qbc_plugin import members_of
 from qbc_plugin.measures import top_two_margin
 from qbc_plugin.rows import take_rows

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from qbc_labeling.loop.training import Ints, Pool
 from qbc_labeling.model.embedding import shared_embedder
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
 from qbc_labeling.model.views import Array, Views
-from qbc_labeling.training import Ints, Pool
 from qbc_plugin.errors import QbcError
 
 _CACHED_ROWS = 10_000

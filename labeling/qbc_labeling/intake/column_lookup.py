@@ -2,8 +2,8 @@
 
 import difflib
 
-from qbc_labeling.class_names import some
-from qbc_labeling.import_options import Names, as_list
+from qbc_labeling.intake.class_names import some
+from qbc_labeling.intake.import_options import Names, as_list
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Source

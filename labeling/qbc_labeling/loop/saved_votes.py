@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.training import NO_CLASS, Ints, Votes
+from qbc_labeling.loop.training import NO_CLASS, Ints, Votes
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Transaction
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from qbc_labeling.class_names import some
+from qbc_labeling.intake.class_names import some
+from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.model.cells import as_text, stripped
-from qbc_labeling.planning import ImportPlan
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, limits
 from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.source import counted
+from qbc_storage.phrases import counted
 
 _KEPT_CELLS = 200
 _SPREAD_ROWS = 1000

@@ -7,8 +7,8 @@ from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.accuracy import estimate_accuracy, estimate_baseline
 from qbc_labeling.estimates.advice import advise, expected_gain
 from qbc_labeling.estimates.sample import audited_sample
+from qbc_labeling.loop.training import Outcome, Task, Votes
 from qbc_labeling.status import Advice
-from qbc_labeling.training import Outcome, Task, Votes
 from qbc_storage.records import Round
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import qbc_plugin
-from qbc_labeling import batches
+from qbc_labeling.loop import batches
+from qbc_labeling.loop.training import Pick, Pool, Task
 from qbc_labeling.model.space import FrameSpace
 from qbc_labeling.model.views import Array, Views, sample_of
-from qbc_labeling.training import Pick, Pool, Task
 from qbc_plugin.errors import QbcError
 from qbc_plugin.measures import margin_disagreement
 from qbc_plugin.selection import best_first

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from qbc_labeling.classes import create_classes
-from qbc_labeling.copies import CopyFinder, flag_conflicts
+from qbc_labeling.intake.copies import CopyFinder, flag_conflicts
+from qbc_labeling.intake.origins import record_origin
+from qbc_labeling.intake.planning import ImportPlan
+from qbc_labeling.intake.survey import Survey
 from qbc_labeling.model.cells import as_text
-from qbc_labeling.origins import record_origin
-from qbc_labeling.planning import ImportPlan
 from qbc_labeling.settings import Settings
 from qbc_labeling.states import import_labels, refresh_states
-from qbc_labeling.survey import Survey
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
 from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.source import counted
 from qbc_storage.location import Where
+from qbc_storage.phrases import counted
 from qbc_storage.records import Event
 from qbc_storage.store import Store, Transaction
 
@@ -74,7 +74,7 @@ def create_session(
     if first_round and not imported.labels:  # with labels it would train, which can wait
         from threadpoolctl import threadpool_limits
 
-        from qbc_labeling.rounds import Rounds
+        from qbc_labeling.loop.rounds import Rounds
 
         # Its matrices are small, and on a busy machine threads make it twenty times slower.
         with Store(where) as store, threadpool_limits(1):

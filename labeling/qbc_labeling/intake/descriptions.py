@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from qbc_labeling.class_names import some
 from qbc_labeling.columns import Column, Kind, LeftOut
+from qbc_labeling.intake.class_names import some
 from qbc_storage.files import Source
 
 _FORMATS = {

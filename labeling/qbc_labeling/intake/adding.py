@@ -6,21 +6,21 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from qbc_labeling.alignment import Alignment, align
 from qbc_labeling.class_changes import add_class
-from qbc_labeling.class_names import ClassFinder, some
 from qbc_labeling.classes import ClassSet
-from qbc_labeling.column_lookup import find_column
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
-from qbc_labeling.copies import flag
-from qbc_labeling.import_options import ImportOptions, as_list
-from qbc_labeling.importing import Progress, save_labels
-from qbc_labeling.matching import Matcher
-from qbc_labeling.origins import origins, record_origin
-from qbc_labeling.survey import check_limits
+from qbc_labeling.intake.alignment import Alignment, align
+from qbc_labeling.intake.class_names import ClassFinder, some
+from qbc_labeling.intake.column_lookup import find_column
+from qbc_labeling.intake.copies import flag
+from qbc_labeling.intake.import_options import ImportOptions, as_list
+from qbc_labeling.intake.importing import Progress, save_labels
+from qbc_labeling.intake.matching import Matcher
+from qbc_labeling.intake.origins import origins, record_origin
+from qbc_labeling.intake.survey import check_limits
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns
-from qbc_storage.files.source import counted
+from qbc_storage.phrases import counted
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from qbc_labeling.pool import StoredPool
-from qbc_labeling.pool_features import row_places
-from qbc_labeling.training import Ints
+from qbc_labeling.loop.pool import StoredPool
+from qbc_labeling.loop.pool_features import row_places
+from qbc_labeling.loop.training import Ints
 from qbc_storage.store import Store
 
 # A large pool is embedded in part: rounds sample it anyway, and each vector takes about 1 kB.

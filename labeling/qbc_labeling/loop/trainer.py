@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qbc_labeling import queueing
+from qbc_labeling.loop import queueing
+from qbc_labeling.loop.pool_features import PoolFeatures
+from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Member, Outcome, Pool, Task, Votes
 from qbc_labeling.model.lesson import Names
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.views import Array, Views
-from qbc_labeling.pool_features import PoolFeatures
-from qbc_labeling.training import NO_CLASS, Floats, Ints, Member, Outcome, Pool, Task, Votes
 from qbc_plugin.errors import QbcError
 from qbc_plugin.measures import top_two_margin
 

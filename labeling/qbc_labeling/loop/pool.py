@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from qbc_labeling.columns import Column
+from qbc_labeling.loop.training import Floats, Ints
 from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
 from qbc_labeling.model.parsing import CellParser
 from qbc_labeling.settings import Settings
-from qbc_labeling.training import Floats, Ints
 from qbc_storage.store import Store
 
 _VECTOR_TYPE = np.dtype("<f2")

@@ -1,0 +1,1 @@
+"""What leaves a session: exports, models and predictions."""
