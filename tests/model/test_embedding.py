@@ -64,7 +64,7 @@ def test_no_network_is_said_plainly(offline, model):
 
 def test_no_extra_is_said_plainly(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(QbcError, match=r"qbc-plugin\[embed\]"):
+    with pytest.raises(QbcError, match="`embed` extra"):
         Embedder()
 
 
