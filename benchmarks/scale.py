@@ -18,6 +18,8 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
+import qbc_labeling.intake.importing  # noqa: F401
+import qbc_labeling.loop.rounds  # noqa: F401
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
 from qbc_labeling.results.predicting import predict_file
