@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-import qbc_labeling.intake.importing  # noqa: F401
+import qbc_labeling.intake.importing
 import qbc_labeling.loop.rounds  # noqa: F401
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
