@@ -1,6 +1,7 @@
 import queue
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -116,6 +117,28 @@ def test_background_rounds_run_in_a_process_that_is_replaced_when_it_dies(tmp_pa
         assert session.status().labels_since == 0
         background.stop()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["random.py", "s.qbc"]
+
+
+def test_the_worker_runs_no_main_script_and_ends_with_its_parent(tmp_path):
+    with new_session(tmp_path / "s.qbc") as session:
+        answer(session, 12)
+    (tmp_path / "unguarded.py").write_text(
+        "import os; from qbc_labeling import Session\n"
+        "from qbc_labeling.loop.background import BackgroundRounds\n"
+        "del os.set_blocking; open('runs', 'a').write('.')\n"
+        "rounds = BackgroundRounds(Session.open('s.qbc'), lambda u: print(u.kind, flush=True))\n"
+        "rounds.start(); [rounds.poke() for _ in range(200_000)]; input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "unguarded.py"], cwd=tmp_path, **pipes) as parent:
+        assert parent.stdout.readline().strip() == b"started"
+        (worker,) = psutil.Process(parent.pid).children()
+        assert "s.qbc" not in " ".join([*worker.cmdline(), *worker.environ().values()])
+        parent.kill()
+    with suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            psutil.wait_procs([worker], timeout=0.05)
+    assert (tmp_path / "runs").read_text() == "."
 
 
 def test_a_failing_fit_is_reported_and_labeling_goes_on(tmp_path):

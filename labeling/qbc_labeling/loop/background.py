@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from multiprocessing import Pipe
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from uuid import uuid4
 
 import psutil
@@ -44,18 +44,17 @@ class BackgroundRounds:
         self._stopped = threading.Event()
         self._guard = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
+        self._tell_worker: Callable[[None], None] = lambda _: None
 
     def start(self) -> None:
-        run = self._run_here if self._session.make_trainer else self._run_apart
-        for target in (run, self._keep_leases):
+        here = self._session.make_trainer
+        runs = [self._run_here] if here else [self._run_apart, self._pass_pokes]
+        for target in (*runs, self._keep_leases):
             threading.Thread(target=target, daemon=True).start()
 
     def poke(self) -> None:
         """Say that something has changed, so that a round may be due."""
         self._poked.set()
-        if self._process and self._process.stdin:
-            with suppress(OSError, ValueError):
-                os.write(self._process.stdin.fileno(), b".")
 
     def stop(self) -> None:
         """Drop any round under way, at once."""
@@ -89,39 +88,47 @@ class BackgroundRounds:
             with self._guard:
                 if self._stopped.is_set():
                     return
-                process = self._process = self._spawn()
-            with process:
-                for line in process.stdout or ():
-                    if line.endswith(b"\n"):
-                        self._send(Update(*json.loads(line)))
+                ours, theirs = Pipe()
+                with theirs:
+                    process = self._process = _spawn(theirs.fileno())
+            with process, suppress(EOFError, OSError):
+                # The address goes by pipe, since any user can read a command line.
+                ours.send((self._session.store.location.address, self._holder))
+                self._tell_worker = ours.send
+                while True:
+                    self._send(ours.recv())
             then = "starting it again" if left else "items now come in random order"
             self._send(Update("failed", f"The process that trains has stopped; {then}."))
             self._stopped.wait(1)
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        # One core is left to the screen.
-        threads = str(max(1, min(4, (os.cpu_count() or 1) - 1)))
-        limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
-        process = subprocess.Popen(
-            # -P keeps the user's own scripts, such as a random.py, off the import path.
-            [sys.executable, "-P", "-m", "qbc_labeling.loop.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=limits | dict(os.environ),
-        )
-        assert process.stdin is not None
-        # The address goes by pipe, since any user can read a command line.
-        job = {"address": self._session.store.location.address, "holder": self._holder}
-        with suppress(OSError, psutil.Error):
-            os.write(process.stdin.fileno(), json.dumps(job).encode() + b"\n")
-            os.set_blocking(process.stdin.fileno(), False)
-        with suppress(psutil.Error):
-            psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
-        return process
+    def _pass_pokes(self) -> None:
+        """In a thread, because a send waits while the worker is not reading."""
+        while self._poked.wait() and not self._stopped.is_set():
+            self._poked.clear()
+            with suppress(OSError):
+                self._tell_worker(None)
 
     def _keep_leases(self) -> None:
         while not self._stopped.wait(self._session.lease_seconds / 4):
             # The next key press reports a database that is away.
             with suppress(QbcError):
                 self._session.keep_alive()
+
+
+def _spawn(pipe: int) -> subprocess.Popen[bytes]:
+    """Not a multiprocessing.Process, which would run the user's main script again."""
+    # One core is left to the screen.
+    threads = str(max(1, min(4, (os.cpu_count() or 1) - 1)))
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
+    options: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    if sys.platform == "win32":
+        os.set_handle_inheritable(pipe, True)
+        options["startupinfo"] = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [pipe]})
+    else:
+        options["pass_fds"] = [pipe]
+    # -P keeps the user's own scripts, such as a random.py, off the import path.
+    command = [sys.executable, "-P", "-m", "qbc_labeling.loop.worker", str(pipe)]
+    process = subprocess.Popen(command, env=limits | dict(os.environ), **options)
+    with suppress(psutil.Error):
+        psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+    return process

@@ -1,12 +1,12 @@
 """The loop that runs rounds as they fall due, in a process or a thread of its own."""
 
-import json
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import connection
 
 from qbc_labeling.loop.background import Update
 from qbc_labeling.loop.rounds import Rounds
@@ -73,27 +73,24 @@ class Worker:
 
 
 def main() -> None:
-    """Serve the parent: one line of settings on stdin, then a byte for each poke."""
-    # Whatever libraries print must not end up among the updates.
-    updates = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    job = json.loads(sys.stdin.buffer.readline())
-    poked = threading.Event()
-
-    def send(update: Update) -> None:
-        updates.write(json.dumps(update) + "\n")
+    """Serve the parent, which sends the session's address and then a message for each poke."""
+    parent = getattr(connection, "PipeConnection", connection.Connection)(int(sys.argv[1]))
+    address, holder = parent.recv()
+    poked, send = threading.Event(), parent.send
 
     def listen() -> None:
-        while sys.stdin.buffer.read(1):
-            poked.set()
+        with suppress(EOFError, OSError):
+            while True:
+                parent.recv()
+                poked.set()
         # The parent is gone. A round is saved whole or not at all, so stopping here is safe.
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
         # Only the start can fail so: once at work, the worker waits for the server itself.
-        with suppress(ConnectionLostError), Store(job["address"]) as store:
-            rounds = Rounds(store, holder=job["holder"], notify=lambda t: send(Update("notice", t)))
+        with suppress(ConnectionLostError), Store(address) as store:
+            rounds = Rounds(store, holder=holder, notify=lambda t: send(Update("notice", t)))
             Worker(store, rounds, send).work(poked, threading.Event())
         time.sleep(_IDLE_SECONDS)
 
