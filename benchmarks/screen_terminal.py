@@ -43,7 +43,18 @@ class Terminal:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
-        os.close(self._fd)
+        self.close()
+
+    def close(self):
+        """As when the window is closed, or an SSH link drops."""
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None
+
+    @property
+    def echoes(self):
+        """False while a program has the terminal in raw mode."""
+        return bool(termios.tcgetattr(self._fd)[3] & termios.ECHO)
 
     @property
     def text(self):

@@ -8,6 +8,7 @@ from qbc_labeling.own_learner import learner_session
 from qbc_tui.app import LabelApp
 from qbc_tui.running import require_terminal, run, summarise
 from qbc_tui.showing import Display
+from qbc_tui.signals import unwinding
 
 
 def label(
@@ -24,7 +25,8 @@ def label(
     """Label a pool in the terminal, asked by a modAL learner's own query strategy.
 
     Returns the same learner, taught the session's labels, when the person quits. Called again with
-    the same session and pool, it resumes.
+    the same session and pool, it resumes. A closed terminal or SIGTERM closes the session and
+    raises ``SystemExit``.
 
     Parameters
     ----------
@@ -43,15 +45,18 @@ def label(
         Passed to the learner's ``teach``.
     """
     require_terminal("drive a qbc_labeling.Session from your own loop")
-    with learner_session(
-        learner,
-        X_pool,
-        classes=classes,
-        session=session,
-        annotator=annotator,
-        seed=seed,
-        bootstrap=bootstrap,
-    ) as opened:
+    with (
+        unwinding(),
+        learner_session(
+            learner,
+            X_pool,
+            classes=classes,
+            session=session,
+            annotator=annotator,
+            seed=seed,
+            bootstrap=bootstrap,
+        ) as opened,
+    ):
         app = LabelApp(opened, display=display)
         run(app)
         summarise(app, resume="run this script again")

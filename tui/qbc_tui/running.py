@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TextIO
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
 from qbc_tui.cli.output import quoted, say
 from qbc_tui.cli.status import status_lines, wrapped_lines
+from qbc_tui.signals import HANG_UP, STOPS, Stopped, Terminal, handling, restoring
 
 if TYPE_CHECKING:
     from qbc_tui.app import LabelApp
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 # Each call into the database gives up the interpreter lock. With a learner fitting in a thread,
 # the usual 5 ms to get it back would add up to a pause at every key.
 _SWITCH_SECONDS = 0.0001
+_WATCH_SECONDS = 0.1
+_TAKEN_BY_TEXTUAL = ("SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGWINCH")
 
 
 def require_terminal(instead: str) -> None:
@@ -30,8 +35,36 @@ def require_terminal(instead: str) -> None:
 
 
 def run(app: LabelApp) -> None:
-    with _without_pauses():
-        app.run()
+    """Raises `Stopped` after a signal or a closed terminal, once the screen has been put away."""
+    terminal, received = Terminal(), list[int]()
+
+    async def watch() -> None:
+        # No signal comes under nohup, or from a terminal that does not control this process.
+        while not (received or terminal.closed):
+            await asyncio.sleep(_WATCH_SECONDS)
+        app.exit()
+
+    async def serve() -> None:
+        watching = asyncio.create_task(watch())
+        try:
+            await app.run_async()
+        finally:
+            watching.cancel()
+            if app.labeling:
+                app.labeling.rounds.stop()
+
+    taken = [number for number in signal.Signals if number.name in _TAKEN_BY_TEXTUAL]
+    with handling([*STOPS, signal.SIGINT], received.append), restoring(taken):
+        try:
+            with _without_pauses(), _forgiving_output():
+                # Unlike App.run, this waits for the threads that are still using the session.
+                asyncio.run(serve())
+        except OSError:
+            if not terminal.closed:
+                raise
+    if received or terminal.closed:
+        terminal.let_go()
+        raise Stopped(received[0] if received else HANG_UP)
     if isinstance(app.failure, QbcError):
         raise app.failure
     if app.return_code:
@@ -66,6 +99,34 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         export += " --predictions"
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
+
+
+class _Forgiving:
+    """A failed write would end Textual's writing thread, and the app would wait for it for ever."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream: Any = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+
+@contextmanager
+def _forgiving_output() -> Iterator[None]:
+    usual = sys.__stderr__
+    vars(sys)["__stderr__"] = _Forgiving(usual)
+    try:
+        yield
+    finally:
+        vars(sys)["__stderr__"] = usual
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from qbc_tui.cli.predict import predict
 from qbc_tui.cli.report import report
 from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
+from qbc_tui.signals import Stopped, unwinding
 
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
@@ -59,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with unwinding(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(message)
             code = app(arguments, prog_name="qbc", standalone_mode=False)
         sys.stdout.flush()
@@ -73,6 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except (typer.Abort, KeyboardInterrupt):
         return 130
+    except Stopped as stop:
+        return stop.exit_code
     except BrokenPipeError:
         # The reader, such as head, has had enough. Python would complain again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
