@@ -9,6 +9,8 @@ from textual.keys import _character_to_key, key_to_character
 
 from qbc_labeling import Session
 from qbc_tui.app import LabelApp
+from qbc_tui.keyboard import Busy
+from qbc_tui.screens import desk_screen
 
 WORDS = {
     "fruit": ["apple", "pear", "plum", "cherry", "peach", "mango", "lemon", "grape"],
@@ -21,6 +23,8 @@ class Person:
 
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+        self.time = 0.0
+        self.app.now = lambda: self.time
 
     @property
     def desk(self):
@@ -38,16 +42,20 @@ class Person:
     def text(self):
         return "\n".join(self.lines)
 
-    async def type(self, *parts):
-        """Each part is text, or a key's name in angle brackets."""
+    async def type(self, *parts, after=10):
+        self.press(*parts, after=after)
+        await self.settle()
+
+    def press(self, *parts, after=10):
+        """Each part is text, or a key's name in angle brackets. All come ``after`` seconds."""
+        self.time += after
         for part in parts:
             named = part.startswith("<") and part.endswith(">")
             for key in [part[1:-1]] if named else part:
                 character = key_to_character(key) if named else key
-                self.app.post_message(
-                    events.Key(key if named else _character_to_key(key), character)
-                )
-        await self.settle()
+                event = events.Key(key if named else _character_to_key(key), character)
+                event.time = self.time
+                self.app.post_message(event)
 
     async def click(self, text):
         y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
@@ -59,24 +67,36 @@ class Person:
         await self.settle()
 
     async def settle(self):
-        await self._drain()
-        while self.app.return_code is None and any(not w.is_finished for w in self.app.workers):
-            await asyncio.sleep(0.01)
-        await self._drain()
-        if self.app.return_code is None:
-            await self.pilot.pause(0)
+        """Wait until no job runs, and no message is on its way anywhere."""
+        calm = 0
+        while calm < 2 and self.app.return_code is None:
+            await self.drain()
+            running = [worker for worker in self.app.workers if not worker.is_finished]
+            await asyncio.gather(*(worker.wait() for worker in running), return_exceptions=True)
+            if self.app.return_code is None:
+                await self.pilot.pause(0)
+            calm = 0 if running or isinstance(self.app.screen, Busy) else calm + 1
+        await self.drain()
 
-    async def _drain(self):
-        done = asyncio.Event()
-        self.app.call_later(done.set)
-        while not done.is_set() and self.app.return_code is None:
-            await asyncio.sleep(0.002)
+    async def drain(self):
+        """Wait until the app has looked at every key so far, or has ended."""
+        done = asyncio.get_running_loop().create_future()
+        if self.app.call_later(done.set_result, None):
+            await asyncio.wait([done, self.app._task], return_when=asyncio.FIRST_COMPLETED)
 
 
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
     for name in ("NO_COLOR", "QBC_THEME", "COLORFGBG"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_timers():
+    """A test polls when it means to, however slow the machine is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(desk_screen, "_POLL_SECONDS", 3600)
+        yield
 
 
 @pytest.fixture

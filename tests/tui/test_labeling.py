@@ -224,8 +224,13 @@ async def test_a_round_in_the_background_never_swaps_the_item(sit, session, trut
     before = session.status().rounds
     async with sit(session, rounds=True) as person, asyncio.timeout(120):
         row = person.row
-        while f"round {before + 1}" not in person.text or "running" in person.text:
-            await asyncio.sleep(0.1)
+        shown = asyncio.Event()
+        person.app.labeling.shown.subscribe(person.app, lambda _: shown.set())
+        while person.desk.status.rounds == before:
+            await shown.wait()
+            shown.clear()
+        await person.settle()
+        assert f"round {before + 1}" in person.text
         assert person.row == row
         assert f"no{row}x" in person.text
 
@@ -249,3 +254,5 @@ async def test_export_without_leaving_asks_before_it_replaces(sit, trained, tmp_
 def test_the_guide_lists_every_key():
     guide = (Path(__file__).parents[2] / "docs" / "labeling.md").read_text(encoding="utf-8")
     assert [key for key in map(key_name, keys.LISTED) if f"| `{key}` |" not in guide] == []
+    others = [key for binding in keys.LISTED for key in binding.key.split(",")[1:]]
+    assert [key for key in others if f"`{key}`" not in guide] == []

@@ -1,4 +1,3 @@
-import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -9,12 +8,6 @@ from qbc_labeling.loop.background import Update
 from qbc_storage import database
 from qbc_storage.errors import ConnectionLostError
 from qbc_tui.app import LabelApp
-
-
-async def look_up(person):
-    """Pause for as long as the screen takes keys to be typed ahead."""
-    await asyncio.sleep(0.6)
-    await person.settle()
 
 
 def refuse(*_, **__):
@@ -36,7 +29,6 @@ async def test_a_failed_save_stays_on_the_item(sit, session, labels):
         assert "Not saved. Another program is writing" in person.text
         assert "0 of 120 labelled" in person.text
         assert (person.row, "last:" in person.text) == (row, False)
-        await look_up(person)
         await person.type("2")
         assert "Not saved" not in person.text
     assert labels(session) == {row: "tool"}

@@ -47,6 +47,7 @@ class Desk:
         self.suggested: set[int] = set()  # rows for which the committee's opinion has been shown
         self.unsaved = False  # the last change failed
         self.away = False  # the last read or write failed
+        self.diverted = False  # what is on show is not what the next keys were typed for
         self.held: dict[str, int] = {}  # how many items others hold, once this person has none
         self.curve: list[float] = []
         self._curve_round = 0
@@ -169,6 +170,7 @@ class Desk:
             self.walk, self.item = walk, None
         else:
             self.say(walk.if_empty)
+            self.diverted = True
 
     def leave(self) -> None:
         if self.walk:

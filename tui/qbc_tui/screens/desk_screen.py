@@ -64,8 +64,8 @@ class DeskScreen(Screen[None]):
         self.messages.waiting = ""
         if problem and prompted and not self.desk.away:
             self.desk.notice, self.desk.unsaved = None, False
-        elif problem or self.desk.away:
-            self.host.drop_typed_ahead()
+        elif problem or self.desk.away or self.desk.diverted:
+            self._drop_typed_ahead()
         if len(self.desk.answers) >= self._warned_until and not self._round_failed:
             self.messages.warning = ""
         self.show()
@@ -74,6 +74,10 @@ class DeskScreen(Screen[None]):
 
     def say(self, text: str) -> None:
         self.desk.say(text)
+        self.show()
+
+    def hint(self, text: str) -> None:
+        self.desk.notice = Notice(text, "warning")
         self.show()
 
     def complain(self, text: str) -> None:
@@ -100,6 +104,10 @@ class DeskScreen(Screen[None]):
             self._footer.redraw()
         self.shown.publish(None)
 
+    def _drop_typed_ahead(self) -> None:
+        self.desk.diverted = False
+        self.host.drop_typed_ahead()
+
     def _say_waiting(self) -> None:
         self.messages.waiting = "Not saved yet: waiting for the session…"
         self.messages.redraw()
@@ -113,8 +121,8 @@ class DeskScreen(Screen[None]):
     async def poll(self) -> None:
         had_none = self.desk.item is None
         await asyncio.to_thread(self.desk.catch_up)
-        if had_none and self.desk.item:
-            self.host.drop_typed_ahead()
+        if (had_none and self.desk.item) or self.desk.diverted:
+            self._drop_typed_ahead()
         self._polling = False
         if self.is_attached:
             self.show()

@@ -8,11 +8,13 @@ from typing import ClassVar, Generic, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.getters import app
 from textual.screen import ModalScreen
 from textual.widgets import Input, ProgressBar
 from textual.worker import Worker, get_current_worker
 
 from qbc_labeling.display import visible
+from qbc_tui.keyboard import Busy, OrderedApp
 from qbc_tui.widgets.footer import KeyLine
 from qbc_tui.widgets.panel import Words, plain
 from qbc_tui.wording import describe_error
@@ -96,10 +98,12 @@ class Cancelled(Exception):
     """Raised in a job, at its next report of progress, once its dialog has been closed."""
 
 
-class Job(Dialog, Generic[T]):
-    """Waits for slow work in a thread. Keys pressed meanwhile were meant for nothing yet shown."""
+class Job(Dialog, Busy, Generic[T]):
+    """Waits for slow work in a thread. Keys pressed meanwhile go to what it leads to."""
 
     BINDINGS: ClassVar = [CANCEL, Binding("q", "app.quit", "quit")]
+
+    host = app(OrderedApp)
 
     def __init__(
         self,
@@ -120,7 +124,7 @@ class Job(Dialog, Generic[T]):
 
     def _run(self) -> None:
         worker: Worker[None] = get_current_worker()
-        app = self.app
+        host = self.host
 
         def report(share: float | None) -> None:
             if worker.is_cancelled:
@@ -133,16 +137,21 @@ class Job(Dialog, Generic[T]):
         except Cancelled:
             return
         except Exception as error:  # noqa: BLE001 (whatever fails here, labeling can go on)
-            app.call_later(self._fail, describe_error(error))
+            host.call_later(self._fail, describe_error(error))
         else:
-            app.call_later(self._finish, result)
+            host.call_later(self._finish, result)
 
     async def _finish(self, result: T) -> None:
-        if self in self.app.screen_stack:
+        host = self.host
+        if self in host.screen_stack and host.return_code is None:
             self.action_close()
             await self._done(result)
+            await host.take_keys()
 
-    def _fail(self, problem: str) -> None:
-        if self in self.app.screen_stack:
+    async def _fail(self, problem: str) -> None:
+        host = self.host
+        if self in host.screen_stack and host.return_code is None:
             self.action_close()
             self._failed(problem)
+            host.drop_typed_ahead()
+            await host.take_keys()

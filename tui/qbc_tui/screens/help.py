@@ -21,6 +21,7 @@ _ABOUT = (
     "the background, and you are asked where it disagrees. Some items are drawn at random instead: "
     "these audit items give the accuracy figure, so they never show a suggestion."
 )
+_QUITTING = "ctrl+c quits from anywhere, at once."
 
 
 class _Sheet(Panel):
@@ -41,11 +42,17 @@ class _Sheet(Panel):
             for row in zip_longest(*columns, fillvalue=BLANK)
         ]
         width = min(width, 100)
+        lines += [*wrapped(f"{_other_keys()} {_QUITTING}", width), BLANK]
         lines += [*wrapped(_ABOUT, width, QUIET), BLANK, plain("Classes", "bold")]
         for stored in self._class_list:
             named = plain(f"{stored.key or ' ':<6}", KEY) + plain(f"{stored.name}  ")
             lines += wrap(named + plain(stored.description, QUIET), width)
         return lines
+
+
+def _other_keys() -> str:
+    others = ((key_name(b), b.key.split(",")[1:]) for b in keys.LISTED)
+    return "Also: " + "; ".join(f"{' or '.join(o)} for {key}" for key, o in others if o) + "."
 
 
 def _group(title: str, bindings: Sequence[Binding]) -> list[Content]:

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 _PAGE = 200
 _ALL = Choice("all classes", "no filter")
-_TYPING_SECONDS = 0.15
 
 
 class HistoryScreen(Page):
@@ -60,8 +59,13 @@ class HistoryScreen(Page):
     async def on_mount(self) -> None:
         await self._load()
 
-    def on_input_changed(self) -> None:
-        self.set_timer(_TYPING_SECONDS, lambda: self.app.call_later(self._narrow))
+    async def read_field(self) -> None:
+        if self.field.value != self._words:
+            self._words = self.field.value
+            await self._load(cursor=0)
+
+    def hint(self, text: str) -> None:
+        self.message.say(text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.focused or action in ("open", "close", "move", "choose", "label_as")
@@ -82,7 +86,7 @@ class HistoryScreen(Page):
             super().action_close()
 
     async def action_move(self, steps: int) -> None:
-        await self._leave_filter()
+        self.set_focus(None)
         if self.list.cursor + steps >= self._limit == len(self.list.rows):
             self._limit *= 2
             await self._load()
@@ -97,7 +101,7 @@ class HistoryScreen(Page):
 
     async def action_open(self) -> None:
         if self.focused:
-            await self._leave_filter()
+            self.set_focus(None)
         elif self.list.rows:
             items = [entry.item for entry in self.list.rows]
             walk = Walk("history", items, position=self.list.cursor, words=self._words.split())
@@ -105,9 +109,10 @@ class HistoryScreen(Page):
             await self._home.perform(lambda: self._desk.enter(walk))
 
     async def action_digit(self, key: str) -> None:
-        for stored in self._desk.classes:
-            if stored.key == key:
-                await self._relabel(stored.name)
+        if name := next((stored.name for stored in self._desk.classes if stored.key == key), None):
+            await self._relabel(name)
+        else:
+            self.hint(f"No class has the key {key}.")
 
     async def action_label_as(self, class_id: int) -> None:
         for stored in self._desk.classes:
@@ -150,15 +155,6 @@ class HistoryScreen(Page):
         await self._home.perform(step)
         self.message.say(self._desk.notice.text if self._desk.notice else "")
         await self._load(keep_order=not reload)
-
-    async def _leave_filter(self) -> None:
-        self.set_focus(None)
-        await self._narrow()
-
-    async def _narrow(self) -> None:
-        if self.field.value != self._words and self.is_attached:
-            self._words = self.field.value
-            await self._load(cursor=0)
 
     async def _load(self, cursor: int | None = None, *, keep_order: bool = False) -> None:
         try:

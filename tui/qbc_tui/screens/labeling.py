@@ -52,7 +52,7 @@ class LabelScreen(DeskScreen):
             self.action_pick()
 
     def action_pick(self) -> None:
-        item = self.desk.item
+        item = self._item()
         if item is None:
             return
         many = not all(stored.key for stored in self.desk.classes)
@@ -64,7 +64,8 @@ class LabelScreen(DeskScreen):
         self.pick_class(title, self._label, first=first, offer_first=bool(first))
 
     async def action_skip(self) -> None:
-        await self.perform(self.desk.skip)
+        if self._item():
+            await self.perform(self.desk.skip)
 
     async def action_undo(self) -> None:
         await self.perform(self.desk.undo)
@@ -73,11 +74,11 @@ class LabelScreen(DeskScreen):
         await self.perform(self.desk.redo)
 
     async def action_flag(self) -> None:
-        if item := self.desk.item:
+        if item := self._item():
             await self.perform(lambda: self.session.flag(item, not item.flagged))
 
     def action_note(self) -> None:
-        if item := self.desk.item:
+        if item := self._item():
             title = f"Note on {row_name(item.row)}"
             self.ask(title, lambda text: self.session.note(item, text), item.note)
 
@@ -170,8 +171,8 @@ class LabelScreen(DeskScreen):
         self.item_view.scroll_pages(pages)
 
     def action_copy(self) -> None:
-        if self.desk.item:
-            self.app.copy_to_clipboard("\t".join(self.present(self.desk.item).cells.values()))
+        if item := self._item():
+            self.app.copy_to_clipboard("\t".join(self.present(item).cells.values()))
             self.say("Copied, if your terminal lets programs use the clipboard.")
 
     def action_theme(self) -> None:
@@ -240,6 +241,12 @@ class LabelScreen(DeskScreen):
                 return (last.label,)
         return ()
 
+    def _item(self) -> Item | None:
+        """The item for a key that needs one. A lost connection has its own message."""
+        if self.desk.item is None and not self.desk.away:
+            self.hint("That key needs an item, and none is on show.")
+        return self.desk.item
+
     async def _label(self, name: str) -> None:
-        if self.desk.item:
+        if self._item():
             await self.perform(lambda: self.desk.label(name))

@@ -76,16 +76,16 @@ class Picker(Dialog):
     def on_mount(self) -> None:
         self.set_focus(self.field)
 
-    def on_input_changed(self) -> None:
-        self._narrow()
+    async def read_field(self) -> None:
+        if self.field.value != self._typed:
+            self._typed, self.list.marked = self.field.value, True
+            self.list.show(matching(self._all, self._typed), cursor=0)
 
     def action_move(self, steps: int) -> None:
-        self._narrow()
         steps, self.list.marked = steps * self.list.marked, True
         self.list.move(steps)
 
     async def action_choose(self, place: int | None = None) -> None:
-        self._narrow()
         self.list.go_to(self.list.cursor if place is None else place)
         if (choice := self.list.current) and (self.list.marked or place is not None):
             self.action_close()
@@ -94,9 +94,3 @@ class Picker(Dialog):
     def _line(self, choice: Choice, width: int) -> Content:
         key = plain(choice.key.ljust(self._key_width), KEY)
         return key + plain(f"{choice.name}  ") + plain(choice.detail, QUIET)
-
-    def _narrow(self) -> None:
-        # Enter may come before the field's message that it has changed.
-        if self.field.value != self._typed:
-            self._typed, self.list.marked = self.field.value, True
-            self.list.show(matching(self._all, self._typed), cursor=0)

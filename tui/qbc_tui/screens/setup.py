@@ -74,7 +74,7 @@ class SetupScreen(Page):
         self._show()
         self._heeded.update(self._warnings)
 
-    def on_input_changed(self) -> None:
+    async def read_field(self) -> None:
         # A list of classes that is still being typed may be no good yet.
         with suppress(QbcError):
             self._read_classes()
