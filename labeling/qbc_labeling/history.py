@@ -1,5 +1,6 @@
 """Saving what a person does to an item, and taking it back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from qbc_labeling.asking import Person
@@ -7,6 +8,7 @@ from qbc_labeling.class_changes import CLASS_CHANGES, replay_class_change
 from qbc_labeling.classes import ClassSet
 from qbc_labeling.items import check_row
 from qbc_labeling.states import refresh_states
+from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Event
 from qbc_storage.store import Transaction
 
@@ -23,22 +25,50 @@ class Action:
     class_name: str | None
 
 
-def record(tx: Transaction, event: Event) -> None:
-    """Save an event on an item, with all that follows from it."""
+class AlreadyAnsweredError(QbcError):
+    """Another screen under the same name has labelled the item since it was handed out."""
+
+
+class StepRefusedError(QbcError):
+    """An undo or a redo that later work depends on. Nothing was changed."""
+
+    def __init__(self, message: str, event_id: int = 0) -> None:
+        super().__init__(message)
+        self.event_id = event_id
+
+
+def record(tx: Transaction, event: Event) -> int:
+    """Save an event on an item, with all that follows from it. Returns its id."""
     assert event.item_id is not None
     check_row(tx, event.item_id)
-    _take_effect(tx, event._replace(id=tx.events.append(event)))
+    event = event._replace(id=tx.events.append(event))
+    _take_effect(tx, event)
+    return event.id
 
 
-def undo(tx: Transaction, person: Person) -> Action | None:
-    standing = tx.events.find(_UNDOABLE, annotator=person.name, live=True, last=1)
-    if not standing:
+def refuse_if_answered(tx: Transaction, event: Event, since: int, own: Collection[int]) -> None:
+    """``own`` are the events of this sitting, which began at the revision ``since``."""
+    assert event.item_id is not None
+    for earlier in reversed(tx.events.live_on([event.item_id])):
+        if (earlier.kind, earlier.annotator) == ("label", event.annotator):
+            name = ClassSet(tx).name(earlier.class_id)
+            if name is None or earlier.id <= since or earlier.id in own:
+                return
+            raise AlreadyAnsweredError(
+                f"That item has been labelled {name} in another window under your name, and the "
+                "label stands; give each window its own name to label side by side."
+            )
+
+
+def undo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Action | None:
+    last = tx.events.find(_UNDOABLE, annotator=person.name, live=True, last=len(passed_over) + 1)
+    event = next((event for event in reversed(last) if event.id not in passed_over), None)
+    if event is None:
         return None
-    (event,) = standing
-    is_immediate = tx.events.find(annotator=person.name, last=1) == standing
+    is_immediate = tx.events.find(annotator=person.name, last=1) == [event]
     action = _mark(tx, event, undone=True)
     if event.item_id is None:
-        replay_class_change(tx, event, undo=True)
+        _replay(tx, event, undo=True)
         return action
     refresh_states(tx, [event.item_id])
     if is_immediate:
@@ -53,21 +83,30 @@ def undo(tx: Transaction, person: Person) -> Action | None:
     return action
 
 
-def redo(tx: Transaction, person: Person) -> Action | None:
+def redo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Action | None:
     """Bring back the last thing undone, unless the person has done something new since."""
     newest = tx.events.find(_UNDOABLE, annotator=person.name, last=1)
     undos = tx.events.find(["undo"], annotator=person.name, after=newest[0].id) if newest else []
     target_ids = [entry.target_id or 0 for entry in reversed(undos)]
+    target_ids = [target for target in target_ids if target not in passed_over]
     targets = tx.events.get(target_ids)
     event = next((targets[i] for i in target_ids if targets[i].undone), None)
     if event is None:
         return None
     action = _mark(tx, event, undone=False)
     if event.item_id is None:
-        replay_class_change(tx, event, undo=False)
+        _replay(tx, event, undo=False)
     else:
         _take_effect(tx, event)
     return action
+
+
+def _replay(tx: Transaction, event: Event, *, undo: bool) -> None:
+    try:
+        replay_class_change(tx, event, undo=undo)
+    except QbcError as error:
+        again = f"{'Undo' if undo else 'Redo'} again to pass over this step."
+        raise StepRefusedError(f"{error} {again}", event.id) from None
 
 
 def _mark(tx: Transaction, event: Event, *, undone: bool) -> Action:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
 
 from qbc_labeling import class_changes, history
 from qbc_labeling.asking import Person, make_way_for_audit, next_ask
@@ -21,9 +22,9 @@ from qbc_labeling.items import Item, make_items
 from qbc_labeling.settings import Settings
 from qbc_labeling.status import Accuracy, Status, read_status
 from qbc_plugin.errors import QbcError
-from qbc_storage.location import FileLocation, Where
+from qbc_storage.location import FileLocation, ServerLocation, Where
 from qbc_storage.records import Ask, Event, StoredClass
-from qbc_storage.store import Store
+from qbc_storage.store import Store, Transaction
 
 if TYPE_CHECKING:
     import os
@@ -59,8 +60,12 @@ class Session:
         self._audits_wanted = 0
         self._audited: set[int] = set()
         self._holds_items = False
+        self._own_events: set[int] = set()
+        self._passed_over: set[int] = set()
+        self._sitting = uuid4().hex
         with store.read() as tx:
             self.settings = Settings.load(tx)
+            self._opened_at = tx.events.revision()
 
     @classmethod
     def create(
@@ -96,17 +101,21 @@ class Session:
             session = cls(store, annotator, lease_seconds)
             if not read_only:
                 session._refuse_team_on_network()
+            if not read_only and session._on_server:
+                session.keep_alive()
         except BaseException:
             store.close()
             raise
         return session
 
     def close(self) -> None:
-        if self._holds_items:
-            self._holds_items = False
+        if self._holds_items or self._on_server:
             # Free the item for others now. Where that fails, the lease runs out by itself.
             with suppress(QbcError), self.store.write() as tx:
-                tx.leases.renew(self.annotator, 0)
+                tx.locks.release(self._sitting)
+                if self._holds_items:
+                    tx.leases.renew(self.annotator, 0)
+        self._holds_items = False
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -150,14 +159,11 @@ class Session:
 
     def undo(self) -> Action | None:
         """Take back this person's last action. An item whose answer is undone comes next."""
-        with self.store.write() as tx:
-            action = history.undo(tx, self._person)
         self._holds_items = True
-        return action
+        return self._step(history.undo)
 
     def redo(self) -> Action | None:
-        with self.store.write() as tx:
-            return history.redo(tx, self._person)
+        return self._step(history.redo)
 
     def audit(self, count: int) -> None:
         """Make the next ``count`` items random ones, to tighten the accuracy figure."""
@@ -171,7 +177,10 @@ class Session:
     def keep_alive(self) -> None:
         """Renew the lease on the item that this person is looking at."""
         with self.store.write() as tx:
-            tx.leases.renew(self.annotator, self.lease_seconds)
+            if self._holds_items:
+                tx.leases.renew(self.annotator, self.lease_seconds)
+            if self._on_server:  # where nothing else shows that the session is open
+                tx.locks.take(f"open {self._sitting}", self._sitting, self.lease_seconds)
 
     # Classes
 
@@ -282,6 +291,20 @@ class Session:
     def _person(self) -> Person:
         return Person(self.annotator, self.lease_seconds)
 
+    @property
+    def _on_server(self) -> bool:
+        return isinstance(self.store.location, ServerLocation)
+
+    def _step(
+        self, step: Callable[[Transaction, Person, set[int]], Action | None]
+    ) -> Action | None:
+        try:
+            with self.store.write() as tx:
+                return step(tx, self._person, self._passed_over)
+        except history.StepRefusedError as refusal:
+            self._passed_over.add(refusal.event_id)
+            raise
+
     def _record(
         self,
         kind: str,
@@ -302,7 +325,10 @@ class Session:
                 event = event._replace(class_id=classes.get(label).id)
             if kind in ("label", "skip"):
                 event = _with_reason(event, item, tx.leases.held_by(self.annotator))
-            history.record(tx, event)
+                if isinstance(item, Item) and item.label is None:
+                    history.refuse_if_answered(tx, event, self._opened_at, self._own_events)
+            event_id = history.record(tx, event)
+        self._own_events.add(event_id)
         if event.reason == "audit":
             self._audited.add(row)
 

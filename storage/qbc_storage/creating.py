@@ -1,5 +1,6 @@
 """New session databases, empty or copied. Each appears whole or not at all."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -10,11 +11,14 @@ from sqlalchemy import Connection, MetaData, inspect, select
 from sqlalchemy.schema import CreateSchema
 
 from qbc_plugin.errors import QbcError
-from qbc_storage import errors, schema
+from qbc_storage import schema, write_ahead_log
 from qbc_storage.database import Database
 from qbc_storage.files import atomic_path
 from qbc_storage.location import FileLocation, Location, ServerLocation, Where, locate
-from qbc_storage.store import Store, Transaction, stored_version
+from qbc_storage.opening import check_writable, stored_version
+from qbc_storage.postgres import PostgresDatabase
+from qbc_storage.sqlite import SqliteDatabase
+from qbc_storage.store import Store, Transaction
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BATCH_ROWS = 2_000
@@ -65,14 +69,13 @@ def _new_database(where: Where, version: str, force: bool) -> Iterator[Connectio
 
 @contextmanager
 def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
-    if not location.writable:
-        raise errors.read_only(location)
+    check_writable(location)
     if location.path.is_file() and not force:
         raise _already_there(location)
     with atomic_path(location.path, force) as draft:
         _refuse_if_open(location)
         draft.touch()
-        with closing(Database(FileLocation(draft), name=location)) as database:
+        with closing(SqliteDatabase(FileLocation(draft), name=location)) as database:
             with database.connect() as connection:
                 # A failed draft is thrown away, so it needs no journal on disk.
                 connection.exec_driver_sql("PRAGMA journal_mode = MEMORY").close()
@@ -80,9 +83,7 @@ def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
                 connection.exec_driver_sql(f"PRAGMA application_id = {schema.APPLICATION_ID}")
                 yield connection
             database.choose_journal()
-        # SQLite would replay a deleted session's journal into the new one.
-        for suffix in ("wal", "shm", "journal"):
-            location.sidecar(suffix).unlink(missing_ok=True)
+        write_ahead_log.set_aside(location)
 
 
 def _refuse_if_open(location: FileLocation) -> None:
@@ -99,12 +100,17 @@ def _refuse_if_open(location: FileLocation) -> None:
 
 @contextmanager
 def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
-    with closing(Database(location)) as database, database.write() as connection:
+    with closing(PostgresDatabase(location)) as database, database.write() as connection:
         if not inspect(connection).has_schema(location.schema):
             connection.execute(CreateSchema(location.schema))
         elif stored_version(connection) is not None:
             if not force:
                 raise _already_there(location)
+            if (seconds := Transaction(connection).locks.longest_wait()) > 0:
+                raise QbcError(
+                    f"{location} is open in another program; close it there first, or wait "
+                    f"{math.ceil(seconds)} seconds if that program has been killed."
+                )
             schema.metadata.drop_all(connection)
             connection.exec_driver_sql("DROP TABLE qbc_version")
         elif inspect(connection).get_table_names(location.schema):

@@ -1,10 +1,17 @@
 """Database failures, in a user's words."""
 
+import shlex
+from pathlib import Path
+
 from qbc_plugin.errors import QbcError
 
 
 class ConnectionLostError(QbcError):
     """The database server cannot be reached. The same call may work later."""
+
+
+class DiskFullError(QbcError):
+    """The disk takes no more, or is failing."""
 
 
 def not_a_session(where: object) -> QbcError:
@@ -25,10 +32,31 @@ def read_only(where: object) -> QbcError:
     return QbcError(f"{where} or its folder is read-only; use a folder that you can write to.")
 
 
-def _disk_full(where: object) -> QbcError:
+def not_writable(part: Path, session: Path) -> QbcError:
+    """``part`` is the session's file, one of its side files or its folder."""
+    name, folder = (shlex.quote(str(path)) for path in (session, session.parent))
+    if part == session.parent:
+        return QbcError(
+            f"The folder {part} is read-only for you, and a session needs side files there; use "
+            f"another, or have its owner share it with `chgrp TEAM {folder}; chmod g+ws {folder}`."
+        )
     return QbcError(
+        f"The file {part} is read-only for you; work on a copy from `qbc copy`, or have its owner "
+        f"share it with `chgrp TEAM {folder} {name}*; chmod g+ws {folder}; chmod g+w {name}*`."
+    )
+
+
+def _disk_full(where: object) -> QbcError:
+    return DiskFullError(
         f"The disk that holds {where} is full or failing, so the last change was not saved; "
         "free some space and try again."
+    )
+
+
+def _narrow_encoding(where: object) -> QbcError:
+    return QbcError(
+        f"The database of {where} has an encoding that cannot hold this text; use a database made "
+        "with ENCODING 'UTF8'."
     )
 
 
@@ -45,7 +73,12 @@ _BY_SQLITE_CODE = {
     "IOERR": _disk_full,
     "BUSY": _busy,
 }
-_BY_SQLSTATE = {"53100": _disk_full, "55P03": _busy}
+_BY_SQLSTATE = {
+    "53100": _disk_full,
+    "55P03": _busy,
+    "22P05": _narrow_encoding,
+    "22021": _narrow_encoding,
+}
 # Lost connections, failed logins, unknown databases, and a server that is stopping or starting.
 _UNREACHABLE = ("08", "28", "3D", "53", "57")
 

@@ -2,8 +2,10 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 import psutil
 from sqlalchemy import URL, make_url
@@ -13,6 +15,8 @@ from qbc_plugin.errors import QbcError
 
 # One slash too, since a URL that has been through pathlib loses the other.
 _URL = re.compile(r"[a-z][a-z0-9+]+://|postgres(ql)?(\+\w+)?:/", re.IGNORECASE)
+_HOSTS = re.compile(r"([^:]+://(?:[^@]*@)?)([^/?]*[,%][^/?]*)(.*)")
+_HOST_AND_PORT = re.compile(r"\[?(.*?)\]?(?::(\d*))?")
 _SESSION_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,62}")
 _NETWORK_TYPES = re.compile(
     r"nfs|cifs|smb|afpfs|afs|webdav|davfs|9p|ceph|lustre|gpfs|beegfs|vboxsf"
@@ -33,12 +37,17 @@ class FileLocation:
 
     @property
     def writable(self) -> bool:
+        return self.unwritable_part is None
+
+    @property
+    def unwritable_part(self) -> Path | None:
+        """The file, side file or folder that keeps this user from changing the session."""
         real = self.path.resolve()
-        return all(
-            os.access(part, os.W_OK) and part.stat().st_mode & 0o222
-            for part in (real, real.parent)
-            if part.exists()
-        )
+        for part in (real, self.sidecar("wal"), self.sidecar("shm"), real.parent):
+            with suppress(FileNotFoundError):  # side files come and go
+                if not (os.access(part, os.W_OK) & bool(part.stat().st_mode & 0o222)):
+                    return part
+        return None
 
     @property
     def on_network(self) -> bool:
@@ -103,6 +112,15 @@ def _parse(address: str) -> URL:
     if not address.lower().startswith("postgres") or address.count("@") > 1:
         raise refusal
     try:
-        return make_url(address)
+        found = _HOSTS.fullmatch(address)
+        return _with_hosts(*found.groups()) if found else make_url(address)
     except (ArgumentError, ValueError):
         raise refusal from None
+
+
+def _with_hosts(start: str, hosts: str, rest: str) -> URL:
+    """libpq takes several hosts, or a socket's folder, where SQLAlchemy takes them as options."""
+    pairs = [_HOST_AND_PORT.fullmatch(unquote(host)) for host in hosts.split(",")]
+    names, ports = zip(*(pair.groups("") for pair in pairs if pair), strict=True)
+    options = {"host": ",".join(names)} | ({"port": ",".join(ports)} if any(ports) else {})
+    return make_url(start + rest).update_query_dict(options)

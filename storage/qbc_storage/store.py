@@ -1,23 +1,23 @@
 """Opening a session's database, and the transactions on it."""
 
+import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
 from typing import Self
 
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection
 
 from qbc_plugin.errors import QbcError
-from qbc_storage import errors, schema
-from qbc_storage.database import Database
-from qbc_storage.location import FileLocation, Where, locate
+from qbc_storage import database, schema
+from qbc_storage.location import FileLocation, Location, Where, locate
+from qbc_storage.opening import checked_version, open_database, stored_version
+from qbc_storage.rescuing import OpenFile
+from qbc_storage.sqlite import SqliteDatabase
 from qbc_storage.tables.asking import Draws, Leases, Queue
 from qbc_storage.tables.history import Classes, Events, States
 from qbc_storage.tables.pool import Embeddings, Items, Settings
 from qbc_storage.tables.rounds import Locks, Rounds
-
-# A larger file would delay the first item, so its damage is found where it is read.
-_CHECKED_BYTES = 20_000_000
 
 
 class Transaction:
@@ -38,37 +38,59 @@ class Transaction:
 
 
 class Store:
-    """An open session database. It may be shared between threads."""
+    """An open session database. It may be shared between threads.
+
+    A file that is moved or deleted meanwhile is followed or written anew, by each process that
+    has it open for writing. ``location`` then says where it is, and `take_notices` what happened.
+    """
 
     def __init__(self, where: Where, *, read_only: bool = False, durable: bool = True) -> None:
-        self.location = locate(where)
-        self.read_only = read_only
-        if isinstance(self.location, FileLocation):
-            _check_file(self.location, read_only)
-        with ExitStack() as cleanup:
-            self.database = Database(self.location, read_only=read_only, durable=durable)
-            cleanup.callback(self.database.close)
-            version = _checked_version(self.database)
-            if version < schema.FORMAT_VERSION:
-                from qbc_storage.upgrading import upgraded
-
-                self.database = cleanup.enter_context(upgraded(self.database, version))
-            if not read_only:
-                self.database.choose_journal()
-            self._cleanup = cleanup.pop_all()
+        self.read_only, self._durable = read_only, durable
+        self._notices: list[str] = []
+        self._idle, self._transactions = threading.Condition(), 0
+        self._open(locate(where))
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self.database.read() as connection:
+        with self._in_use(), self.database.read() as connection:
             yield Transaction(connection)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        with self.database.write() as connection:
-            yield Transaction(connection)
+        while True:
+            self.check_place()
+            with self._in_use(), self.database.write() as connection:
+                # Once this holds the lock, no other process can rescue the file without the change.
+                if not self._displaced:
+                    yield Transaction(connection)
+                    return
+                connection.rollback()
+
+    def check_place(self) -> None:
+        """Rescue the file, if it has been moved or deleted."""
+        with self._idle:
+            # SQLite cannot open a file under a new name while this process has it under the old.
+            if not self._idle.wait_for(
+                lambda: not (self._displaced and self._transactions), database.WAIT_SECONDS
+            ):
+                raise QbcError(f"{self.location} has been moved, and is being read; try again.")
+            if self._file and self._displaced:
+                location, notice = self._file.rescue()
+                self._cleanup.close()
+                self._open(location)
+                self._notices.append(notice)
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
 
     def close(self) -> None:
-        self._cleanup.close()
+        try:
+            self.check_place()
+        finally:
+            self._cleanup.close()
+        for notice in self.take_notices():
+            warnings.warn(notice, stacklevel=2)
 
     def __enter__(self) -> Self:
         return self
@@ -76,54 +98,46 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def _displaced(self) -> bool:
+        return self._file is not None and self._file.displaced
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._idle:
+            if not self._transactions:
+                self.check_place()
+            self._transactions += 1
+        try:
+            yield
+        finally:
+            with self._idle:
+                self._transactions -= 1
+                self._idle.notify_all()
+
+    def _open(self, location: Location) -> None:
+        self.location = location
+        self._file: OpenFile | None = None
+        with ExitStack() as cleanup:
+            self.database = cleanup.enter_context(
+                closing(open_database(location, read_only=self.read_only, durable=self._durable))
+            )
+            version = checked_version(self.database)
+            if version < schema.FORMAT_VERSION:
+                from qbc_storage.upgrading import upgraded
+
+                self.database = cleanup.enter_context(upgraded(self.database, version))
+            if isinstance(self.database, SqliteDatabase) and not self.read_only:
+                self.database.choose_journal()
+                self._file = cleanup.enter_context(closing(OpenFile(self.database)))
+                cleanup.callback(setattr, self, "_file", None)
+            self._cleanup = cleanup.pop_all()
+
 
 def session_exists(where: Where) -> bool:
     """Whether there is a file at a path, or a session at a URL."""
     location = locate(where)
     if isinstance(location, FileLocation):
         return location.path.exists()
-    database = Database(location, read_only=True)
-    try:
-        with database.read() as connection:
-            return stored_version(connection) is not None
-    finally:
-        database.close()
-
-
-def stored_version(connection: Connection) -> str | None:
-    if connection.dialect.name == "sqlite":
-        if connection.exec_driver_sql("PRAGMA application_id").scalar() != schema.APPLICATION_ID:
-            return None
-    elif not inspect(connection).has_table("qbc_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM qbc_version").scalar()
-
-
-def _check_file(location: FileLocation, read_only: bool) -> None:
-    path: Path = location.path
-    if not path.exists():
-        raise QbcError(f"There is no session at {path}; `qbc init FILE` makes one.")
-    if not path.is_file():
-        raise errors.not_a_session(path)
-    if not read_only and not location.writable:
-        raise errors.read_only(path)
-
-
-def _checked_version(database: Database) -> str:
-    location = database.location
-    with database.read() as connection:
-        version = stored_version(connection)
-        if version is None:
-            raise errors.not_a_session(location)
-        if version > schema.FORMAT_VERSION:
-            raise QbcError(f"{location} was saved by a newer version of qbc; upgrade to open it.")
-        tables = set(inspect(connection).get_table_names())
-        if version == schema.FORMAT_VERSION and not tables >= schema.metadata.tables.keys():
-            raise errors.damaged(location)
-        if (
-            isinstance(location, FileLocation)
-            and location.path.stat().st_size < _CHECKED_BYTES
-            and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok"
-        ):
-            raise errors.damaged(location)
-    return version
+    with closing(open_database(location, read_only=True)) as opened, opened.read() as reader:
+        return stored_version(reader) is not None

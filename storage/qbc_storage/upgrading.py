@@ -10,6 +10,7 @@ from qbc_storage import errors, schema
 from qbc_storage.creating import copy_database, migrate
 from qbc_storage.database import Database
 from qbc_storage.location import FileLocation, Location
+from qbc_storage.sqlite import SqliteDatabase
 
 
 @contextmanager
@@ -23,17 +24,17 @@ def upgraded(database: Database, version: str) -> Iterator[Database]:
     with TemporaryDirectory(prefix="qbc-") as folder:
         copy = FileLocation(Path(folder) / "session.qbc")
         copy_database(database, copy, version, force=False)
-        with closing(Database(copy, name=database.name)) as writable:
+        with closing(SqliteDatabase(copy, name=database.name)) as writable:
             _upgrade(writable)
-        with closing(Database(copy, read_only=True, name=database.name)) as readable:
+        with closing(SqliteDatabase(copy, read_only=True, name=database.name)) as readable:
             yield readable
 
 
 def _upgrade(database: Database) -> None:
-    # SQLite alters a table by rebuilding it, which foreign keys would take for a deletion.
-    with database.write(foreign_keys=False) as connection:
+    with database.write(rebuilding=True) as connection:
         migrate(connection, schema.FORMAT_VERSION)
-        if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+        unchecked = isinstance(database, SqliteDatabase)
+        if unchecked and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise errors.damaged(database.name)
 
 

@@ -68,6 +68,18 @@ def test_an_undo_never_takes_away_what_others_rely_on(where):
         assert first.status().classes == {"old": 0, "b": 0, "c": 1, "a": 0}
 
 
+def test_a_refused_undo_is_passed_over(where):
+    with new_session(where, annotator="a1") as first, Session.open(where, "a2") as second:
+        first.label(5, "a")
+        first.add_class("c")
+        second.label(0, "c")
+        with pytest.raises(QbcError, match="Undo again to pass over"):
+            first.undo()
+        assert first.undo().row == 5
+        assert first.undo() is None
+        assert first.status().classes == {"a": 0, "b": 0, "c": 1}
+
+
 def test_an_early_rounds_votes_are_read_in_todays_classes(where):
     with new_session(where, classes="abc") as session:
         answer(session, 20)

@@ -13,10 +13,7 @@ from sqlalchemy import select
 from qbc_labeling import Session
 from qbc_plugin import QbcError
 from qbc_storage import copy_session, schema
-from qbc_storage.errors import ConnectionLostError
-from qbc_storage.location import locate
 from qbc_storage.store import Store
-from qbc_tui.cli import main
 from tests.session.helpers import answer, new_session
 
 
@@ -78,20 +75,6 @@ def test_an_unfit_file_is_named_and_left_alone(path, harm, words, read_only):
     assert contents(path.parent) == before
 
 
-@pytest.mark.parametrize("what", ["file", "folder"])
-def test_a_read_only_session_can_be_read_but_not_labelled(path, what):
-    before = contents(path.parent)
-    (path if what == "file" else path.parent).chmod(0o555)
-    with pytest.raises(QbcError, match="read-only"):
-        Session.open(path)
-    with Session.open(path, read_only=True) as session:
-        assert session.status().labelled == 5
-        with pytest.raises(QbcError, match="read-only"):
-            session.label(0, "a")
-    assert contents(path.parent) == before
-    path.parent.chmod(0o755)
-
-
 def test_a_full_disk_refuses_the_label_and_keeps_the_others(path):
     # A limit on file size fails writes as a full disk does, and needs no mount.
     script = """
@@ -140,19 +123,13 @@ def test_an_existing_session_is_replaced_only_by_force(where):
         assert (session.status().items, session.status().labelled) == (20, 0)
 
 
-def test_force_spares_a_session_that_is_open(path):
-    with Session.open(path), pytest.raises(QbcError, match="open in another program"):
-        new_session(path, force=True)
-
-
-def test_a_deleted_sessions_journal_does_not_leak_into_a_new_one(path):
-    with Session.open(path) as session:
-        answer(session, 3)
-        journal = path.with_name("s.qbc-wal").read_bytes()
-    path.unlink()
-    path.with_name("s.qbc-wal").write_bytes(journal)
-    with new_session(path, rows=20) as session:
-        assert session.status().labelled == 0
+def test_force_spares_a_session_that_is_open(where):
+    new_session(where).close()
+    with Session.open(where) as session:
+        with pytest.raises(QbcError, match="open in another program"):
+            new_session(where, force=True)
+        session.label(0, "a")
+    new_session(where, force=True).close()
 
 
 def test_in_a_network_folder_one_person_works_and_a_team_is_sent_to_postgres(path, monkeypatch):
@@ -184,48 +161,3 @@ def test_a_copy_there_and_back_keeps_every_row(path, where, tmp_path):
     with Session.open(where) as session:
         answer(session, 2)
         assert session.status().labelled == 22
-
-
-def test_a_dropped_connection_is_made_again(postgres_url):
-    with new_session(postgres_url) as session, Store(postgres_url) as other:
-        item = session.next()
-        with session.store.database.read() as mine:
-            backend = mine.exec_driver_sql("SELECT pg_backend_pid()").scalar()
-        with other.database.read() as theirs:
-            theirs.exec_driver_sql("SELECT pg_terminate_backend(%s, 5000)", (backend,))
-        session.label(item, "a")
-        assert session.status().labelled == 1
-
-
-def test_a_password_is_not_saved_or_shown(postgres_url, tmp_path, capsys):
-    password = locate(postgres_url).url.password
-    if not password:
-        pytest.skip("the server takes no password")
-    with new_session(postgres_url) as session:
-        print(session, repr(session.store.location))
-    assert main(["copy", postgres_url, str(tmp_path / "s.qbc")]) == 0
-    assert main(["copy", str(tmp_path / "s.qbc"), postgres_url]) == 1
-    assert password not in "".join(capsys.readouterr())
-    assert password.encode() not in (tmp_path / "s.qbc").read_bytes()
-    with pytest.raises(ConnectionLostError, match="authentication failed") as refusal:
-        Session.open(postgres_url.replace(password, "hunter2"))
-    assert "hunter2" not in str(refusal.value)
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["postgresql://u:hunter2@/db?host={}"],
-        ["postgres://u@/db?host={}&password=hunter2"],
-        ["postgresql://u:a@hunter2@/db?host={}"],
-        ["postgresql:/u:hunter2@/db?host={}"],
-        ["mysql://u:hunter2@/db?host={}"],
-        ["s.qbc", "postgresql://u:hunter2@/db?host={}"],
-    ],
-)
-def test_a_bad_url_gets_one_line_without_its_password(arguments, tmp_path, capsys):
-    # The host is an empty folder, so there is no server's socket to find.
-    assert main(["status", *(argument.format(tmp_path) for argument in arguments)]) != 0
-    said = capsys.readouterr().err
-    assert said.count("\n") == 1
-    assert "hunter2" not in said

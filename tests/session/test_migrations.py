@@ -8,7 +8,8 @@ from alembic.script import ScriptDirectory
 
 from qbc_labeling import Session
 from qbc_storage import creating, schema
-from qbc_storage.store import Store, stored_version
+from qbc_storage.opening import stored_version
+from qbc_storage.store import Store
 from tests.session.helpers import answer, new_session
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

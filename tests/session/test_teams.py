@@ -5,6 +5,7 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_labeling.audit import audit_items
+from qbc_plugin import QbcError
 from tests.session.helpers import answer, new_session
 
 
@@ -100,3 +101,16 @@ def test_conflicts_go_by_majority_until_someone_settles_them(team):
     assert (first.status().conflicts, first.status().labelled) == (0, 1)
     first.undo()
     assert first.status().conflicts == 1
+
+
+def test_an_idle_window_under_the_same_name_does_not_overwrite_an_answer(where):
+    with new_session(where) as busy, Session.open(where) as idle:
+        item, stale = busy.next(), idle.next()
+        busy.label(item, "b")
+        busy.label(item, "a")
+        for answer_again in (lambda: idle.label(stale, "b"), lambda: idle.skip(stale)):
+            with pytest.raises(QbcError, match="labelled a in another window"):
+                answer_again()
+        assert idle.next() != stale
+        idle.label(idle.browse.item(item.row), "b")
+        assert busy.status().classes == {"a": 0, "b": 1}

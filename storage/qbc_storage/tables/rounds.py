@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import func, select
 
 from qbc_storage.records import Round
-from qbc_storage.schema import locks, rounds, votes
+from qbc_storage.schema import leases, locks, rounds, votes
 from qbc_storage.tables.base import Queries, to_json
 
 _LATEST = select(rounds).order_by(rounds.c.id.desc()).limit(1)
@@ -62,6 +62,11 @@ class Locks(Queries):
         lock = {"name": name, "holder": holder, "expires": now + seconds}
         self._connection.execute(locks.insert(), lock)
         return True
+
+    def longest_wait(self) -> float:
+        """The seconds until every lock, and every lease on an item, has run out."""
+        ends = (self._connection.scalar(select(func.max(t.c.expires))) for t in (locks, leases))
+        return max(end or 0.0 for end in ends) - self._now()
 
     def release(self, holder: str, name: str | None = None) -> None:
         query = locks.delete().where(locks.c.holder == holder)
