@@ -18,7 +18,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import validate_data
 
 from qbc_plugin.errors import QbcError
-from qbc_plugin.estimators import EstimatorMembers, Member, SharedInputMembers, locate
+from qbc_plugin.estimators import (
+    EstimatorMembers,
+    ForestMembers,
+    Member,
+    SharedInputMembers,
+    locate,
+)
+from qbc_plugin.familiar import FOREST, is_familiar
 from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
 from qbc_plugin.members import Members
@@ -29,12 +36,8 @@ Transforms = list[Callable[[Any], Any]]
 _MOST_THREADS = 4  # each has its own working memory, and more mostly wait for the GIL
 _cores: Callable[[], int] = cache(joblib.cpu_count)
 
-_ON_ARRAYS = (
-    ensemble.RandomForestClassifier,
-    ensemble.ExtraTreesClassifier,
-    ensemble.BaggingClassifier,
-    ensemble.AdaBoostClassifier,
-)
+_FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
+_ON_ARRAYS = (*_FORESTS, ensemble.BaggingClassifier, ensemble.AdaBoostClassifier)
 
 
 def members_of(
@@ -66,9 +69,11 @@ def members_of(
     else:
         classes, members, shared = _listed_members(core)
         transforms += shared
+    shares = normalised_weights(_own_weights(core) if weights is None else weights, len(members))
+    if isinstance(core, _FORESTS) and not is_familiar(core, FOREST):
+        return ForestMembers(core, members, classes, shares).copy(transforms)
     if isinstance(core, _ON_ARRAYS):
         transforms.append(partial(_as_array, core))
-    shares = normalised_weights(_own_weights(core) if weights is None else weights, len(members))
     found = _fastest_path(members)(members, classes, shares)
     if isinstance(found, SharedInputMembers):
         found.threads = _threads(n_jobs)

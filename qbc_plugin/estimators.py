@@ -54,11 +54,14 @@ class EstimatorMembers(Members):
 
     def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
         for member in self.members:
-            values = np.asarray(getattr(member.estimator, METHODS[output])(member.select(features)))
+            values = np.asarray(self.ask(member, METHODS[output], features))
             if output == "label":
                 yield member.positions[locate(values.ravel(), member.estimator.classes_)]
             else:
                 yield self.align(values, member, output)
+
+    def ask(self, member: Member, method: str, features: Any) -> Any:
+        return getattr(member.estimator, method)(member.select(features))
 
     def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
         return super().agree(take_rows(sliceable(features), rows), rows, output)
@@ -81,6 +84,22 @@ class EstimatorMembers(Members):
             aligned += values.min(axis=1, keepdims=True) - 1
         aligned[:, member.positions] = values
         return aligned
+
+
+class ForestMembers(EstimatorMembers):
+    """The trees of a forest that may recode its rows, asked as its ``predict_proba`` asks them."""
+
+    def __init__(
+        self, forest: Any, members: Sequence[Member], classes: ArrayLike, weights: ArrayLike
+    ) -> None:
+        super().__init__(members, classes, weights)
+        self.forest = forest
+
+    def features(self, X: Any) -> Any:
+        return self.forest._validate_X_predict(X)  # no public method gives the recoded rows
+
+    def ask(self, member: Member, method: str, features: Any) -> Any:
+        return getattr(member.estimator, method)(features, check_input=False)
 
 
 class SharedInputMembers(EstimatorMembers):

@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import assert_all_finite
 
 from qbc_plugin.estimators import SharedInputMembers
+from qbc_plugin.familiar import LINEAR, is_familiar
 from qbc_plugin.measures import Floats
 from qbc_plugin.members import Output
 
@@ -29,9 +30,9 @@ class LinearMembers(SharedInputMembers):
 
     @staticmethod
     def suits(estimator: Any) -> bool:
-        if type(estimator) not in _LINEAR or not isinstance(
-            getattr(estimator, "coef_", None), np.ndarray
-        ):
+        if type(estimator) not in _LINEAR or not is_familiar(estimator, LINEAR):
+            return False
+        if not isinstance(getattr(estimator, "coef_", None), np.ndarray):
             return False
         # These make their probabilities in ways of their own.
         odd = getattr(estimator, "loss", None) == "modified_huber"

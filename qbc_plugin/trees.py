@@ -14,6 +14,7 @@ from sklearn.utils import assert_all_finite, get_tags
 
 from qbc_plugin.bitsets import BitForest
 from qbc_plugin.estimators import Member, SharedInputMembers
+from qbc_plugin.familiar import TREE, has_familiar_nodes, is_familiar
 from qbc_plugin.measures import Floats, top_two_margin
 from qbc_plugin.members import Output
 
@@ -32,8 +33,12 @@ class TreeMembers(SharedInputMembers):
 
     @staticmethod
     def suits(estimator: Any) -> bool:
-        # A subclass may predict in its own way.
-        return type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier)
+        return (
+            # A subclass may predict in its own way.
+            type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier)
+            and is_familiar(estimator, TREE)
+            and has_familiar_nodes(estimator.tree_)
+        )
 
     def features(self, X: Any) -> Any:
         X = super().features(X)
