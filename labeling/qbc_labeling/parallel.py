@@ -1,10 +1,14 @@
 """Run a function over tasks: here, in local processes, or on a Dask cluster."""
 
+import os
 import pickle
+import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any, TypeVar
@@ -16,6 +20,7 @@ R = TypeVar("R")
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
+_WATCH_SECONDS = 0.2
 _TASKS_PER_WORKER = 8  # read ahead of the results, which bounds memory
 
 
@@ -55,10 +60,31 @@ def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generat
         # Left to itself, joblib reads on however slowly the results are used.
         while window := list(islice(tasks, _TASKS_PER_WORKER * jobs)):
             jobs = min(jobs, len(window))
-            parallel = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+            parallel = Parallel(
+                jobs,
+                return_as="generator",
+                batch_size=1,
+                max_nbytes=None,
+                initializer=_end_with,
+                initargs=(os.getpid(),),
+            )
             yield from parallel(map(delayed(function), window))
     except BrokenExecutor:
         raise QbcError("A worker process died, perhaps out of memory; use fewer --jobs.") from None
+
+
+def _end_with(caller: int) -> None:
+    """Make this worker end when the caller does. A killed caller cannot stop its workers."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(caller)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(function: Callable[[T], R], tasks: Iterator[T], address: str) -> Generator[R]:

@@ -1,7 +1,11 @@
 import math
 import os
+import signal
 import socket
-from contextlib import closing
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
 from functools import partial
 from itertools import count, islice
 
@@ -97,6 +101,37 @@ def test_a_task_that_dies_with_its_worker_runs_again(cluster, tmp_path):
 def test_a_dead_local_worker_is_explained():
     with pytest.raises(QbcError, match="fewer --jobs"):
         list(parallel_map(os._exit, [1, 1], jobs=2))
+
+
+# One task ends and one never does, so that the signal finds a worker idle and a worker busy.
+ENDLESS = """
+import time
+from qbc_labeling.parallel import parallel_map
+for _ in parallel_map(time.sleep, [0, 3600], jobs=2):
+    print("working", flush=True)
+"""
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_no_process_outlives_a_caller_that_is_killed(name):
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE) as caller:
+        assert caller.stdout.readline() == b"working\n"
+        children = psutil.Process(caller.pid).children(recursive=True)
+        caller.send_signal(getattr(signal, name))
+        deadline = time.monotonic() + 60
+        while (left := [*filter(is_alive, children)]) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        for process in left:
+            process.kill()
+    assert len(children) >= 2
+    assert not left
 
 
 def test_a_scheduler_that_does_not_answer_is_explained(monkeypatch):
