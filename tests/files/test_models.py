@@ -1,11 +1,16 @@
 import fractions
+import json
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
@@ -49,16 +54,56 @@ def test_models_of_text_and_of_tables_hold_only_trusted_types(save, reviews, col
     assert model.score(rows, reviews.truth) > 0.9
 
 
-def test_strange_types_and_broken_trees_are_refused(save):
+@pytest.fixture
+def exported(trained):
+    trained.export_model("model.skops")
+    return Path("model.skops")
+
+
+def assert_refused(path):
+    with pytest.raises(QbcError, match="damaged or is not a model"):
+        load_model(path)
+
+
+def test_strange_types_and_other_pipelines_are_refused(save, exported):
     skops.io.dump(Pipeline([("x", fractions.Fraction(1, 2))]), "strange.skops")
     with pytest.raises(QbcError, match=r"fractions\.Fraction"):
         load_model("strange.skops")
-    tree = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
-    tree.tree_.children_right[0] = 99
-    skops.io.dump(Pipeline([("tree", tree)]), "broken.skops")
-    for path in ("broken.skops", save("text")):
-        with pytest.raises(QbcError, match="damaged or is not a model"):
-            load_model(path)
+    ours, other = load_model(exported), LogisticRegression().fit([[0], [1]], [0, 1])
+    swapped = Pipeline([*ours.steps[:-1], ("other", other)])
+    for model in (other, Pipeline([("other", other)]), swapped, ours[:-1], clone(ours), None):
+        skops.io.dump(model, "other.skops")
+        assert_refused("other.skops")
+    assert_refused(save("text"))
+    with pytest.raises(QbcError, match="Cannot read absent"):
+        load_model("absent")
+
+
+def test_a_broken_tree_is_refused(exported):
+    model = load_model(exported)
+    model[-1].spare = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    skops.io.dump(model, "sound.skops")
+    load_model("sound.skops")
+    model[-1].spare.tree_.children_right[0] = 99
+    skops.io.dump(model, "broken.skops")
+    assert_refused("broken.skops")
+
+
+def test_a_damaged_model_is_refused_in_one_sentence(save, exported):
+    whole = exported.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (b"", whole[:middle], whole[middle:], whole[:99] + bytes(99) + whole[198:]):
+        assert_refused(save(damaged, "damaged.skops"))
+    with zipfile.ZipFile(exported) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    array = next(name for name in parts if name.endswith(".npy"))
+    hollow = json.dumps(json.loads(parts["schema.json"]) | {"content": None})
+    changes = [{array: b""}, *({"schema.json": text} for text in ("", "[]", "{}", "1", hollow))]
+    for change in changes:
+        with zipfile.ZipFile("damaged.skops", "w") as archive:
+            for name, content in (parts | change).items():
+                archive.writestr(name, content)
+        assert_refused("damaged.skops")
 
 
 def test_predict_streams_in_order_and_agrees_with_the_export(trained, run, monkeypatch):
