@@ -21,7 +21,7 @@ _CLASS_ARRAYS = ("labels", "votes", "predicted", "pool_ranking", "sample_votes")
 def pack_votes(votes: Votes) -> bytes:
     buffer = io.BytesIO()
     arrays: dict[str, Any] = {f.name: _narrow(getattr(votes, f.name)) for f in fields(votes)}
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, **arrays)
     return buffer.getvalue()
 
 
@@ -35,8 +35,8 @@ def load_votes(tx: Transaction, round_id: int | None = None) -> Votes | None:
         return None
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            votes = Votes(**{name: _widen(arrays[name]) for name in arrays.files})
-    except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+            votes = Votes(**{f.name: _widen(arrays[f.name]) for f in fields(Votes)})
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise QbcError(f"Round {round_id} of the session is damaged; restore a copy.") from None
     classes = ClassSet(tx)
     today = [classes.current(class_id) for class_id in classes.by_id]
