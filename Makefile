@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?=
+PYTEST = bin/pytest -q -n auto --maxprocesses 4 $(PYTEST_ARGS)
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-lowest test-newest lint clean
 
 demo: $(VENV)/installed
 	$(VENV)/bin/qbc demo
 
 test: $(VENV)/installed-test
-	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 $(PYTEST_ARGS)
+	$(VENV)/$(PYTEST)
+
+test-lowest test-newest: test-%: .venv-%/ready
+	.venv-$*/$(PYTEST)
 
 lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check .
@@ -17,7 +21,7 @@ lint: $(VENV)/installed-lint
 	$(VENV)/bin/lint-imports
 
 clean:
-	rm -rf $(VENV)
+	rm -rf $(VENV) .venv-lowest .venv-newest
 
 INSTALL = $(VENV)/bin/python -m pip install -q -c constraints.txt -e
 
@@ -33,4 +37,9 @@ $(VENV)/installed-test: $(VENV)/installed
 
 $(VENV)/installed-lint: $(VENV)/installed-test
 	$(INSTALL) '.[lint]'
+	@touch $@
+
+.venv-lowest/ready .venv-newest/ready: .venv-%/ready: pyproject.toml .ci/environment
+	rm -rf $(@D)
+	PYTHON=$(PYTHON) .ci/environment $* $(@D)
 	@touch $@

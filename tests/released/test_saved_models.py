@@ -3,12 +3,12 @@
 import json
 import pickle
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sklearn
-import skops.io
 
 from qbc_labeling import load_model
 from qbc_labeling.model.saving import TRUSTED_TYPES
@@ -31,6 +31,16 @@ def reads_old_trees():
     return True
 
 
+def types_in(path):
+    names = set()
+    with zipfile.ZipFile(path) as archive:
+        json.loads(
+            archive.read("schema.json"),
+            object_hook=lambda node: names.add(f"{node.get('__module__')}.{node.get('__class__')}"),
+        )
+    return names
+
+
 def recorded(path):
     return json.loads(path.with_suffix(".json").read_bytes())
 
@@ -48,10 +58,7 @@ def assert_answers_as_it_did(model, path):
 
 @pytest.mark.parametrize("path", EXPORTED, ids=lambda path: path.stem)
 def test_an_exported_model(path):
-    if (
-        "sklearn.tree._tree.Tree" in skops.io.get_untrusted_types(file=path)
-        and not reads_old_trees()
-    ):
+    if "sklearn.tree._tree.Tree" in types_in(path) and not reads_old_trees():
         with pytest.raises(QbcError, match=r"written with scikit-learn 1\.9\.1, and .* cannot"):
             load_model(path)
         pytest.skip(f"scikit-learn {sklearn.__version__} cannot load the trees of 1.9")
@@ -78,6 +85,4 @@ def test_nothing_is_skipped_on_the_scikit_learn_that_wrote_them():
 
 
 def test_the_exported_models_hold_every_trusted_type():
-    held = {name for path in EXPORTED for name in skops.io.get_untrusted_types(file=path)}
-    # skops itself trusts SciPy's sparse arrays in some releases.
-    assert {name for name in TRUSTED_TYPES if not name.startswith("scipy.")} <= held
+    assert {*TRUSTED_TYPES} <= {name for path in EXPORTED for name in types_in(path)}
