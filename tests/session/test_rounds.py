@@ -20,6 +20,15 @@ def wait_for(updates, kind):
     return update
 
 
+def wait_until_no_round_is_due(session, updates):
+    """A round may begin between two answers, and leave too few for another."""
+    while True:
+        wait_for(updates, "finished")
+        with session.store.read() as tx:
+            if not round_is_due(tx):
+                return tx.rounds.latest().labels
+
+
 def test_a_round_is_stamped_and_its_queue_is_served(where):
     with new_session(where) as session:
         answer(session, 12)
@@ -113,10 +122,25 @@ def test_background_rounds_run_in_a_process_that_is_replaced_when_it_dies(tmp_pa
         assert "has stopped" in wait_for(updates, "failed").text
         answer(session, 5)
         background.poke()
-        wait_for(updates, "finished")
-        assert session.status().labels_since == 0
+        assert wait_until_no_round_is_due(session, updates) >= 16
         background.stop()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["random.py", "s.qbc"]
+
+
+def test_rounds_follow_a_file_that_is_moved_before_or_after_the_worker_opens_it(tmp_path):
+    updates = queue.Queue()
+    with new_session(tmp_path / "a.qbc") as session:
+        background = BackgroundRounds(session, updates.put)
+        answer(session, 12)
+        (tmp_path / "a.qbc").rename(tmp_path / "b.qbc")
+        background.start()
+        wait_for(updates, "finished")
+        (tmp_path / "b.qbc").rename(tmp_path / "c.qbc")
+        answer(session, 5)
+        assert wait_until_no_round_is_due(session, updates) >= 16
+        background.stop()
+        assert len(session.store.take_notices()) == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["c.qbc"]
 
 
 def test_the_worker_runs_no_main_script_and_ends_with_its_parent(tmp_path):

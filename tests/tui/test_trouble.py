@@ -4,10 +4,12 @@ from contextlib import closing
 import pytest
 from textual import events
 
+from qbc_labeling import Session
 from qbc_labeling.loop.background import Update
 from qbc_storage import database
 from qbc_storage.errors import ConnectionLostError
 from qbc_tui.app import LabelApp
+from qbc_tui.running import summarise
 
 
 def refuse(*_, **__):
@@ -109,3 +111,60 @@ async def test_escape_and_a_letter_that_arrive_together_are_both_heard(sit, sess
         person.app.post_message(events.Key("alt+s", "s"))
         await person.settle()
     assert session.status().skipped == 1
+
+
+@pytest.mark.parametrize("opening", [(), ("/hammer", "<enter>")])
+async def test_an_idle_window_never_overwrites_anothers_answer(sit, session, labels, opening):
+    async with sit(session) as person:
+        await person.type(*opening)
+        row = person.row
+        with Session.open(session.store.location) as other:
+            other.label(row, "fruit")
+        await person.type("222")
+        assert "in another window" in person.text
+        assert "Not saved" not in person.text
+        following = person.row
+        await person.type("2")
+    assert labels(session) == {row: "fruit", following: "tool"}
+
+
+@pytest.mark.parametrize("key", ["", "f"])
+async def test_an_idle_window_moves_on_by_itself(sit, session, labels, key):
+    async with sit(session) as person:
+        row = person.row
+        with Session.open(session.store.location) as other:
+            other.label(other.next(), "fruit")
+        await (person.type(key) if key else person.poll())
+        assert f"Row {row + 1} has been labelled fruit meanwhile" in person.text
+        assert person.row != row
+        await person.type("2", after=0.1)
+    assert labels(session) == {row: "fruit"}
+
+
+async def test_a_refused_undo_is_no_failed_save_and_is_passed_over(sit, session, labels):
+    async with sit(session) as person:
+        await person.type("1nnut", "<enter>")
+        with Session.open(session.store.location, "ann") as ann:
+            ann.label(theirs := ann.next(), "nut")
+        await person.type("uu")
+        assert "Others have used" in person.text
+        assert ("Not saved" in person.text, person.desk.unsaved) == (False, False)
+        assert len(labels(session)) == 2
+        await person.type("u")
+    assert labels(session) == {theirs.row: "nut"}
+
+
+async def test_a_moved_file_is_told_on_the_screen_and_in_the_summary(
+    sit, session, tmp_path, capsys
+):
+    async with sit(session, size=(200, 24)) as person:
+        await person.type("12")
+        (tmp_path / "s0.qbc").rename(tmp_path / "first.qbc")
+        await person.type("12")
+        assert "first.qbc" in person.text
+        assert "Not saved" not in person.text
+    (tmp_path / "first.qbc").rename(tmp_path / "second.qbc")
+    summarise(person.app)
+    said = capsys.readouterr().err
+    assert said.count("was moved to") == 2
+    assert f"You gave 4 labels. The session is in {tmp_path / 'second.qbc'}." in said

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from qbc_labeling.history import Action
+from qbc_labeling.history import Action, AlreadyAnsweredError, StepRefusedError
 from qbc_labeling.items import Item
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
@@ -49,6 +49,7 @@ class Desk:
         self.away = False  # the last read or write failed
         self.diverted = False  # what is on show is not what the next keys were typed for
         self.held: dict[str, int] = {}  # how many items others hold, once this person has none
+        self.moves: list[str] = []  # what has become of the session's file
         self.curve: list[float] = []
         self._curve_round = 0
         self._undone: list[Answer] = []
@@ -59,6 +60,13 @@ class Desk:
         self.notice = None
         try:
             step()
+        except (AlreadyAnsweredError, StepRefusedError) as refusal:
+            # Nothing has failed, and the same key again would do something else.
+            self.unsaved, self.away, self.diverted = False, False, True
+            self.catch_up(reread=True)
+            if not self.away:
+                self.notice = Notice(str(refusal), "warning")
+            return str(refusal)
         except QbcError as error:
             self.unsaved, self.away = True, isinstance(error, ConnectionLostError)
             self.notice = Notice(f"Not saved. {error}", "error")
@@ -68,9 +76,10 @@ class Desk:
         return None
 
     def catch_up(self, *, reread: bool = False) -> None:
-        """Read the figures, and an item if none is shown. The item on show is never swapped."""
+        """Read the figures, and an item if none is shown. One on show stays until labelled."""
         try:
             self._read_figures()
+            self._leave_if_labelled()
             if self.item is None:
                 self.item = self._next()
                 self.held = {} if self.item else self.session.browse.held_by_others()
@@ -97,16 +106,27 @@ class Desk:
         total = sum(times)
         return 60 * len(times) / total if len(times) >= 3 and total > 0 else None
 
+    def note_moves(self) -> list[str]:
+        """The news of the session's file since the last call."""
+        news = self.session.store.take_notices()
+        self.moves += news
+        return news
+
     def say(self, text: str) -> None:
         self.notice = Notice(text)
 
     def label(self, name: str) -> None:
         if self.item is None:
             return
-        if self.item.reason == "conflict":
-            self.session.settle(self.item, name)
-        else:
-            self.session.label(self.item, name, suggested=self.item.row in self.suggested)
+        try:
+            if self.item.reason == "conflict":
+                self.session.settle(self.item, name)
+            else:
+                self.session.label(self.item, name, suggested=self.item.row in self.suggested)
+        except AlreadyAnsweredError:
+            self.move(1)
+            self.item = None
+            raise
         self._answered(self.item, name)
 
     def relabel(self, item: Item, name: str) -> None:
@@ -186,6 +206,16 @@ class Desk:
         if self.walk:
             self.walk.items[self.walk.position] = replace(item, label=label)
             self.walk.position += 1
+
+    def _leave_if_labelled(self) -> None:
+        """Another window under this name is handed the same item, and may answer it first."""
+        item = self.item
+        if item is None or item.label or self.walk:
+            return
+        if (label := self.session.browse.item(item.row).label) and self.session.next() != item:
+            self.item, self.diverted = None, True
+            said = f"{row_name(item.row).capitalize()} has been labelled {label} meanwhile."
+            self.notice = Notice(said, "warning")
 
     def _next(self) -> Item | None:
         if self.walk and self.walk.position >= len(self.walk.items):

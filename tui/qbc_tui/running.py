@@ -79,6 +79,8 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if app.labeling is None:
         return
     desk, session = app.labeling.desk, app.labeling.session
+    session.store.check_place()
+    desk.note_moves()
     lines = status_lines(desk.name, desk.status)
     if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
         del lines[1 : 1 + len(desk.status.classes)]  # too many for a short summary
@@ -91,6 +93,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         else f" --annotator {quoted(session.annotator)}"
     )
     lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
+    lines += [f"Warning: {move}" for move in desk.moves]
     if desk.unsaved:
         lines.append("Your last change was not saved.")
     export = f"  export   qbc export {place} -o {quoted(default_target(session))}"

@@ -44,12 +44,10 @@ class BackgroundRounds:
         self._stopped = threading.Event()
         self._guard = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._tell_worker: Callable[[None], None] = lambda _: None
 
     def start(self) -> None:
-        here = self._session.make_trainer
-        runs = [self._run_here] if here else [self._run_apart, self._pass_pokes]
-        for target in (*runs, self._keep_leases):
+        run = self._run_here if self._session.make_trainer else self._run_apart
+        for target in (run, self._keep_leases):
             threading.Thread(target=target, daemon=True).start()
 
     def poke(self) -> None:
@@ -84,7 +82,9 @@ class BackgroundRounds:
             Worker(store, rounds, self._send).work(self._poked, self._stopped)
 
     def _run_apart(self) -> None:
-        for left in reversed(range(_RESTARTS)):
+        store, left = self._session.store, _RESTARTS
+        while left:
+            address = store.location.address
             with self._guard:
                 if self._stopped.is_set():
                     return
@@ -93,20 +93,25 @@ class BackgroundRounds:
                     process = self._process = _spawn(theirs.fileno())
             with process, suppress(EOFError, OSError):
                 # The address goes by pipe, since any user can read a command line.
-                ours.send((self._session.store.location.address, self._holder))
-                self._tell_worker = ours.send
+                ours.send((address, self._holder))
+                threading.Thread(target=self._pass_pokes, args=[ours.send], daemon=True).start()
                 while True:
                     self._send(ours.recv())
+            with suppress(QbcError):
+                store.check_place()
+            if store.location.address != address:
+                continue  # the file was moved before the worker had opened it
+            left -= 1
             then = "starting it again" if left else "items now come in random order"
             self._send(Update("failed", f"The process that trains has stopped; {then}."))
             self._stopped.wait(1)
 
-    def _pass_pokes(self) -> None:
+    def _pass_pokes(self, send: Callable[[None], None]) -> None:
         """In a thread, because a send waits while the worker is not reading."""
-        while self._poked.wait() and not self._stopped.is_set():
-            self._poked.clear()
-            with suppress(OSError):
-                self._tell_worker(None)
+        with suppress(OSError):
+            while not self._stopped.is_set() and self._poked.wait():
+                self._poked.clear()
+                send(None)
 
     def _keep_leases(self) -> None:
         while not self._stopped.wait(self._session.lease_seconds / 4):

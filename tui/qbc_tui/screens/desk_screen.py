@@ -86,6 +86,8 @@ class DeskScreen(Screen[None]):
 
     def show(self) -> None:
         desk, item = self.desk, self.desk.item
+        if moves := desk.note_moves():
+            self._warn(" ".join(moves))
         suggested = remarks.suggestion(item, self.suggesting) if item else None
         if item and suggested:
             desk.suggested.add(item.row)
@@ -103,6 +105,10 @@ class DeskScreen(Screen[None]):
             self._keys.redraw()
             self._footer.redraw()
         self.shown.publish(None)
+
+    def _warn(self, text: str, *, round_failed: bool = False) -> None:
+        self.messages.warning, self._round_failed = text, round_failed
+        self._warned_until = len(self.desk.answers) + _WARNED_ANSWERS
 
     def _drop_typed_ahead(self) -> None:
         self.desk.diverted = False
@@ -139,8 +145,7 @@ class DeskScreen(Screen[None]):
         else:
             self.top.activity = ""
         if update.text or (update.kind == "finished" and self._round_failed):
-            self.messages.warning, self._round_failed = update.text, update.kind == "failed"
-            self._warned_until = len(self.desk.answers) + _WARNED_ANSWERS
+            self._warn(update.text, round_failed=update.kind == "failed")
         if update.kind == "finished":
             await self.poll()
         elif self.is_attached:
