@@ -1,10 +1,11 @@
-"""kill -9 at random moments of labeling, rounds, import, add and export, then look for damage.
+"""End qbc's work at random moments, then look for damage. Exits with 1 if anything was lost.
 
-Each victim is forked from this process, with the libraries loaded, so the kill falls in the work
-and not in start-up. Exits with 1 if anything was lost.
+For kill -9, each victim is forked from this process, with the libraries loaded, so the kill falls
+in the work and not in start-up. The other mishaps befall the real screen, in a pseudo-terminal.
 """
 
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -18,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import parser, print_table
+from benchmarks.screen_terminal import QBC, Terminal
 from qbc_labeling import Session
 from qbc_storage.files import open_source
 
@@ -154,19 +156,75 @@ def trials(scenario, template, kills, rng):
             damaged += not scenario.survived(acknowledged)
         else:
             seconds *= 0.9
-    return [type(scenario).__name__.lower(), done, labels, damaged]
+    return [f"kill -9 in {type(scenario).__name__.lower()}", done, labels, damaged]
+
+
+def hang_up(terminal):
+    terminal.close()
+
+
+def terminate(terminal):
+    terminal.process.terminate()
+
+
+def rename(terminal):
+    Path("s.qbc").rename("moved.qbc")
+    terminal.send("12121q")
+
+
+def delete(terminal):
+    Path("s.qbc").unlink()
+    terminal.send("12121q")
+
+
+def shown_labels(text):
+    found = re.search(r"(\d+) of 1,500 labelled", text)
+    return int(found[1]) - 20 if found else 0
+
+
+def interrupted_screen(mishap, rng):
+    """The labels that must be there, and whether they are in the session's file alone."""
+    with Terminal([*QBC, "label", "s.qbc"]) as terminal:
+        terminal.wait_for(lambda text: "q quit" in text)
+        time.sleep(rng.uniform(0, 4))  # from before the first round to after it
+        typed = int(rng.integers(5, 40))
+        terminal.send("12" * typed)
+        wanted = rng.integers(1, 2 * typed)
+        terminal.wait_for(lambda text: shown_labels(text) >= wanted)
+        quits = mishap in (rename, delete)
+        owed = 2 * typed + 5 if quits else shown_labels(terminal.text)
+        mishap(terminal)
+        if mishap is hang_up:
+            terminal.process.wait(60)
+        else:
+            terminal.wait_for_exit()
+    files = list(Path().glob("*.qbc*"))
+    alone = shutil.copy(next(path for path in files if path.suffix == ".qbc"), "alone.db")
+    return owed, len(files) == 1 and sound(alone) and size(alone)[1] - 20 >= owed
+
+
+def screen_trials(mishap, template, count, rng):
+    results = []
+    for _ in range(count):
+        enter_copy(template)
+        results.append(interrupted_screen(mishap, rng))
+    labels, damaged = sum(owed for owed, _ in results), sum(not kept for _, kept in results)
+    return [f"{mishap.__name__.replace('_', ' ')} at the screen", count, labels, damaged]
 
 
 def main():
     options = parser(__doc__, data=False)
     options.add_argument("--kills", type=int, default=40, help="for each of the five activities")
-    kills, rng = options.parse_args().kills, np.random.default_rng(0)
+    options.add_argument("--mishaps", type=int, default=10, help="of each kind, at the screen")
+    arguments, rng = options.parse_args(), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         (template := Path(folder, "template")).mkdir()
         prepare(template, rng)
         scenarios = [Labeling(), Rounds(), Import(), Add(), Export()]
-        results = [trials(scenario, template, kills, rng) for scenario in scenarios]
-    print_table(["during", "kills", "labels acknowledged", "losses or half-made files"], results)
+        results = [trials(each, template, arguments.kills, rng) for each in scenarios]
+        for mishap in hang_up, terminate, rename, delete:
+            results.append(screen_trials(mishap, template, arguments.mishaps, rng))
+    print_table(["mishap", "times", "labels acknowledged", "losses or half-made files"], results)
     sys.exit(any(row[-1] for row in results))
 
 
