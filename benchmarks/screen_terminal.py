@@ -8,6 +8,7 @@ import subprocess
 import sys
 import termios
 import time
+from contextlib import suppress
 
 import pyte
 
@@ -35,6 +36,7 @@ class Terminal:
             # As its own terminal, so that the program is hung up on when this one ends.
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
+        self._name = os.ttyname(child)
         os.close(child)
 
     def __enter__(self):
@@ -50,6 +52,15 @@ class Terminal:
         if self._fd is not None:
             os.close(self._fd)
             self._fd = None
+
+    def stall(self):
+        """Fill the terminal's buffer, as a link that has stopped reading does."""
+        filler = os.open(self._name, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        while select.select([], [filler], [], 0.2)[1]:
+            with suppress(BlockingIOError):
+                while True:
+                    os.write(filler, b" ")
+        os.close(filler)
 
     @property
     def echoes(self):

@@ -84,6 +84,17 @@ def test_the_file_alone_holds_every_label(things, how, before):
     assert labels_in_the_file_alone(things.with_suffix(".qbc")) == 20
 
 
+def test_sigterm_does_not_wait_for_a_terminal_that_has_stopped_reading(things):
+    with Terminal(LABEL, cwd=things.parent) as terminal:
+        terminal.wait_for(lambda text: "0 of 120" in text)
+        terminal.send("12")
+        terminal.wait_for(lambda text: "2 of 120" in text)
+        terminal.stall()
+        terminal.process.terminate()
+        assert terminal.process.wait(60) == 128 + signal.SIGTERM
+    assert labels_in_the_file_alone(things.with_suffix(".qbc")) == 2
+
+
 @pytest.mark.parametrize("how", ["close", "terminate"])
 def test_the_first_run_leaves_nothing(things, how):
     with Terminal(LABEL[:-2], cwd=things.parent) as terminal:

@@ -56,7 +56,7 @@ def run(app: LabelApp) -> None:
     taken = [number for number in signal.Signals if number.name in _TAKEN_BY_TEXTUAL]
     with handling([*STOPS, signal.SIGINT], received.append), restoring(taken):
         try:
-            with _without_pauses(), _forgiving_output():
+            with _without_pauses(), _forgiving_output(), terminal.draining(lambda: received):
                 # Unlike App.run, this waits for the threads that are still using the session.
                 asyncio.run(serve())
         except OSError:

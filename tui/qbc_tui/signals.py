@@ -5,10 +5,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 HANG_UP = getattr(signal, "SIGHUP", signal.SIGTERM)  # Windows has none
 STOPS = (signal.SIGTERM, HANG_UP)
+_PATIENCE_SECONDS = 0.5
 
 
 class Stopped(SystemExit):
@@ -35,6 +36,28 @@ class Terminal:
             if not os.isatty(stream):
                 with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
                     os.dup2(nowhere.fileno(), stream)
+
+    @contextmanager
+    def draining(self, in_a_hurry: Callable[[], object]) -> Iterator[None]:
+        """Discard the output that a stalled link does not take, since a write would wait for it."""
+        ended = threading.Event()
+
+        def drain() -> None:
+            import termios
+
+            while not ended.wait(_PATIENCE_SECONDS):
+                if in_a_hurry() and not ended.wait(_PATIENCE_SECONDS):
+                    with suppress(termios.error):
+                        termios.tcflush(2, termios.TCOFLUSH)
+                        for action in (termios.TCOOFF, termios.TCOON):  # which wakes the writer
+                            termios.tcflow(2, action)
+
+        if sys.platform != "win32":
+            threading.Thread(target=drain, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
 
 @contextmanager
