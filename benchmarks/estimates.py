@@ -16,11 +16,11 @@ from scipy.optimize import isotonic_regression
 
 from benchmarks.common import OTHER_TABLES, TEXTS, TUNING_TABLES, parser, path_of, print_table
 from qbc_labeling.intake.planning import ImportOptions, plan_import
-from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.ledger.round_votes import load_votes
+from qbc_labeling.ledger.states import import_labels
 from qbc_labeling.parallel import parallel_map
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import replaying
-from qbc_labeling.states import import_labels
 
 SHORT = [10, 20, 40, 60, 80, 110, 140, 170, 200]
 LONG = [10, 20, 30, 40, 50, 60, 70, 80, 100, 120, 140, 160, 180, 200, 230, 260, 300, 350, 400]

@@ -16,7 +16,7 @@ from benchmarks.common import median_seconds, parser, print_table
 from benchmarks.scale import generate
 from qbc_labeling import Session
 from qbc_labeling.parallel import parallel_map
-from qbc_labeling.results.predicting import predict_file
+from qbc_labeling.results.new_rows import predict_file
 from qbc_storage.files import ReadOptions
 
 KILLED_ROWS = 30_000

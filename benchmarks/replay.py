@@ -17,8 +17,8 @@ from sklearn.metrics import recall_score
 
 from benchmarks.common import encode, load
 from qbc_labeling.columns import Column
-from qbc_labeling.loop.trainer import CommitteeTrainer
-from qbc_labeling.loop.training import Task
+from qbc_labeling.learners.base import RoundInput
+from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.model.embedding import DEFAULT_MODEL, shared_embedder
 from qbc_plugin import ActiveLearner
 
@@ -97,7 +97,7 @@ def replay_ours(data, budget, *, embed=False, names=True, **options):
     random audit items. With one class seen so far, that class is the prediction."""
     vectors = embeddings(tuple(data.frame["text"])) if embed else None
     frame, y = data.frame.iloc[data.pool], data.y[data.pool]
-    trainer = CommitteeTrainer(MemoryPool(frame, vectors[data.pool] if embed else None), **options)
+    trainer = CommitteeLearner(MemoryPool(frame, vectors[data.pool] if embed else None), **options)
     _, firsts, group = np.unique(
         pd.util.hash_pandas_object(frame, index=False), return_index=True, return_inverse=True
     )
@@ -107,7 +107,7 @@ def replay_ours(data, budget, *, embed=False, names=True, **options):
     def train(count=0):
         items = np.array(sorted(labelled), int)
         pool = np.setdiff1d(original, items)
-        task = Task(
+        task = RoundInput(
             np.arange(len(data.names)), items, y[items], np.isin(items, audited), pool,
             np.bincount(original)[pool], NONE, NONE, max(40, count), data.seed, embed,
             data.names if names else (),

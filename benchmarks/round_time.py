@@ -11,8 +11,8 @@ from modAL.uncertainty import margin_sampling
 from benchmarks import replay
 from benchmarks.common import load, median_seconds, parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.loop.trainer import CommitteeTrainer
-from qbc_labeling.loop.training import Task
+from qbc_labeling.learners.base import RoundInput
+from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_plugin import ActiveLearner
 
 ROWS, LABELS = 10_000, 200
@@ -55,12 +55,12 @@ def peer_round(data):
 def task_of(y, labels, pool):
     items, rest = np.arange(labels), np.arange(labels, min(labels + pool, len(y)))
     none, ones = replay.NONE, np.ones(len(rest), int)
-    return Task(np.unique(y), items, y[items], items < 0, rest, ones, none, none, 40, 0)
+    return RoundInput(np.unique(y), items, y[items], items < 0, rest, ones, none, none, 40, 0)
 
 
 def scoring_times(data):
     """Seconds to score the pool, pruned and not, summed over committees at three sizes."""
-    trainer, totals = CommitteeTrainer(replay.MemoryPool(data.frame)), np.zeros(2)
+    trainer, totals = CommitteeLearner(replay.MemoryPool(data.frame)), np.zeros(2)
     for labels in (LABELS - 20, LABELS, LABELS + 20):
         task = task_of(data.y, labels, ROWS)
         views = trainer.features(task, task.pool)
@@ -107,7 +107,7 @@ def as_labels_grow(folder):
         "banking77 (at most 12,000)": (banking.frame, banking.y),
     }
     for name, (frame, y) in cases.items():
-        trainer = CommitteeTrainer(replay.MemoryPool(frame))
+        trainer = CommitteeLearner(replay.MemoryPool(frame))
         trainer.features(task_of(y, 20, 5000), np.arange(2))
         tasks = [task_of(y, min(size, 12_000 if size > len(y) else size), 5000) for size in sizes]
         rows.append([name, *(f"{timed(partial(trainer.train, task)):.1f} s" for task in tasks)])

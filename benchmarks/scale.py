@@ -22,7 +22,7 @@ import qbc_labeling.intake.importing
 import qbc_labeling.loop.rounds  # noqa: F401
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.results.predicting import predict_file
+from qbc_labeling.results.new_rows import predict_file
 from qbc_storage.files import ReadOptions
 
 LABELS = 200

@@ -48,7 +48,7 @@ def train(where):
     with Session.open(where) as session:
         while True:
             with session.store.read() as tx:
-                due = round_is_due(tx)
+                due = round_is_due(tx, session.rounds.snapshots.goal)
             if not (due and session.rounds.run(wait=False)):
                 time.sleep(0.2)
 
@@ -96,7 +96,7 @@ def trial(engine, where, folder):
     seconds = time.perf_counter() - start
     with Session.open(where, read_only=True) as session, session.store.read() as tx:
         events, names, rounds = tx.events.find(["label"]), session.classes, len(tx.rounds.all())
-    saved = {(e.annotator, str(e.item_id), names[e.class_id]) for e in events}
+    saved = {(e.annotator, str(e.item_id), names[e.answer[0]]) for e in events}
     asked = Counter((e.item_id, e.reason == "overlap") for e in events)
     acknowledged, errors = logged(folder), folder / "errors"
     waits = 1000 * np.array([float(line[3]) for line in acknowledged])

@@ -1,4 +1,4 @@
-from .items import Item as Item
+from .ledger.items import Item as Item
 from .model.committee import CommitteeClassifier as CommitteeClassifier
 from .model.saving import load_model as load_model
 from .session import Session as Session

@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from qbc_labeling.classes import ClassSet
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import plan_import
-from qbc_labeling.loop.learner_trainer import LearnerTrainer, known_labels
+from qbc_labeling.learners.modal import ModalLearner, known_labels
+from qbc_labeling.ledger.class_changes import changed_class
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.states import codes_of_originals
 from qbc_labeling.session import Session
 from qbc_labeling.spelling import class_key
-from qbc_labeling.states import labels_of_originals
 from qbc_plugin import patch_modal
 from qbc_plugin.errors import QbcError
 from qbc_plugin.rows import count_rows, sliceable, take_rows
@@ -60,8 +61,8 @@ def learner_session(
         taught_by, untaught, count = _taught.get(learner, ("", None, 0))
         resumed = taught_by == address and count == len(known_labels(learner))
         untaught = untaught if resumed else deepcopy(learner)
-        trainer = LearnerTrainer(untaught, X, lambda: _class_values(opened, given + known), teach)
-        opened.make_trainer = lambda _pool: trainer
+        own = ModalLearner(untaught, X, lambda: _class_values(opened, given + known), teach)
+        opened.make_learner = lambda _pool: own
         yield opened
         if resumed:
             vars(learner).clear()
@@ -124,7 +125,7 @@ def _class_values(session: Session, given: list[Any]) -> dict[int, Any]:
     with session.store.read() as tx:
         names = {stored.id: stored.name for stored in ClassSet(tx).by_id.values()}
         for rename in reversed(tx.events.find(["rename_class"], live=True)):
-            names[rename.class_id or 0] = rename.detail["before"]["name"]
+            names[changed_class(rename)] = rename.detail["before"]["name"]
     free = {class_key(str(value)): value for value in given}
     numbered = bool(given) and not isinstance(given[0], str)
     values: dict[int, Any] = {}
@@ -144,7 +145,7 @@ def _teach(
     learner: Any, session: Session, X: Any, values: dict[int, Any], options: dict[str, Any]
 ) -> None:
     with session.store.read() as tx:
-        labels = labels_of_originals(tx.states.labelled())
+        labels = codes_of_originals(tx.states.labelled(), ClassSet(tx))
     if not labels:
         return
     y = np.array([values[label] for label in labels.values()])

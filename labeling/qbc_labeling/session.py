@@ -13,14 +13,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
-from qbc_labeling import class_changes, history
-from qbc_labeling.asking import Person, make_way_for_audit, next_ask
-from qbc_labeling.browsing import Browser
-from qbc_labeling.classes import ClassSet, create_classes, storable
-from qbc_labeling.history import Action
-from qbc_labeling.items import Item, make_items
+from qbc_labeling.browsing.lists import Browser
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.goals.base import Status
+from qbc_labeling.ledger import class_changes, history
+from qbc_labeling.ledger.classes import ClassSet, create_classes, storable
+from qbc_labeling.ledger.history import Action, Person
+from qbc_labeling.ledger.items import Item, make_items
+from qbc_labeling.loop.asking import make_way_for_audit, next_ask
 from qbc_labeling.settings import Settings
-from qbc_labeling.status import Accuracy, Status, read_status
+from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import FileLocation, ServerLocation, Where
 from qbc_storage.records import Ask, Event, StoredClass
@@ -30,14 +32,13 @@ if TYPE_CHECKING:
     import os
 
     import numpy as np
-    import pandas as pd
     from numpy.typing import NDArray
 
     from qbc_labeling.intake.adding import Added
-    from qbc_labeling.loop.rounds import Rounds
-    from qbc_labeling.loop.training import Pool, Trainer
-
-    Table = str | os.PathLike[str] | pd.DataFrame
+    from qbc_labeling.intake.alignment import Table
+    from qbc_labeling.intake.importing import Progress
+    from qbc_labeling.learners.base import Learner, Pool
+    from qbc_labeling.loop.rounds import RoundRunner
 
 DEFAULT_ANNOTATOR = "default"
 LEASE_SECONDS = 60.0
@@ -55,8 +56,9 @@ class Session:
         self.store = store
         self.annotator = storable((annotator or "").strip(), "A name") or DEFAULT_ANNOTATOR
         self.lease_seconds = lease_seconds
-        self.make_trainer: Callable[[Pool], Trainer] | None = None
-        self.browse = Browser(self)
+        self.make_learner: Callable[[Pool], Learner] | None = None
+        self.view = SessionView(store, lambda: self.rounds)
+        self.browse = Browser(store, self.view, self.annotator)
         self._audits_wanted = 0
         self._audited: set[int] = set()
         self._holds_items = False
@@ -64,7 +66,6 @@ class Session:
         self._passed_over: set[int] = set()
         self._sitting = uuid4().hex
         with store.read() as tx:
-            self.settings = Settings.load(tx)
             self._opened_at = tx.events.revision()
 
     @classmethod
@@ -126,6 +127,15 @@ class Session:
 
     def __repr__(self) -> str:
         return f"Session({str(self.store.location)!r}, annotator={self.annotator!r})"
+
+    @property
+    def settings(self) -> Settings:
+        return self.view.settings
+
+    def take_notices(self) -> list[str]:
+        """What has become of the session's file since the last call, if it was moved or deleted."""
+        self.store.check_place()
+        return self.store.take_notices()
 
     # Labeling
 
@@ -190,8 +200,7 @@ class Session:
 
     def class_details(self) -> list[StoredClass]:
         """Each class's ``name``, ``description`` and ``key``."""
-        with self.store.read() as tx:
-            return ClassSet(tx).active
+        return self.view.classes().active
 
     def add_class(self, name: str, description: str = "") -> None:
         with self.store.write() as tx:
@@ -222,10 +231,10 @@ class Session:
     # Learning
 
     @cached_property
-    def rounds(self) -> Rounds:
-        from qbc_labeling.loop.rounds import Rounds
+    def rounds(self) -> RoundRunner:
+        from qbc_labeling.loop.rounds import RoundRunner
 
-        return Rounds(self.store, self.make_trainer)
+        return RoundRunner(self.store, self.make_learner)
 
     def retrain(self) -> None:
         """Run one round, and wait for it."""
@@ -233,16 +242,16 @@ class Session:
 
     def predict(self, source: Table) -> NDArray[np.str_]:
         """A class name for each row of a file or a DataFrame, from the current labels."""
-        from qbc_labeling.results.predicting import predict_classes
+        from qbc_labeling.results.new_rows import predict_classes
 
-        return predict_classes(self, source)
+        return predict_classes(self.view, source)
 
-    def add(self, source: Table, **options: Any) -> Added:
+    def add(self, source: Table, *, progress: Progress | None = None, **options: Any) -> Added:
         """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""
         from qbc_labeling.intake.adding import add_rows
         from qbc_labeling.intake.import_options import ImportOptions
 
-        return add_rows(self, source, ImportOptions(**options))
+        return add_rows(self.store, self.view, source, ImportOptions(**options), progress)
 
     def export(
         self,
@@ -253,21 +262,20 @@ class Session:
         **options: Any,
     ) -> int:
         """Write the rows, and return how many. ``options`` select them, as for ``qbc export``."""
-        from qbc_labeling.results.exporting import Selection, export_rows
+        from qbc_labeling.results.exporting import ExportOptions, export_rows
 
-        return export_rows(self, path, Selection(**options), force=force, raw=raw).rows
+        return export_rows(self.view, path, ExportOptions(**options), force=force, raw=raw).rows
 
     def export_model(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a scikit-learn pipeline from raw rows to class names, for `load_model`."""
         from qbc_labeling.results.exporting import export_model
 
-        export_model(self, path, force=force)
+        export_model(self.view, path, force=force)
 
     def status(self) -> Status:
-        with self.store.read() as tx:
-            return read_status(tx)
+        return self.view.status()
 
-    def accuracy(self) -> Accuracy | None:
+    def accuracy(self) -> Estimate | None:
         """The last round's estimate for the unlabelled rows, or None while it is unknown."""
         return self.status().accuracy
 
@@ -279,13 +287,13 @@ class Session:
             settings = Settings.load(tx)
             if overlap is not None:
                 settings = replace(settings, overlap=overlap)
-            if embed_model not in (None, settings.embed_model):
+            if embed_model is not None and embed_model != settings.embed_model:
                 if not any(c.role == "feature" and c.kind == "text" for c in settings.columns):
                     raise QbcError("Embeddings need a text column, and this session has none.")
                 settings = replace(settings, embed_model=embed_model)
-                tx.embeddings.clear()
+                tx.vectors.keep_only([embed_model])
             settings.save(tx)
-        self.settings = settings
+        self.view.settings = settings
 
     @property
     def _person(self) -> Person:
@@ -320,9 +328,8 @@ class Session:
         row = item.row if isinstance(item, Item) else operator.index(item)
         event = Event(kind, self.annotator, row, seconds=seconds, **fields)
         with self.store.write() as tx:
-            classes = ClassSet(tx)
             if kind in ("label", "settle"):
-                event = event._replace(class_id=classes.get(label).id)
+                event = event._replace(answer=ClassSet(tx).parse(label))
             if kind in ("label", "skip"):
                 event = _with_reason(event, item, tx.leases.held_by(self.annotator))
                 if isinstance(item, Item) and item.label is None:

@@ -1,6 +1,6 @@
 """A session's settings, as they are saved."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from qbc_labeling.columns import Column
@@ -16,6 +16,8 @@ class Settings:
     audit_share: float = 0.15
     overlap: float = 0.0  # the share of items that a second person labels too
     picture: tuple[int, int] | None = None  # (height, width) where the features are pixels
+    answer_type: str = "one_class"
+    goal: dict[str, Any] = field(default_factory=lambda: {"kind": "accuracy"})  # and its options
 
     @classmethod
     def load(cls, tx: Transaction) -> Self:

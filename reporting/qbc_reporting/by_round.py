@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qbc_labeling import Session
-from qbc_labeling.audit import AuditItem, audit_items
+from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.error_terms import decompose
 from qbc_reporting.analysis.reading import Voted, saved_votes
 from qbc_reporting.analysis.scope import Scope
 from qbc_reporting.findings import Decompositions
+from qbc_storage.records import Draw
 
 
 class RoundTerms(NamedTuple):
@@ -19,10 +19,10 @@ class RoundTerms(NamedTuple):
     corrected: bool  # for the unlabelled rows; otherwise a plain mean over the labelled items
 
 
-def bias_variance_by_round(session: Session) -> list[RoundTerms]:
+def bias_variance_by_round(session: SessionView) -> list[RoundTerms]:
     """By the general definition, oldest first. Nothing is trained."""
-    with session.store.read() as tx:
-        voted, audit = saved_votes(tx, tx.rounds.all()), audit_items(tx)
+    with session.at_one_moment() as view:
+        voted, audit = saved_votes(view, view.rounds()), view.draws()
     found = []
     for each in decompose_rounds(voted, audit):
         terms, corrected = each.definitions["general"], each.measured_on == "unlabelled"
@@ -31,7 +31,7 @@ def bias_variance_by_round(session: Session) -> list[RoundTerms]:
     return found
 
 
-def decompose_rounds(voted: Sequence[Voted], audit: Sequence[AuditItem]) -> list[Decompositions]:
+def decompose_rounds(voted: Sequence[Voted], audit: Sequence[Draw]) -> list[Decompositions]:
     """One for each number of labels. Corrected and plain figures never share a curve."""
     by_labels = {}
     for record, votes in voted:

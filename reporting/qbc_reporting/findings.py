@@ -6,8 +6,7 @@ Shares run from 0 to 1, intervals are 95% ones, and None is what cannot be told.
 from dataclasses import dataclass
 from typing import Literal
 
-from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.status import Advice
+from qbc_labeling.estimates.intervals import Advice, Estimate
 
 # The unlabelled rows, through the audit items; or the labelled items, as they come.
 Basis = Literal["unlabelled", "labelled"]

@@ -90,7 +90,7 @@ def build_report(
 def _places(sessions: Iterable[object], nested: bool = False) -> Iterator[Where]:
     for each in sessions:
         if isinstance(each, Session):
-            yield each.store.location
+            yield each.view.location
         elif isinstance(each, str | os.PathLike | Location):
             yield each
         elif isinstance(each, Sequence | Iterator) and not nested:

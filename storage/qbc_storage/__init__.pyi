@@ -1,1 +1,1 @@
-from .creating import copy_session as copy_session
+from .copying import copy_session as copy_session

@@ -15,13 +15,14 @@ from qbc_storage import schema, write_ahead_log
 from qbc_storage.database import Database
 from qbc_storage.files import atomic_path
 from qbc_storage.location import FileLocation, Location, ServerLocation, Where, locate
-from qbc_storage.opening import check_writable, stored_version
+from qbc_storage.opening import check_writable, open_database, stored_version
 from qbc_storage.postgres import PostgresDatabase
 from qbc_storage.sqlite import SqliteDatabase
-from qbc_storage.store import Store, Transaction
+from qbc_storage.tables.transaction import Transaction
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BATCH_ROWS = 2_000
+_EARLIER_TABLES = ("embeddings",)
 
 
 @contextmanager
@@ -29,14 +30,6 @@ def create_store(where: Where, *, force: bool = False) -> Iterator[Transaction]:
     """The transaction that fills a new session."""
     with _new_database(where, schema.FORMAT_VERSION, force) as connection:
         yield Transaction(connection)
-
-
-def copy_session(source: Where, target: Where, *, force: bool = False) -> None:
-    """Copy a session, even one in use, between files and PostgreSQL in any direction."""
-    with Store(source, read_only=True) as store:
-        if str(store.location) == str(locate(target)):
-            raise QbcError(f"{store.location} cannot be copied onto itself; name another place.")
-        copy_database(store.database, target, schema.FORMAT_VERSION, force=force)
 
 
 def copy_database(source: Database, target: Where, version: str, *, force: bool) -> None:
@@ -91,9 +84,7 @@ def _refuse_if_open(location: FileLocation) -> None:
         return
     # Closing the last connection removes the journal, so one that stays is someone else's.
     with suppress(QbcError):
-        Store(location, read_only=True).close()
-        if not location.sidecar("wal").exists():
-            return
+        open_database(location, read_only=True).close()
     if location.sidecar("wal").exists():
         raise QbcError(f"{location} is open in another program; close it there first.")
 
@@ -111,8 +102,10 @@ def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
                     f"{location} is open in another program; close it there first, or wait "
                     f"{math.ceil(seconds)} seconds if that program has been killed."
                 )
-            schema.metadata.drop_all(connection)
-            connection.exec_driver_sql("DROP TABLE qbc_version")
+            tables = MetaData()
+            ours = {*schema.metadata.tables, *_EARLIER_TABLES, "qbc_version"}
+            tables.reflect(connection, only=lambda name, _: name in ours)
+            tables.drop_all(connection)
         elif inspect(connection).get_table_names(location.schema):
             raise QbcError(
                 f"The schema {location.schema} holds other tables; name a new one by adding "

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+Answer = tuple[int, ...]  # class ids, in rising order. The empty one is the answer "no tags".
+
 
 class StoredItem(NamedTuple):
     id: int
@@ -29,7 +31,7 @@ class Event(NamedTuple):
     kind: str
     annotator: str | None = None  # None for what came from a file
     item_id: int | None = None
-    class_id: int | None = None
+    answer: Answer | None = None  # for a change to a class, that class alone
     reason: str | None = None
     score: float | None = None
     seconds: float | None = None
@@ -46,7 +48,7 @@ class State(NamedTuple):
 
     item_id: int
     original: int
-    class_id: int | None
+    answer: Answer | None
     source: str | None
     agreement: str | None
     skipped: bool
@@ -56,13 +58,26 @@ class State(NamedTuple):
 
 
 class Draw(NamedTuple):
+    """An unlabelled row drawn at random."""
+
     id: int
     item_id: int
-    probability: float
+    probability: float  # of this draw landing on the item or a copy of it
     population: int  # unlabelled rows at the time, copies included
-    item_count: int  # all rows at the time
+    item_count: int  # all rows at the time; later rows could not be drawn
     revision: int
-    answer_id: int | None = None
+    answer_id: int | None = None  # the event of its first blind answer
+    purpose: str = "audit"
+    answer: int | None = None  # that answer's code today, once the ledger has looked it up
+
+
+class Freeze(NamedTuple):
+    """Predictions that no later round changes, so that random draws can check them."""
+
+    id: int
+    revision: int
+    detail: dict[str, Any]
+    arrays: bytes
 
 
 class Ask(NamedTuple):

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "0001"
+FORMAT_VERSION = "0002"
 APPLICATION_ID = int.from_bytes(b"qbc!")
 
 metadata = MetaData()
@@ -81,6 +81,7 @@ events = Table(
     Column("target_id", Integer),
     Column("detail", Text),
     Column("undone", Boolean, nullable=False),
+    Column("tags", Text),
     Index("events_by_annotator", "annotator", "id"),
     Index("events_by_kind", "kind", "id"),
 )
@@ -90,13 +91,15 @@ states = Table(
     metadata,
     _points_to("item_id", "items", primary_key=True),
     Column("original", Integer, nullable=False, index=True),
-    _points_to("class_id", "classes", index=True),
+    _points_to("class_id", "classes"),
     Column("source", Text),
     Column("agreement", Text, index=True),
     Column("skipped", Boolean, nullable=False, index=True),
     Column("flagged", Boolean, nullable=False, index=True),
     Column("note", Text, nullable=False),
     _points_to("event_id", "events", nullable=False),
+    Column("tags", Text),
+    Index("states_by_answer", "class_id", "tags"),
 )
 
 draws = Table(
@@ -109,6 +112,16 @@ draws = Table(
     Column("item_count", Integer, nullable=False),
     Column("revision", Integer, nullable=False),
     _points_to("answer_id", "events", index=True),
+    Column("purpose", Text, nullable=False, server_default="audit"),
+)
+
+freezes = Table(
+    "freezes",
+    metadata,
+    _id(),
+    Column("revision", Integer, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("arrays", LargeBinary, nullable=False),
 )
 
 rounds = Table(
@@ -161,9 +174,10 @@ locks = Table(
     Column("expires", Double, nullable=False),
 )
 
-embeddings = Table(
-    "embeddings",
+vectors = Table(
+    "vectors",
     metadata,
+    Column("encoder", Text, primary_key=True),
     _points_to("item_id", "items", primary_key=True),
     Column("vector", LargeBinary, nullable=False),
 )

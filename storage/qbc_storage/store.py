@@ -6,35 +6,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Self
 
-from sqlalchemy import Connection
-
 from qbc_plugin.errors import QbcError
 from qbc_storage import database, schema
 from qbc_storage.location import FileLocation, Location, Where, locate
 from qbc_storage.opening import checked_version, open_database, stored_version
 from qbc_storage.rescuing import OpenFile
 from qbc_storage.sqlite import SqliteDatabase
-from qbc_storage.tables.asking import Draws, Leases, Queue
-from qbc_storage.tables.history import Classes, Events, States
-from qbc_storage.tables.pool import Embeddings, Items, Settings
-from qbc_storage.tables.rounds import Locks, Rounds
+from qbc_storage.tables.transaction import Transaction
 
-
-class Transaction:
-    """A session's tables within one transaction."""
-
-    def __init__(self, connection: Connection) -> None:
-        self.settings = Settings(connection)
-        self.items = Items(connection)
-        self.embeddings = Embeddings(connection)
-        self.classes = Classes(connection)
-        self.events = Events(connection)
-        self.states = States(connection)
-        self.draws = Draws(connection)
-        self.queue = Queue(connection)
-        self.leases = Leases(connection)
-        self.rounds = Rounds(connection)
-        self.locks = Locks(connection)
+__all__ = ["Store", "Transaction", "session_exists"]
 
 
 class Store:
@@ -124,7 +104,7 @@ class Store:
             )
             version = checked_version(self.database)
             if version < schema.FORMAT_VERSION:
-                from qbc_storage.upgrading import upgraded
+                from qbc_storage.upgrading import upgraded  # Alembic is slow to import
 
                 self.database = cleanup.enter_context(upgraded(self.database, version))
             if isinstance(self.database, SqliteDatabase) and not self.read_only:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.accuracy import estimate_accuracy
 from qbc_labeling.estimates.sample import audited_sample
-from qbc_labeling.loop.training import Task, Votes
+from qbc_labeling.ledger.round_votes import Votes
+from qbc_storage.records import Draw
 
 NONE = np.empty(0, int)
 
@@ -16,7 +16,7 @@ NONE = np.empty(0, int)
 @dataclass(frozen=True)
 class World:
     votes: Votes
-    audit: list[AuditItem]
+    audit: list[Draw]
     truth: np.ndarray  # of the pool
     classes: int
 
@@ -34,13 +34,8 @@ class World:
         return np.average(right, weights=self.votes.pool_copies)
 
     @property
-    def task(self):
-        votes = self.votes
-        audited = np.isin(votes.items, [draw.item for draw in self.audit])
-        return Task(
-            np.arange(self.classes), votes.items, votes.labels, audited, votes.pool,
-            votes.pool_copies, NONE, NONE, 40, 0,
-        )  # fmt: skip
+    def audited(self):
+        return np.isin(self.votes.items, [draw.item_id for draw in self.audit])
 
     def with_votes(self, **changes):
         return replace(self, votes=replace(self.votes, **changes))
@@ -76,7 +71,7 @@ def world(seed=0, *, audited=30, queried=170, pool=2000, classes=2, ease=4, real
         sample=NONE,
         sample_votes=NONE[:, None],
     )
-    audit = [AuditItem(int(i), 1 / rows, rows, rows, 0, int(answers[i])) for i in drawn]
+    audit = [Draw(0, int(i), 1 / rows, rows, rows, 0, answer=int(answers[i])) for i in drawn]
     return World(votes, audit, truth[rest], classes)
 
 

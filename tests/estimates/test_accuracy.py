@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qbc_labeling import Session
-from qbc_labeling.audit import AuditItem
 from qbc_labeling.estimates.accuracy import estimate_baseline
-from qbc_labeling.estimates.pool_means import pool_mean, pool_weights, wilson
-from qbc_labeling.loop.training import NO_CLASS
+from qbc_labeling.estimates.intervals import wilson
+from qbc_labeling.estimates.pool_means import pool_mean, pool_weights
+from qbc_plugin.arrays import NO_CLASS
+from qbc_storage.records import Draw
 from tests.estimates.helpers import blobs, world
 
 worlds = st.builds(
@@ -82,13 +83,13 @@ def test_more_audit_items_narrow_the_interval():
 def test_no_answered_draw_means_no_figure():
     w = world()
     assert replace(w, audit=[]).sample is None
-    assert replace(w, audit=[replace(draw, answer=None) for draw in w.audit]).sample is None
+    assert replace(w, audit=[draw._replace(answer=None) for draw in w.audit]).sample is None
     assert w.with_votes(predicted=np.full(200, NO_CLASS)).sample is None
 
 
 def test_skipped_draws_widen_the_interval_by_their_share():
     w = world()
-    skipped = [replace(w.audit[0], item=int(item), answer=None) for item in w.votes.pool[:10]]
+    skipped = [w.audit[0]._replace(item_id=int(item), answer=None) for item in w.votes.pool[:10]]
     plain, wider = w.estimate, replace(w, audit=w.audit + skipped).estimate
     assert wider.estimate == pytest.approx(plain.estimate)
     assert wider.low == pytest.approx(0.75 * plain.low)
@@ -101,9 +102,9 @@ def test_rows_added_after_the_draws_are_not_vouched_for():
     assert grown.sample.unknown == pytest.approx(0.5)
     assert grown.estimate.low < 0.5
     # One draw since, which fell on an old row, mends little.
-    late = AuditItem(w.audit[0].item, 1 / 3000, 3000, 3200, 0, w.audit[0].answer)
+    late = Draw(0, w.audit[0].item_id, 1 / 3000, 3000, 3200, 0, answer=w.audit[0].answer)
     assert replace(grown, audit=[*w.audit[1:], late]).sample.draws < 5
-    renewed = [replace(draw, item_count=3200, population=3000) for draw in w.audit]
+    renewed = [draw._replace(item_count=3200, population=3000) for draw in w.audit]
     assert replace(grown, audit=renewed).sample.draws == pytest.approx(30)
 
 
@@ -118,14 +119,14 @@ def test_copies_count_as_often_as_they_occur():
 
 def test_the_first_blind_answer_counts():
     w = world(ease=1)
-    agreeing = np.where(w.task.audited, w.votes.predicted, w.votes.labels)
+    agreeing = np.where(w.audited, w.votes.predicted, w.votes.labels)
     assert (agreeing != w.votes.labels).sum() >= 3
     rechecked = w.with_votes(labels=agreeing)
     assert np.array_equal(rechecked.sample.labels, w.votes.labels)
     flattered = rechecked.with_votes(
         confidence=w.votes.confidence**0.1, pool_confidence=w.votes.pool_confidence**0.1
     )
-    first = (w.votes.predicted == w.votes.labels)[w.task.audited].mean()
+    first = (w.votes.predicted == w.votes.labels)[w.audited].mean()
     assert flattered.estimate.estimate == pytest.approx(first, abs=0.06)
 
 
@@ -169,8 +170,8 @@ def test_a_pool_mean_corrects_for_which_items_were_queried():
 
 def test_a_pool_mean_needs_a_value_on_an_audit_item():
     w = world()
-    assert pool_mean(w.sample, np.where(w.task.audited, np.nan, 1.0)) is None
-    assert pool_mean(w.sample, np.where(w.task.audited, 0.3, np.nan)).estimate == pytest.approx(0.3)
+    assert pool_mean(w.sample, np.where(w.audited, np.nan, 1.0)) is None
+    assert pool_mean(w.sample, np.where(w.audited, 0.3, np.nan)).estimate == pytest.approx(0.3)
 
 
 @pytest.fixture
@@ -192,7 +193,7 @@ def imported(tmp_path):
 
 def test_easy_imported_labels_do_not_flatter_a_session(imported):
     session, frame = imported
-    pool = session.rounds.snapshot().task.pool
+    pool = session.view.snapshot().given.pool
     truth = (session.predict(frame) == frame["label"])[pool].mean()
     estimate, low, high = session.accuracy()
     assert low <= truth <= high

@@ -6,20 +6,19 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_labeling.estimates.advice import halfway_votes
-from qbc_labeling.loop.figures import round_figures
-from qbc_labeling.loop.training import Outcome
+from qbc_labeling.estimates.figures import round_figures
 from qbc_storage.records import Round
-from tests.estimates.helpers import NONE, blobs, world
+from tests.estimates.helpers import blobs, world
 
 
-def figures(w, earlier=(), changed=0.0, task=None):
+def figures(w, earlier=(), changed=0.0, classes=2):
     """``changed`` is the share of predictions that differed at half the labels, or None."""
     halfway = None
     if changed is not None:
         ranking = w.votes.pool_ranking.copy()
         ranking[: int(changed * len(ranking))] += 1
         halfway = replace(w.votes, pool_ranking=ranking)
-    return round_figures(task or w.task, Outcome([], w.votes), w.audit, earlier, halfway)
+    return round_figures(np.arange(max(classes, w.classes)), w.votes, w.audit, earlier, halfway)
 
 
 def state(*args, **kwargs):
@@ -53,21 +52,21 @@ def test_a_single_round_says_stop_only_when_few_errors_are_left():
 def test_it_never_says_stop_while_a_declared_class_has_no_example():
     w = world(ease=100, queried=1000)
     assert state(w) == "stop"
-    assert state(w, task=replace(w.task, classes=np.arange(3))) == "go_on"
+    assert state(w, classes=3) == "go_on"
 
 
 @pytest.mark.parametrize(("queried", "expected"), [(100, "go_on"), (400, "stop")])
 def test_it_waits_for_a_few_examples_of_a_rare_class_but_not_for_ever(queried, expected):
     w = world(ease=100, queried=queried)
-    task = replace(w.task, classes=np.arange(3), labels=np.append(w.task.labels[1:], 2))
-    assert state(w, task=task) == expected
+    w = w.with_votes(labels=np.append(w.votes.labels[1:], 2))
+    assert state(w, classes=3) == expected
 
 
 def test_it_does_not_judge_early_or_past_many_skips():
     assert state(world(ease=100, audited=5, queried=15)) == "unknown"
     assert state(world(ease=100, audited=1)) == "unknown"
     w = world(ease=100)
-    skipped = [replace(draw, answer=None) for draw in w.audit[:15]]
+    skipped = [draw._replace(answer=None) for draw in w.audit[:15]]
     assert state(replace(w, audit=skipped + w.audit[15:])) == "unknown"
 
 
@@ -86,11 +85,6 @@ def test_a_stop_says_why_a_high_or_low_figure_may_mislead():
     assert "rare classes" in figures(lopsided)["advice"]["text"]
     guessing = world(ease=0.001, audited=500)
     assert "better than guessing" in figures(guessing)["advice"]["text"]
-
-
-def test_with_nothing_left_it_says_so():
-    w = world()
-    assert figures(w, task=replace(w.task, pool=NONE))["advice"]["state"] == "stop"
 
 
 def test_a_session_on_separate_classes_goes_from_too_early_to_stop(tmp_path):

@@ -114,11 +114,11 @@ def test_a_changed_file_is_noticed_until_it_is_added(save, run):
     run("init data.csv")
     with Session.open(session_beside("data.csv.gz")) as session:
         os.utime(path, (0, 0))
-        assert source_change(session, "data.csv") is None
+        assert source_change(session.view, "data.csv") is None
         save("text\none\ntwo\nthree\n")
-        assert "`qbc add data.qbc data.csv`" in source_change(session, "data.csv")
+        assert "`qbc add data.qbc data.csv`" in source_change(session.view, "data.csv")
         assert session.add("data.csv").rows == 1
-        assert source_change(session, "data.csv") is None
+        assert source_change(session.view, "data.csv") is None
 
 
 def test_scripts_are_warned_of_an_answer_among_the_features(save):

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from qbc_labeling import Session, load_model
-from qbc_labeling.results import predicting
+from qbc_labeling.results import new_rows
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import streams
 
@@ -109,7 +109,7 @@ def test_a_damaged_model_is_refused_in_one_sentence(save, exported):
 def test_predict_streams_in_order_and_agrees_with_the_export(trained, run, monkeypatch):
     run("export data.qbc -o out.csv --predictions")
     monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 3000)
-    monkeypatch.setattr(predicting, "_TASK_ROWS", 1)
+    monkeypatch.setattr(new_rows, "_TASK_ROWS", 1)
     run("predict data.qbc out.csv -o again.csv")
     exported, predicted = pd.read_csv("out.csv")[30:], pd.read_csv("again.csv")[30:]
     pd.testing.assert_frame_equal(predicted, exported, atol=0.01)
@@ -132,7 +132,7 @@ def test_plain_lines_suit_a_session_with_one_text_column(save, reviews):
 
 def test_processes_and_a_cluster_give_the_local_result(trained, new, run, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 3000)
-    monkeypatch.setattr(predicting, "_TASK_ROWS", 1)
+    monkeypatch.setattr(new_rows, "_TASK_ROWS", 1)
     run("predict data.qbc new.csv -o local.csv")
     run("predict data.qbc new.csv -o jobs.csv --jobs 2")
     local = pd.read_csv("local.csv")

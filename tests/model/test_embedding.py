@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.replay import NONE, MemoryPool
 from qbc_labeling.columns import Column
-from qbc_labeling.loop.trainer import CommitteeTrainer
-from qbc_labeling.loop.training import Task
+from qbc_labeling.learners.base import RoundInput
+from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.model import embedding
 from qbc_labeling.model.embedding import DEFAULT_MODEL, Embedder, texts_to_embed
 from qbc_plugin import QbcError
+from tests.model.helpers import NONE, MemoryPool
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +49,10 @@ def test_the_model_embeds_new_text_itself(embedder):
     texts = ["my dog barks", "a cat purrs", "bake the bread", "boil some pasta", "horses", "soup"]
     pool = MemoryPool(pd.DataFrame({"text": texts}), embedder.embed(texts))
     items, rest = np.arange(4), np.array([4, 5])
-    task = Task(
+    task = RoundInput(
         np.arange(2), items, items // 2, items < 0, rest, rest * 0 + 1, NONE, NONE, 9, 0, True
     )
-    model = CommitteeTrainer(pool).model(task)
+    model = CommitteeLearner(pool).fit(task).model()
     assert model.predict(["puppies and kittens", "cook spaghetti"]).tolist() == [0, 1]
 
 

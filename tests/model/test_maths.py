@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 
-from qbc_labeling.loop import batches
+from qbc_labeling.learners import batches
 from qbc_labeling.model import ridge, weighting
 from qbc_labeling.model.views import leading_eigenvectors
 

@@ -235,6 +235,7 @@ def _team(frame, y):
             "status": status,
             "accuracy": first.accuracy(),
             "advice": status.advice,
+            "goal": status.goal,
             "details": first.class_details()[0],
             "entry": first.browse.history()[0],
             "conflict": first.browse.conflicts()[0],

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.status import Advice
+from qbc_labeling.estimates.intervals import Advice, Estimate
 from qbc_reporting import Report
 from qbc_reporting.analysis.diagnosis import diagnose
 from qbc_reporting.content.summary import summary

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
 from qbc_labeling import Session, simulate
-from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.ledger.round_votes import load_votes
 from qbc_labeling.own_learner import learner_session
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
@@ -27,7 +27,7 @@ def imported(path, rows, labelled, **options):
 
 def test_accuracy_and_advice_are_those_of_status(worked, found):
     with Session.open(worked, read_only=True) as session:
-        status, rounds = session.status(), bias_variance_by_round(session)
+        status, rounds = session.status(), bias_variance_by_round(session.view)
     assert found["overview"]["accuracy"] == pytest.approx(status.accuracy._asdict())
     assert found["diagnosis"]["more_labels_help"] is (status.advice.state == "go_on")
     assert f"{status.accuracy.estimate:.0%} of the 750 unlabelled rows" in found["summary"][0]
@@ -39,10 +39,10 @@ def test_accuracy_and_advice_are_those_of_status(worked, found):
 
 def test_figures_are_about_the_unlabelled_rows_and_not_the_hard_ones(worked, found):
     with Session.open(worked, read_only=True) as session:
-        trainer, task = session.rounds.committee()
+        fit = session.view.current_round().fit
         truth = np.searchsorted(CLASSES, clouds(900)[1])
-        X = trainer.features(task, task.pool)
-        true = bias_variance(trainer.fit(task), truth[task.pool], X=X).loc["general"]
+        X = fit.features.of(fit.given.pool)
+        true = bias_variance(fit.committee, truth[fit.given.pool], X=X).loc["general"]
     said = found["latest"]["decompositions"]
     assert said["measured_on"] == "unlabelled"
     for term in ("bias", "variance"):

@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.audit import audit_items, draw_item
+from qbc_labeling.ledger.draws import draw_item, settled_draws
 from tests.session.helpers import answer, blobs, new_session
 
 
 def audit(session):
     with session.store.read() as tx:
-        return audit_items(tx)
+        return settled_draws(tx)
 
 
 def reach_audit_item(session):
@@ -32,7 +32,7 @@ def test_a_draw_records_its_population_and_probability(where):
         assert audit(session) == []
         session.label(item, "b")
         (drawn,) = audit(session)
-        assert (drawn.item, drawn.population, drawn.item_count) == (item.row, 50, 60)
+        assert (drawn.item_id, drawn.population, drawn.item_count) == (item.row, 50, 60)
         assert (drawn.probability, drawn.answer) == (1 / 50, 1)
 
 
@@ -42,7 +42,7 @@ def test_draws_are_uniform_over_unlabelled_rows_so_copies_count(tmp_path, labell
     frame["y"] = [None] * 8 + ["a"] * labelled
     with Session.create(tmp_path / "s.qbc", frame, label_column="y") as session:
         with session.store.write() as tx:
-            drawn = Counter(draw_item(tx, session.settings) for _ in range(160))
+            drawn = Counter(draw_item(tx, session.settings.seed) for _ in range(160))
             chances = {draw.item_id: draw.probability for draw in tx.draws.all()}
         assert chances == {0: 0.75, 6: 0.125, 7: 0.125}
         assert drawn[0] == pytest.approx(120, abs=17)

@@ -1,7 +1,7 @@
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.ledger.round_votes import load_votes
 from qbc_plugin import QbcError
 from tests.session.helpers import answer, new_session
 

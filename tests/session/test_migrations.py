@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,10 @@ from alembic.script import ScriptDirectory
 
 from qbc_labeling import Session
 from qbc_storage import creating, schema
+from qbc_storage.location import locate
 from qbc_storage.opening import stored_version
+from qbc_storage.records import Event, State
+from qbc_storage.sqlite import SqliteDatabase
 from qbc_storage.store import Store
 from tests.session.helpers import answer, new_session
 
@@ -100,3 +105,33 @@ def test_a_session_of_each_format_opens_whole(version, tmp_path):
         assert session.redo().kind == "describe_class"
         session.retrain()
         assert session.next() is not None
+
+
+def test_the_released_format_keeps_its_vectors_and_draws(where, tmp_path, monkeypatch):
+    old = shutil.copy(FIXTURES / "format-0001.qbc", tmp_path / "old.qbc")
+    with closing(sqlite3.connect(old)) as file, file:
+        file.execute("UPDATE settings SET value = '\"a/model\"' WHERE name = 'embed_model'")
+        file.execute("INSERT INTO embeddings VALUES (3, x'0102')")
+        draws = file.execute("SELECT item_id, answer_id, 'audit' FROM draws ORDER BY id").fetchall()
+    with closing(SqliteDatabase(locate(old))) as database:
+        creating.copy_database(database, where, "0001", force=False)
+    monkeypatch.chdir(tmp_path)
+    with Store(where) as store, store.read() as tx:
+        assert (tx.vectors.get("a/model", [3]), tx.vectors.ids("other")) == ({3: b"\1\2"}, [])
+        assert [(d.item_id, d.answer_id, d.purpose) for d in tx.draws.all()] == draws != []
+
+
+def test_the_format_holds_no_tags_several_encoders_and_frozen_predictions(where):
+    with new_session(where, rows=30) as session, session.store.write() as tx:
+        for row, given in enumerate([(), (0, 1), (1,)]):
+            event = tx.events.append(Event("label", "someone", row, given))
+            state = State(row, row, given, "human", None, False, False, "", event)
+            tx.states.replace([row], [state])
+        assert [event.answer for event in tx.events.find(["label"])] == [(), (0, 1), (1,)]
+        assert tx.states.answer_counts() == {(): 1, (0, 1): 1, (1,): 1}
+        assert (tx.states.covered_rows(), tx.events.items_of([1])) == (3, {1, 2})
+        for encoder in "ab":
+            tx.vectors.put(encoder, {0: encoder.encode()})
+        assert [tx.vectors.get(encoder, [0]) for encoder in "ab"] == [{0: b"a"}, {0: b"b"}]
+        tx.freezes.add(3, {"risk": 0.05}, b"arrays")
+        assert tx.freezes.latest() == (1, 3, {"risk": 0.05}, b"arrays")

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from qbc_labeling.loop.saved_votes import load_votes
+from qbc_labeling.ledger.round_votes import load_votes
 from qbc_labeling.own_learner import learner_session
 from qbc_plugin import ActiveLearner, QbcError, logistic_disagreement_sampling
 from tests.session.helpers import blobs

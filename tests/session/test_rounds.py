@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.loop import rounds
+from qbc_labeling.goals import goal_of
+from qbc_labeling.loop import snapshots
 from qbc_labeling.loop.background import BackgroundRounds
 from qbc_labeling.loop.schedule import round_is_due, round_lock
 from tests.session.helpers import answer, blobs, new_session
@@ -25,7 +26,7 @@ def wait_until_no_round_is_due(session, updates):
     while True:
         wait_for(updates, "finished")
         with session.store.read() as tx:
-            if not round_is_due(tx):
+            if not round_is_due(tx, goal_of(session.settings)):
                 return tx.rounds.latest().labels
 
 
@@ -36,13 +37,13 @@ def test_a_round_is_stamped_and_its_queue_is_served(where):
         with session.store.read() as tx:
             latest, first = tx.rounds.latest(), tx.queue.all()[0]
             assert (latest.revision, latest.labels) == (tx.events.revision(), 12)
-            assert not round_is_due(tx)
+            assert not round_is_due(tx, goal_of(session.settings))
         assert sum(m["weight"] for m in latest.committee["members"]) == pytest.approx(1)
         assert session.next().row == first.item_id
         answer(session, 3)
         assert session.status().labels_since == 3
         with session.store.read() as tx:
-            assert round_is_due(tx)
+            assert round_is_due(tx, goal_of(session.settings))
 
 
 def test_the_same_seed_asks_the_same_items_across_restarts(tmp_path):
@@ -80,14 +81,14 @@ def test_votes_are_kept_for_the_latest_round_and_geometric_checkpoints(tmp_path)
 
 
 def test_a_large_pool_is_scored_by_turning_samples_and_the_last_best(tmp_path, monkeypatch):
-    monkeypatch.setattr(rounds, "WHOLE_POOL", 100)
-    monkeypatch.setattr(rounds, "POOL_SAMPLE", 60)
+    monkeypatch.setattr(snapshots, "WHOLE_POOL", 100)
+    monkeypatch.setattr(snapshots, "POOL_SAMPLE", 60)
     with new_session(tmp_path / "s.qbc", rows=600) as session:
         answer(session, 12)
-        before = session.rounds.snapshot().task
+        before = session.view.snapshot().given
         session.retrain()
         answer(session, 2)
-        after = session.rounds.snapshot().task
+        after = session.view.snapshot().given
         assert len(before.pool) == len(after.pool) == 60
         assert len(np.intersect1d(before.pool, after.pool)) < 25
         assert len(after.carried) > 20
@@ -167,13 +168,15 @@ def test_the_worker_runs_no_main_script_and_ends_with_its_parent(tmp_path):
 
 def test_a_failing_fit_is_reported_and_labeling_goes_on(tmp_path):
     class Broken:
-        def train(self, task):
+        recipe = {}  # noqa: RUF012
+
+        def fit(self, task):
             raise RuntimeError("out of cheese")
 
     updates = queue.Queue()
     with new_session(tmp_path / "s.qbc") as session:
         answer(session, 5)
-        session.make_trainer = lambda pool: Broken()
+        session.make_learner = lambda pool: Broken()
         background = BackgroundRounds(session, updates.put)
         background.start()
         assert "RuntimeError: out of cheese" in wait_for(updates, "failed").text

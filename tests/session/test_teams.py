@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.audit import audit_items
+from qbc_labeling.ledger.draws import settled_draws
 from qbc_plugin import QbcError
 from tests.session.helpers import answer, new_session
 
@@ -76,7 +76,7 @@ def test_overlap_takes_its_share_of_audit_items_too_and_keeps_the_first_answer(w
         first.configure(overlap=0.3)
         audited = {item.row for item in answer(first, 150) if item.reason == "audit"}
         with first.store.read() as tx:
-            before = audit_items(tx)
+            before = settled_draws(tx)
         twice = set()
         while (item := second.next()).reason in ("overlap", "audit"):
             second.label(item, "a")
@@ -84,7 +84,7 @@ def test_overlap_takes_its_share_of_audit_items_too_and_keeps_the_first_answer(w
         assert len(twice) == pytest.approx(45, abs=15)
         assert twice & audited
         with first.store.read() as tx:
-            assert audit_items(tx)[: len(before)] == before
+            assert settled_draws(tx)[: len(before)] == before
 
 
 def test_conflicts_go_by_majority_until_someone_settles_them(team):

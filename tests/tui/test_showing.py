@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from qbc_labeling import Session
+from qbc_storage.phrases import percent
 from qbc_tui.cli.demo import create_demo
-from qbc_tui.cli.status import percent
 from qbc_tui.screens.picker import Choice, matching
 from qbc_tui.widgets.fields import draw_fields
 from qbc_tui.widgets.picture import draw_picture

@@ -5,7 +5,7 @@ import pytest
 from textual import events
 
 from qbc_labeling import Session
-from qbc_labeling.loop.background import Update
+from qbc_labeling.loop.updates import Update
 from qbc_storage import database
 from qbc_storage.errors import ConnectionLostError
 from qbc_tui.app import LabelApp

@@ -40,7 +40,7 @@ def start_afresh(session: Session, options: str) -> str:
     """Never by replacing a session that holds labels."""
     if session.status().labelled:
         return f"to start afresh, run `qbc label FILE --session NEW.qbc {options}`"
-    place = quoted(session.store.location)
+    place = quoted(session.view.location)
     return f"to start afresh, run `qbc init FILE --session {place} --force {options}`"
 
 
@@ -48,8 +48,9 @@ def _answer_columns(session: Session) -> list[str]:
     if session.settings.picture:  # pixel values can pass for digits' classes
         return []
     columns, classes = session.settings.columns, session.classes
-    with session.store.read() as tx:
-        rows = tx.items.page(0, max(20, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(columns))))
+    rows = session.view.rows(
+        range(max(20, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(columns))))
+    ).values()
     labelled = any(column.role == "label" for column in columns)
     return [
         column.name

@@ -6,11 +6,10 @@ The methods wait for the database, so the screen calls them one at a time, from 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from qbc_labeling.history import Action, AlreadyAnsweredError, StepRefusedError
-from qbc_labeling.items import Item
+from qbc_labeling.ledger.history import Action, AlreadyAnsweredError, StepRefusedError
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
@@ -95,9 +94,7 @@ class Desk:
 
     @property
     def name(self) -> str:
-        """The source's name, or the session's where the rows came from no file."""
-        name, location = self.session.settings.name, self.session.store.location
-        return PurePath(str(location)).name if name == "DataFrame" else name
+        return self.session.view.name
 
     @property
     def pace(self) -> float | None:
@@ -108,7 +105,7 @@ class Desk:
 
     def note_moves(self) -> list[str]:
         """The news of the session's file since the last call."""
-        news = self.session.store.take_notices()
+        news = self.session.take_notices()
         self.moves += news
         return news
 
@@ -248,8 +245,7 @@ class Desk:
             self._curve_round = self.status.rounds
 
     def _past(self) -> list[float]:
-        with self.session.store.read() as tx:
-            figures = [record.figures.get("accuracy") for record in tx.rounds.all()]
+        figures = [record.figures.get("accuracy") for record in self.session.view.rounds()]
         return [accuracy["estimate"] for accuracy in figures if accuracy]
 
 

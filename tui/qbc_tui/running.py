@@ -79,14 +79,13 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if app.labeling is None:
         return
     desk, session = app.labeling.desk, app.labeling.session
-    session.store.check_place()
     desk.note_moves()
-    lines = status_lines(desk.name, desk.status)
+    lines = status_lines(desk.name, desk.status, session.view.sentences(desk.status))
     if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
         del lines[1 : 1 + len(desk.status.classes)]  # too many for a short summary
     lines = [wrapped_lines(lines, sys.stderr)]
     labels = sum(answer.label is not None for answer in desk.answers)
-    place = quoted(session.store.location)
+    place = quoted(session.view.location)
     who = (
         ""
         if session.annotator == DEFAULT_ANNOTATOR

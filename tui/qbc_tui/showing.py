@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from qbc_labeling.items import Item
-from qbc_labeling.model.cells import as_number, as_text
+from qbc_labeling.kinds.cells import as_number, as_text
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings
 from qbc_tui.widgets.picture import Pixels
 from qbc_tui.wording import describe_error, snippet

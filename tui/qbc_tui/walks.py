@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from qbc_labeling.items import Item
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
 
 _MOST_HITS = 200

@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from qbc_labeling.history import Action
-from qbc_labeling.items import Item
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.ledger.history import Action
+from qbc_labeling.ledger.items import Item
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
 

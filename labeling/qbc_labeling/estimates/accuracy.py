@@ -6,16 +6,17 @@ answers. Only those items set the interval's width.
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Estimate, luck, wilson
+from qbc_labeling.estimates.intervals import Estimate, wilson
+from qbc_labeling.estimates.pool_means import finite_pool_variance
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.loop.training import NO_CLASS
 from qbc_labeling.model.reliability import Posterior, Prior, reliability
+from qbc_plugin.arrays import NO_CLASS
 
 # Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
 _ESTIMATE_DOUBT, _INTERVAL_DOUBT = 0.06, 0.3  # in log-odds
 _DOUBT_OF_RECHECKING = 12.0
 _TRUST = 4.0  # the most that confidence may multiply the worth of an audit item
-_MOST_SLIPS = 0.12
+_MOST_LABEL_NOISE = 0.12
 
 
 def estimate_accuracy(sample: AuditedSample, class_count: int) -> Estimate:
@@ -23,9 +24,9 @@ def estimate_accuracy(sample: AuditedSample, class_count: int) -> Estimate:
     curve = _checked(sample, _ESTIMATE_DOUBT).curve()
     estimate = float(shares @ reliability(curve, votes.pool_confidence))
     believed = _checked(sample, _INTERVAL_DOUBT).accuracy_interval(votes.pool_confidence, shares)
-    counted = wilson(estimate, 1 / (1 / (_TRUST * sample.draws) + luck(sample)))
+    counted = wilson(estimate, 1 / (1 / (_TRUST * sample.draws) + finite_pool_variance(sample)))
     low, high = min(believed[0], counted[0]), max(believed[1], counted[1])
-    high = max(high, _without_slips(high, _possible_slips(sample), class_count))
+    high = max(high, _without_label_noise(high, _possible_label_noise(sample), class_count))
     return Estimate(estimate, *sample.widened(low, high))
 
 
@@ -62,16 +63,18 @@ def _checked(sample: AuditedSample, doubt: float) -> Posterior:
     return Posterior(prior, votes.confidence, right, sample.drawn)
 
 
-def _possible_slips(sample: AuditedSample) -> float:
-    """How many answers could be wrong: a slip would go against the surest votes too."""
+def _possible_label_noise(sample: AuditedSample) -> float:
+    """How many answers could be wrong: a wrong one would go against the surest votes too."""
     votes = sample.votes
     sure = (votes.confidence >= np.median(votes.pool_confidence)) & (votes.predicted != NO_CLASS)
     against = int((sure & (votes.predicted != sample.labels)).sum())
     # One standard error above the count, by the score method.
-    return min(_MOST_SLIPS, float((against + 0.5 + (against + 0.25) ** 0.5) / max(sure.sum(), 1)))
+    return min(
+        _MOST_LABEL_NOISE, float((against + 0.5 + (against + 0.25) ** 0.5) / max(sure.sum(), 1))
+    )
 
 
-def _without_slips(agreement: float, slips: float, class_count: int) -> float:
+def _without_label_noise(agreement: float, noise: float, class_count: int) -> float:
     """The true accuracy, if that share of the answers went to another class at random."""
-    lucky = slips / max(class_count - 1, 1)
-    return min(1.0, (agreement - lucky) / (1 - slips - lucky))
+    lucky = noise / max(class_count - 1, 1)
+    return min(1.0, (agreement - lucky) / (1 - noise - lucky))

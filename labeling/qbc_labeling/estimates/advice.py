@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.loop.saved_votes import load_votes
-from qbc_labeling.loop.training import Task, Votes
-from qbc_labeling.status import Advice
+from qbc_labeling.ledger.round_votes import Votes, load_votes
+from qbc_plugin.arrays import Ints
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
@@ -39,11 +39,11 @@ def expected_gain(votes: Votes, accuracy: float, halfway: Votes | None) -> float
 
 
 def advise(
-    task: Task, sample: AuditedSample, figures: dict[str, Any], earlier: Sequence[Round]
+    classes: Ints, sample: AuditedSample, figures: dict[str, Any], earlier: Sequence[Round]
 ) -> Advice:
     """``figures`` are this round's: its accuracy, baseline and gain."""
-    labels = len(task.items)
-    fewest = min(int((task.labels == class_id).sum()) for class_id in task.classes)
+    labels = len(sample.votes.items)
+    fewest = min(int((sample.votes.labels == class_id).sum()) for class_id in classes)
     if not fewest:
         return Advice("go_on", "A class has no example yet: go on.")
     if labels < _FEWEST_LABELS or sample.draws < _FEWEST_DRAWS:
@@ -55,7 +55,7 @@ def advise(
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
     if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW):
         return Advice("go_on", "More labels should still help: go on.")
-    if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(task.classes)):
+    if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(classes)):
         return Advice("go_on", "A class has few examples: go on.")
     return _stop(figures["accuracy"]["estimate"], figures["baseline"])
 

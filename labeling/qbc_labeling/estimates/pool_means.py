@@ -5,27 +5,17 @@ bands of margin. Each band takes the mean of its labelled items, in which the au
 the last word, and counts as much as it holds of today's pool.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
+from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_labeling.loop.training import NO_CLASS, Floats
+from qbc_plugin.arrays import NO_CLASS, Floats
 
-Z = 1.96
 _BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are
 _FEWEST_IN_BAND = 4
 _OTHERS_WORTH = 10  # the most audit items that a band's other labels count for
 _TRUST = 2.0  # the most that the margin may multiply the worth of an audit item
-
-
-class Estimate(NamedTuple):
-    """A figure with its 95% interval."""
-
-    estimate: float
-    low: float
-    high: float
 
 
 def pool_weights(sample: AuditedSample, usable: NDArray[np.bool_] | None = None) -> Floats:
@@ -59,22 +49,14 @@ def pool_mean(
     # Values between the bounds vary less than coin tosses. One unseen extreme keeps that modest.
     coin = mean * (1 - mean)
     spread = (count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
-    worth = (coin / spread if coin else 1) / (1 / count + luck(sample))
+    worth = (coin / spread if coin else 1) / (1 / count + finite_pool_variance(sample))
     low, high = sample.widened(*wilson(mean, worth))
     return Estimate(*(floor + span * value for value in (mean, low, high)))
 
 
-def luck(sample: AuditedSample) -> float:
+def finite_pool_variance(sample: AuditedSample) -> float:
     """The variance of a mean over the pool, for each unit of an item's. Small pools stray."""
     return float(sample.pool_shares @ sample.pool_shares)
-
-
-def wilson(share: float, count: float) -> tuple[float, float]:
-    """Wilson's 95% interval for a share seen in ``count`` draws."""
-    pull = Z**2 / count
-    middle = (share + pull / 2) / (1 + pull)
-    half = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
-    return float(np.clip(middle - half, 0, share)), float(np.clip(middle + half, share, 1))
 
 
 def _edges(sample: AuditedSample, margins: Floats) -> Floats:

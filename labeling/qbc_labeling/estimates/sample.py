@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qbc_labeling.audit import AuditItem
-from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Votes
+from qbc_labeling.ledger.round_votes import Votes
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
+from qbc_storage.records import Draw
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,15 @@ class AuditedSample:
         return low * (1 - self.unknown), high + (1 - high) * self.unknown
 
 
-def audited_sample(votes: Votes, audit: Sequence[AuditItem]) -> AuditedSample | None:
+def audited_sample(votes: Votes, audit: Sequence[Draw]) -> AuditedSample | None:
     """None without an unlabelled row, or an answered audit item that has a held-out vote."""
     places = {item: place for place, item in enumerate(votes.items.tolist())}
     answered = [
         draw
         for draw in audit
         if draw.answer is not None
-        and draw.item in places
-        and votes.predicted[places[draw.item]] != NO_CLASS
+        and draw.item_id in places
+        and votes.predicted[places[draw.item_id]] != NO_CLASS
     ]
     if not answered or not len(votes.pool):
         return None
@@ -54,17 +55,17 @@ def audited_sample(votes: Votes, audit: Sequence[AuditItem]) -> AuditedSample | 
         * np.average(1 / np.maximum(pool_chances, 1e-300), weights=reach)
     )
     # A draw lands on a row, so it has counted the item's copies already.
-    weights = 1 / _chances(np.array([draw.item for draw in answered]), audit)
-    where = [places[draw.item] for draw in answered]
+    weights = 1 / _chances(np.array([draw.item_id for draw in answered]), audit)
+    where = [places[draw.item_id] for draw in answered]
     drawn = np.bincount(where, weights, len(places)) * evenness * len(answered) / weights.sum()
     labels = votes.labels.copy()
     labels[where] = np.array([draw.answer for draw in answered])
-    heard = weights.sum() / (1 / _chances(np.array([draw.item for draw in audit]), audit)).sum()
+    heard = weights.sum() / (1 / _chances(np.array([draw.item_id for draw in audit]), audit)).sum()
     known = heard * reach.sum() / votes.pool_copies.sum()
     return AuditedSample(votes, labels, drawn, max(0.0, float(1 - known)))
 
 
-def _chances(rows: Ints, audit: Sequence[AuditItem]) -> Floats:
+def _chances(rows: Ints, audit: Sequence[Draw]) -> Floats:
     """Each row's chance of being drawn, summed over the draws made since it was added."""
     counts, populations = np.array(sorted((d.item_count, d.population) for d in audit)).T
     from_here_on = np.append(np.cumsum(1 / populations[::-1])[::-1], 0)

@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from qbc_labeling.class_changes import add_class
-from qbc_labeling.classes import ClassSet
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
-from qbc_labeling.intake.alignment import Alignment, align
-from qbc_labeling.intake.class_names import ClassFinder, some
+from qbc_labeling.intake.alignment import Alignment, Table, align
+from qbc_labeling.intake.class_names import ClassFinder, Names
 from qbc_labeling.intake.column_lookup import find_column
 from qbc_labeling.intake.copies import flag
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress, save_labels
 from qbc_labeling.intake.matching import Matcher
-from qbc_labeling.intake.origins import origins, record_origin
+from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.survey import check_limits
+from qbc_labeling.ledger.class_changes import add_class, changed_class
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns
-from qbc_storage.phrases import counted
-from qbc_storage.store import Transaction
-
-if TYPE_CHECKING:
-    from qbc_labeling.session import Session, Table
+from qbc_storage.phrases import counted, short_list
+from qbc_storage.records import Answer
+from qbc_storage.store import Store, Transaction
 
 
 @dataclass(frozen=True)
@@ -41,38 +39,46 @@ class Added:
 
 
 def add_rows(
-    session: Session, table: Table, options: ImportOptions, progress: Progress | None = None
+    store: Store,
+    view: SessionView,
+    table: Table,
+    options: ImportOptions,
+    progress: Progress | None = None,
 ) -> Added:
     """All or nothing. Stored cells never change, and a person's answer outranks a file's."""
-    aligned = align(session, table, options)
+    aligned = align(view, table, options)
     try:
-        return _Addition(session, aligned, options).run(progress)
+        return _Addition(store, view, aligned, options).run(progress)
     except MoreColumns:
-        return _Addition(session, Alignment(aligned.source, aligned.columns), options).run(progress)
+        return _Addition(store, view, Alignment(aligned.source, aligned.columns), options).run(
+            progress
+        )
 
 
 class _Addition:
-    def __init__(self, session: Session, aligned: Alignment, options: ImportOptions) -> None:
-        self._store, self._aligned, self._options = session.store, aligned, options
+    def __init__(
+        self, store: Store, view: SessionView, aligned: Alignment, options: ImportOptions
+    ) -> None:
+        self._store, self._aligned, self._options = store, aligned, options
+        self._known_files = [origin["name"] for origin in view.origins()]
         self._source, self._columns = aligned.source, aligned.columns
         self._id = self._id_name()
         self._label = self._label_name()
+        lacking = short_list(map(repr, aligned.missing))
         if aligned.missing and self._id is None:
             raise QbcError(
-                f"{self._source.title} lacks {some(map(repr, aligned.missing))}, which the model "
+                f"{self._source.title} lacks {lacking}, which the model "
                 "reads; add what is missing, or match rows with --id-column."
             )
         if aligned.missing and self._label is None:
             raise QbcError(
-                f"{self._source.title} lacks {some(map(repr, aligned.missing))} and has no labels; "
+                f"{self._source.title} lacks {lacking} and has no labels; "
                 "add what is missing, or name its labels with --label-column."
             )
 
     def run(self, progress: Progress | None) -> Added:
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
-            own = LABEL in self._source.names or self._source.title in [
-                o["name"] for o in origins(tx)
-            ]
+            own = LABEL in self._source.names or self._source.title in self._known_files
             present = set(self._aligned.positions)
             matcher = Matcher(tx, self._columns, present, self._id, resaved=own)
         before = matcher.count
@@ -81,7 +87,9 @@ class _Addition:
                 raise QbcError("Someone else has just added rows; run the command again.")
             record_origin(tx, self._source, self._options)
             known_names = _names_ever(tx)
-            finder = ClassFinder(known_names, as_list(self._options.gaps or ()))
+            finder = ClassFinder(
+                known_names, ClassSet(tx).answer_type, as_list(self._options.gaps or ())
+            )
             labels, tally = self._append(tx, matcher, finder, progress)
             self._check_matches(matcher, tally)
             for name in finder.found:
@@ -97,8 +105,8 @@ class _Addition:
 
     def _append(
         self, tx: Transaction, matcher: Matcher, finder: ClassFinder, progress: Progress | None
-    ) -> tuple[dict[int, str], Counter[str]]:
-        labels: dict[int, str] = {}
+    ) -> tuple[dict[int, Names], Counter[str]]:
+        labels: dict[int, Names] = {}
         tally: Counter[str] = Counter()
         for chunk in self._source.chunks():
             check_limits(self._source, chunk, tally["read"])
@@ -125,7 +133,7 @@ class _Addition:
         if matcher.unknown and not tally["known"]:
             raise QbcError(
                 f"No id in {self._source.title} is in the session; check --id-column, or add "
-                f"{some(map(repr, self._aligned.missing))} to bring the rows in as new ones."
+                f"{short_list(map(repr, self._aligned.missing))} to bring the rows in as new ones."
             )
         if (alike := matcher.lookalikes()) > tally["new"] / 2:
             raise QbcError(
@@ -143,7 +151,7 @@ class _Addition:
         if position not in positions.values():
             raise QbcError(
                 f"The session has no column {self._options.id_column!r} to match rows by; "
-                f"use {some(repr(column.name) for column in self._columns)}."
+                f"use {short_list(repr(column.name) for column in self._columns)}."
             )
         return next(name for name, place in positions.items() if place == position)
 
@@ -176,7 +184,7 @@ class _Addition:
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
         if extra:
             hint = "" if self._label else " (--label-column names one that holds labels)"
-            found.append(f"The session has no column {some(extra)}, so it is not kept{hint}.")
+            found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")
         return found + (self._aligned.warnings() if tally["new"] else [])
 
 
@@ -184,7 +192,9 @@ def _names_ever(tx: Transaction) -> dict[str, int | None]:
     """Each name that a class has had, and the class that it stands for today."""
     classes = ClassSet(tx)
     renames = tx.events.find(["rename_class"], live=True)
-    names = {event.detail["before"]["name"]: classes.current(event.class_id) for event in renames}
+    names = {
+        event.detail["before"]["name"]: classes.current(changed_class(event)) for event in renames
+    }
     for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
         if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
             names.pop(stored.name, None)  # so that today's names come last, and win
@@ -193,20 +203,25 @@ def _names_ever(tx: Transaction) -> dict[str, int | None]:
 
 
 def _save_changes(
-    tx: Transaction, named: dict[int, str], ids: dict[str, int | None]
+    tx: Transaction, named: dict[int, Names], ids: dict[str, int | None]
 ) -> tuple[int, list[str], list[str]]:
     """Save the labels that are news. Returns their number, notices and warnings."""
-    labels = {row: label for row, name in named.items() if (label := ids[name]) is not None}
-    notices, warnings = [], []
-    if gone := sorted({repr(name) for name in named.values() if ids[name] is None}):
-        warnings.append(f"Labels of the removed class {some(gone)} were left out.")
     classes = ClassSet(tx)
+    today = {
+        names: classes.answer_type.remaining([ids[n] for n in names]) for names in {*named.values()}
+    }
+    labels: dict[int, Answer] = {
+        row: answer for row, names in named.items() if (answer := today[names]) is not None
+    }
+    notices, warnings = [], []
+    if gone := sorted({repr(name) for names in today for name in names if ids[name] is None}):
+        warnings.append(f"Labels of the removed class {short_list(gone)} were left out.")
     states = tx.states.get(labels)
     human = [row for row, state in states.items() if state.source == "human"]
-    earlier = {e.item_id: e.class_id for e in tx.events.live_on(human) if e.kind == "import"}
+    earlier = {e.item_id: e.answer for e in tx.events.live_on(human) if e.kind == "import"}
     for row, state in states.items():
         # A label that a person has since corrected is no news either.
-        if labels[row] in (state.class_id, classes.current(earlier.get(row))):
+        if labels[row] in (state.answer, classes.today(earlier.get(row))):
             del labels[row]
     if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
         notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")

@@ -7,17 +7,19 @@ import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from qbc_labeling.columns import Column
 from qbc_labeling.intake.inference import Hints, infer_column
-from qbc_labeling.intake.origins import origins
-from qbc_labeling.model.cells import as_days, as_number, as_text
+from qbc_labeling.kinds.cells import as_days, as_number, as_text
 from qbc_labeling.spelling import class_key
+from qbc_labeling.view import SessionView
 from qbc_storage.files import ReadOptions, Row, Source, open_source
 
 if TYPE_CHECKING:
-    from qbc_labeling.session import Session, Table
+    import pandas as pd
+
+Table: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 _SAMPLE_ROWS = 500
 
@@ -67,14 +69,13 @@ class Alignment:
         return found[:5]
 
 
-def align(session: Session, table: Table, options: ReadOptions) -> Alignment:
+def align(view: SessionView, table: Table, options: ReadOptions) -> Alignment:
     """Open a file. If its columns are not found, read it as the session's own files were read."""
-    with session.store.read() as tx:
-        earlier = origins(tx)
+    earlier = view.origins()
     name = Path(table).name if isinstance(table, str | os.PathLike) else None
     if same_name := [origin for origin in earlier if origin["name"] == name]:
         options = _filled(options, same_name[-1]["options"])
-    columns = session.settings.columns
+    columns = view.settings.columns
     found = Alignment(open_source(table, options), columns)
     understood = earlier[0]["understood"] if earlier else {}
     if found.missing and understood.get("format") == found.source.understood["format"]:

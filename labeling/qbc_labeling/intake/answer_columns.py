@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from qbc_labeling.model.cells import stripped
+from qbc_labeling.kinds.cells import stripped
 from qbc_labeling.spelling import class_key
 
 _NAME = re.compile(

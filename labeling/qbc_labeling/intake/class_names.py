@@ -5,16 +5,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from qbc_labeling.classes import MAX_CLASSES
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import LABEL, SOURCE
-from qbc_labeling.intake.import_options import ImportOptions, Names
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.intake.import_options import ImportOptions, OneOrMore
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.streams import TextFile
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, short_list
 
+Names = tuple[str, ...]  # the classes of one answer
 _NO_LABEL = {"", "?", "#n/a"}
 _MAYBE_NO_LABEL = {"na", "n/a", "nan", "null"}
 
@@ -36,7 +38,7 @@ def declared_classes(options: ImportOptions) -> dict[str, str]:
     return dict(pairs)
 
 
-def _pairs(classes: Names | Mapping[str, str]) -> list[tuple[str, str]]:
+def _pairs(classes: OneOrMore | Mapping[str, str]) -> list[tuple[str, str]]:
     if isinstance(classes, Mapping):
         return [(as_text(name).strip(), text) for name, text in classes.items()]
     names = classes.strip(", ").split(",") if isinstance(classes, str) else classes
@@ -55,7 +57,10 @@ def _read_classes(path: Path) -> list[tuple[str, str]]:
 class ClassFinder:
     """Maps the cells of a label column to class names, adding classes as they turn up."""
 
-    def __init__(self, known: Iterable[str], gaps: Iterable[str] = ()) -> None:
+    def __init__(
+        self, known: Iterable[str], answer_type: AnswerType, gaps: Iterable[str] = ()
+    ) -> None:
+        self._answer_type = answer_type
         self._names = {class_key(name): name for name in known}
         self._known = len(self._names)
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
@@ -68,8 +73,8 @@ class ClassFinder:
         """The classes that were not known, in natural order."""
         return sorted(list(self._names.values())[self._known :], key=_natural)
 
-    def names_in(self, chunk: Chunk, names: list[str], column: str | None) -> list[str | None]:
-        """Each row's class. What an export predicted or copied is no label."""
+    def names_in(self, chunk: Chunk, names: list[str], column: str | None) -> list[Names | None]:
+        """Each row's classes. What an export predicted or copied is no label."""
         if column is None:
             return [None] * len(chunk)
         cells = chunk.column(names.index(column))
@@ -78,13 +83,15 @@ class ClassFinder:
             made = [origin in ("model", "duplicate") for origin in origins]
             self._made += sum(made)
             cells = [None if skip else cell for skip, cell in zip(made, cells, strict=True)]
-        return [*map(self.name_of, cells)]
+        return [*map(self._names_of, cells)]
 
-    def name_of(self, cell: Any) -> str | None:
-        text = ";".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)
-        if text not in self._seen:
-            self._seen[text] = self._resolve(text)
-        return self._seen[text]
+    def _names_of(self, cell: Any) -> Names | None:
+        texts = self._answer_type.names_in_cell(cell)
+        for text in texts:
+            if text not in self._seen:
+                self._seen[text] = self._resolve(text)
+        names = tuple(name for text in texts if (name := self._seen[text]) is not None)
+        return names if len(names) == len(texts) else None
 
     def _resolve(self, text: str) -> str | None:
         key = class_key(text)
@@ -105,9 +112,9 @@ class ClassFinder:
         notices = []
         if self._respelled:
             pairs = [f"{text!r} as {name!r}" for text, name in self._respelled.items()]
-            notices.append(f"Spellings of one class were joined: read {some(pairs)}.")
+            notices.append(f"Spellings of one class were joined: read {short_list(pairs)}.")
         if unlabelled := [repr(t) for t, name in self._seen.items() if t.strip() and not name]:
-            notices.append(f"Rows labelled {some(unlabelled)} count as unlabelled.")
+            notices.append(f"Rows labelled {short_list(unlabelled)} count as unlabelled.")
         if self._made:
             notices.append(
                 f"Took no label from {counted(self._made, 'row')} whose {SOURCE} is model or "
@@ -119,8 +126,8 @@ class ClassFinder:
         warnings = []
         if tags := [repr(name) for name in self.found if self._looks_like_tags(name)]:
             warnings.append(
-                f"Labels such as {some(tags)} look like several tags, but an item has one class, "
-                "so each combination became a class of its own."
+                f"Labels such as {short_list(tags)} look like several tags, but an item has one "
+                "class, so each combination became a class of its own."
             )
         if gaps := [name for name in self.found if name.lower() in _MAYBE_NO_LABEL]:
             warnings.append(
@@ -129,7 +136,7 @@ class ClassFinder:
         if self._known and self.found:
             warnings.append(
                 f"The labels add {counted(len(self.found), 'class')} to those declared: "
-                f"{some(map(repr, self.found))}."
+                f"{short_list(map(repr, self.found))}."
             )
         return warnings
 
@@ -137,13 +144,6 @@ class ClassFinder:
         parts = [class_key(part) for part in re.split(r"[,/+&]", name)]
         known = len(parts) > 1 and any(part in self._names for part in parts)
         return known or bool(re.search(r"\S\s*[;|]\s*\S|^\[.*,.*\]$", name))
-
-
-def some(words: Iterable[str], most: int = 6) -> str:
-    """A list for a sentence, cut short if it is long."""
-    listed = [word if len(word) <= 80 else word[:79] + "…" for word in words]
-    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + more
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

@@ -2,14 +2,14 @@
 
 import difflib
 
-from qbc_labeling.intake.class_names import some
-from qbc_labeling.intake.import_options import Names, as_list
+from qbc_labeling.intake.import_options import OneOrMore, as_list
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Source
+from qbc_storage.phrases import short_list
 
 
-def find_columns(names: Names, source: Source) -> list[str]:
+def find_columns(names: OneOrMore, source: Source) -> list[str]:
     """Each entry is a column, or several with commas between them."""
     entries = as_list(names)
     parts = [
@@ -29,5 +29,9 @@ def find_column(name: str, source: Source) -> str:
     if name.isdecimal() and 1 <= int(name) <= len(source.names) and source.unnamed:
         return source.names[int(name) - 1]
     close = difflib.get_close_matches(name, source.names, 1)
-    advice = f"did you mean {close[0]!r}?" if close else f"use {some(map(repr, source.names), 20)}."
+    advice = (
+        f"did you mean {close[0]!r}?"
+        if close
+        else f"use {short_list(map(repr, source.names), 20)}."
+    )
     raise QbcError(f"There is no column {name!r} in {source.title}; {advice}")

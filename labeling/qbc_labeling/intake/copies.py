@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from qbc_labeling.states import refresh_states
+from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.files.chunks import Chunk
 from qbc_storage.records import Event
 from qbc_storage.store import Transaction
@@ -35,9 +35,9 @@ def flag_conflicts(tx: Transaction, labelled: Iterable[int]) -> int:
     groups = defaultdict(list)
     originals = tx.items.originals(row for row in labelled if row in repeated)
     for state in tx.states.of_copies(set(originals.values())):
-        if state.class_id is not None:
+        if state.answer is not None:
             groups[state.original].append(state)
-    torn = [group for group in groups.values() if len({state.class_id for state in group}) > 1]
+    torn = [group for group in groups.values() if len({state.answer for state in group}) > 1]
     flag(tx, [state.item_id for group in torn for state in group if not state.flagged])
     return sum(map(len, torn))
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import get_args
 
 from qbc_labeling.columns import Column, Kind, LeftOut
-from qbc_labeling.intake.class_names import some
 from qbc_storage.files import Source
+from qbc_storage.phrases import short_list
 
 _FORMATS = {
     "csv": "delimited text", "lines": "lines of text", "json": "JSON", "jsonl": "JSON Lines",
@@ -49,12 +49,13 @@ def describe_columns(columns: Sequence[Column]) -> list[str]:
     groups["Decimal commas in"] = [c.name for c in features if c.decimal == ","]
     groups["Date formats"] = sorted({c.date_format for c in features if c.date_format})
     groups["Gap markers"] = sorted({repr(gap) for c in features for gap in c.gaps})
-    return [f"{title}: {some(names, 12)}" for title, names in groups.items() if names]
+    return [f"{title}: {short_list(names, 12)}" for title, names in groups.items() if names]
 
 
 def left_out_notices(columns: Sequence[Column]) -> list[str]:
     return [
-        f"Left out of the model as {words}: {some(names)} (--kind NAME=KIND puts a column in)."
+        f"Left out of the model as {words}: {short_list(names)} "
+        "(--kind NAME=KIND puts a column in)."
         for reason, words in _REASONS.items()
         if (names := [repr(column.name) for column in columns if column.left_out == reason])
     ]

@@ -8,7 +8,7 @@ from qbc_labeling.columns import ADDED_PREFIX, Column, Kind, LeftOut
 from qbc_labeling.intake.answer_columns import is_answer_name
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
-from qbc_labeling.model.cells import stripped
+from qbc_labeling.kinds.cells import stripped
 from qbc_storage.files import Row, Source
 from qbc_storage.files.source import NOMINAL
 

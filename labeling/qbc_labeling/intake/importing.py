@@ -8,21 +8,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from qbc_labeling.classes import create_classes
+from qbc_labeling.intake.class_names import Names
 from qbc_labeling.intake.copies import CopyFinder, flag_conflicts
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.intake.survey import Survey
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.ledger.classes import create_classes
+from qbc_labeling.ledger.states import import_labels, refresh_states
 from qbc_labeling.settings import Settings
-from qbc_labeling.states import import_labels, refresh_states
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
 from qbc_storage.files.chunks import Chunk
 from qbc_storage.location import Where
 from qbc_storage.phrases import counted
-from qbc_storage.records import Event
+from qbc_storage.records import Answer, Event
 from qbc_storage.store import Store, Transaction
 
 Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
@@ -74,11 +75,11 @@ def create_session(
     if first_round and not imported.labels:  # with labels it would train, which can wait
         from threadpoolctl import threadpool_limits
 
-        from qbc_labeling.loop.rounds import Rounds
+        from qbc_labeling.loop.rounds import RoundRunner
 
         # Its matrices are small, and on a busy machine threads make it twenty times slower.
         with Store(where) as store, threadpool_limits(1):
-            Rounds(store).run(wait=False)
+            RoundRunner(store).run(wait=False)
     return imported
 
 
@@ -102,7 +103,7 @@ def _fill(
     record_origin(tx, source, plan.options)  # first, so that an edit during the import is noticed
     features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
     copies = CopyFinder([*features, *survey.watched])
-    labels: dict[int, str] = {}
+    labels: dict[int, Names] = {}
     marks: list[Event] = []
     for chunk in source.chunks():
         survey.see(chunk)
@@ -122,7 +123,8 @@ def _fill(
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
     tx.events.append(*marks)
     refresh_states(tx, (event.item_id or 0 for event in marks))
-    conflicts = save_labels(tx, {row: ids[name] for row, name in labels.items()})
+    answers = {names: tuple(sorted(ids[name] for name in names)) for names in {*labels.values()}}
+    conflicts = save_labels(tx, {row: answers[names] for row, names in labels.items()})
     return Imported(
         rows=copies.rows,
         copies=copies.copies,
@@ -143,7 +145,7 @@ def _marks(chunk: Chunk, names: list[str], first_row: int) -> Iterator[Event]:
                 yield Event(kind, item_id=row, detail=detail)
 
 
-def save_labels(tx: Transaction, labels: Mapping[int, int]) -> list[str]:
+def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:
     """Save imported labels, and return a warning if some conflict on copies."""
     pairs = iter(labels.items())
     while chunk := dict(islice(pairs, _LABELS_AT_ONCE)):

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from qbc_labeling.columns import Column, Kind, LeftOut
-from qbc_labeling.model.cells import as_days, as_number, as_text, stripped
+from qbc_labeling.kinds.cells import as_days, as_number, as_text, stripped
 
 _MARKERS = {"?", "-", "--", "—", "–", ".", "na", "n/a", "n.a.", "nan", "null", "none", "nil"}
 _MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf", "#n/a", "#div/0!"}

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from qbc_labeling.columns import Column
-from qbc_labeling.model.cells import as_number, as_text
+from qbc_labeling.kinds.cells import as_number, as_text
 from qbc_storage.files import Row
 from qbc_storage.store import Transaction
 

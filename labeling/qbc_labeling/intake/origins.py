@@ -6,15 +6,13 @@ import os
 import shlex
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from qbc_labeling.view import SessionView
 from qbc_storage.files import ReadOptions, Source
 from qbc_storage.files.fingerprints import content_digest, is_database, stamp
 from qbc_storage.location import is_url
-
-if TYPE_CHECKING:
-    from qbc_labeling.session import Session
-    from qbc_storage.store import Transaction
+from qbc_storage.store import Transaction
 
 
 def names_a_session(argument: str) -> bool:
@@ -42,25 +40,20 @@ def record_origin(tx: Transaction, source: Source, options: ReadOptions) -> None
     }
     if source.path is not None:
         origin |= {"stamp": stamp(source.path), "sha256": content_digest(source.path)}
-    tx.settings.update(sources=[*origins(tx), origin])
+    tx.settings.update(sources=[*tx.settings.get("sources", []), origin])
 
 
-def origins(tx: Transaction) -> list[dict[str, Any]]:
-    return list(tx.settings.get("sources", []))
-
-
-def source_change(session: Session, file: str | os.PathLike[str]) -> str | None:
+def source_change(view: SessionView, file: str | os.PathLike[str]) -> str | None:
     """What to do, if ``file`` is not a file whose rows the session holds. Else None."""
     path = Path(file)
-    with session.store.read() as tx:
-        known = [origin for origin in origins(tx) if "sha256" in origin]
+    known = [origin for origin in view.origins() if "sha256" in origin]
     if not known or not path.exists():
         return None
     if stamp(path) in [origin["stamp"] for origin in known]:
         return None
     if content_digest(path) in [origin["sha256"] for origin in known]:
         return None
-    place = str(session.store.location)
+    place = str(view.location)
     what = (
         f"{path} has changed since {place} was made"
         if any(origin["name"] == path.name for origin in known)

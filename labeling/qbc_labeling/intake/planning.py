@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
+from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
 from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder, declared_classes
 from qbc_labeling.intake.column_lookup import find_column, find_columns
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.guessing import Guesser
-from qbc_labeling.intake.import_options import ImportOptions, Names, as_list
+from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
 from qbc_storage.files.chunks import Chunk
@@ -94,7 +96,7 @@ class ImportPlan:
         """What was understood, a line for the file and one for each sort of column."""
         return [describe_format(self.source), *describe_columns(self.columns)]
 
-    def set_classes(self, classes: Names | Mapping[str, str]) -> None:
+    def set_classes(self, classes: OneOrMore | Mapping[str, str]) -> None:
         self.declared = declared_classes(ImportOptions(classes=classes))
 
     def set_column(self, name: str, *, role: Role | None = None, kind: Kind | None = None) -> None:
@@ -127,7 +129,9 @@ class ImportPlan:
         return next((n for n, column in enumerate(self.columns) if column.role == role), None)
 
     def class_finder(self) -> ClassFinder:
-        return ClassFinder(self.declared, as_list(self.options.gaps or ()))
+        return ClassFinder(
+            self.declared, ANSWER_TYPES[Settings.answer_type], as_list(self.options.gaps or ())
+        )
 
     @property
     def label_name(self) -> str | None:
@@ -174,7 +178,7 @@ class ImportPlan:
 
     def _apply_options(self) -> None:
         options = self.options
-        wishes: list[tuple[Names, Role, Kind | None]] = [
+        wishes: list[tuple[OneOrMore, Role, Kind | None]] = [
             *((name, "feature", kind) for name, kind in options.kinds.items()),
             (options.text_column, "feature", "text"),
             (options.show_column, "show", None),

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from qbc_labeling.intake.class_names import some
 from qbc_labeling.intake.planning import ImportPlan
-from qbc_labeling.model.cells import as_text, stripped
+from qbc_labeling.kinds.cells import as_text, stripped
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, limits
 from qbc_storage.files.chunks import Chunk
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, short_list
 
 _KEPT_CELLS = 200
 _SPREAD_ROWS = 1000
@@ -60,7 +59,7 @@ class Survey:
             new = plan.reconsider(column.name, cells)
             if (new.role, new.kind) != (column.role, column.kind):
                 changed.append(f"{new.name!r} ({new.kind})")
-        notice = f"Later rows differ from the first ones, so the model reads {some(changed)}."
+        notice = f"Later rows differ from the first ones, so the model reads {short_list(changed)}."
         return [notice] if changed else []
 
     def warnings(self) -> list[str]:

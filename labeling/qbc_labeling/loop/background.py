@@ -9,24 +9,27 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Protocol
 from uuid import uuid4
 
 import psutil
 
+from qbc_labeling.loop.updates import Update
 from qbc_plugin.errors import QbcError
+from qbc_storage.store import Store
 
 if TYPE_CHECKING:
-    from qbc_labeling.session import Session
+    from qbc_labeling.learners.base import Learner, Pool
 
 _RESTARTS = 3
 
 
-class Update(NamedTuple):
-    kind: Literal["started", "finished", "failed", "notice", "embedding"]
-    text: str = ""
-    done: int = 0
-    total: int = 0
+class OpenSession(Protocol):
+    store: Store
+    lease_seconds: float
+    make_learner: Callable[[Pool], Learner] | None
+
+    def keep_alive(self) -> None: ...
 
 
 class BackgroundRounds:
@@ -36,7 +39,7 @@ class BackgroundRounds:
     at once. A user's own learner lives in this process, so it gets a thread.
     """
 
-    def __init__(self, session: Session, notify: Callable[[Update], None]) -> None:
+    def __init__(self, session: OpenSession, notify: Callable[[Update], None]) -> None:
         self._session = session
         self._notify = notify
         self._holder = uuid4().hex
@@ -46,7 +49,7 @@ class BackgroundRounds:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        run = self._run_here if self._session.make_trainer else self._run_apart
+        run = self._run_here if self._session.make_learner else self._run_apart
         for target in (run, self._keep_leases):
             threading.Thread(target=target, daemon=True).start()
 
@@ -70,12 +73,12 @@ class BackgroundRounds:
             self._notify(update)
 
     def _run_here(self) -> None:
-        from qbc_labeling.loop.rounds import Rounds
+        from qbc_labeling.loop.rounds import RoundRunner
         from qbc_labeling.loop.worker import Worker
 
         store = self._session.store
         try:
-            rounds = Rounds(store, self._session.make_trainer, holder=self._holder)
+            rounds = RoundRunner(store, self._session.make_learner, holder=self._holder)
         except QbcError as error:
             self._send(Update("failed", str(error)))
         else:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from qbc_labeling.loop.pool import StoredPool
-from qbc_labeling.loop.pool_features import row_places
-from qbc_labeling.loop.training import Ints
+from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.learners.pool_features import row_places
+from qbc_plugin.arrays import Ints
 from qbc_storage.store import Store
 
 # A large pool is embedded in part: rounds sample it anyway, and each vector takes about 1 kB.
@@ -21,7 +21,9 @@ class EmbeddingPlan:
         places = row_places(len(pool))[pool.originals]
         self._order = pool.originals[np.argsort(places)][:MOST_EMBEDDED]
         with store.read() as tx:
-            self._have = np.isin(self._order, np.array(tx.embeddings.ids(), dtype=np.int64))
+            self._have = np.isin(
+                self._order, np.array(tx.vectors.ids(pool.embed_model or ""), dtype=np.int64)
+            )
         self.needed = min(needed, len(self._order))
 
     @property

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from qbc_labeling.status import regrouped_since
+from qbc_labeling.goals.base import Goal
+from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Store, Transaction
 
@@ -12,16 +13,7 @@ LOCK_SECONDS = 8.0
 _FEWEST_WAITING = 15
 
 
-def spacing(labels: int) -> int:
-    """Labels between rounds. A round costs more as labels grow, and changes less."""
-    return max(2, labels // 25)
-
-
-def queue_size(labels: int) -> int:
-    return min(max(40, 2 * spacing(labels)), 400)
-
-
-def round_is_due(tx: Transaction) -> bool:
+def round_is_due(tx: Transaction, goal: Goal) -> bool:
     latest = tx.rounds.latest()
     if latest is None or latest.item_count != tx.items.count():
         return True
@@ -29,7 +21,7 @@ def round_is_due(tx: Transaction) -> bool:
         return False
     changes = tx.events.count(["label", "import", "settle", "undo", "redo"], latest.revision)
     return (
-        changes >= spacing(latest.labels)
+        changes >= goal.spacing(latest.labels)
         or tx.queue.waiting() < _FEWEST_WAITING
         or regrouped_since(tx, latest.revision)
     )

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import connection
 
-from qbc_labeling.loop.background import Update
-from qbc_labeling.loop.rounds import Rounds
+from qbc_labeling.loop.rounds import RoundRunner
 from qbc_labeling.loop.schedule import round_is_due
+from qbc_labeling.loop.updates import Update
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
 from qbc_storage.store import Store
@@ -20,11 +20,12 @@ _IDLE_SECONDS = 1.0
 
 
 class Worker:
-    def __init__(self, store: Store, rounds: Rounds, send: Callable[[Update], None]) -> None:
+    def __init__(self, store: Store, rounds: RoundRunner, send: Callable[[Update], None]) -> None:
         self._store = store
         self._rounds = rounds
         self._send = send
         self._failed_at: int | None = None
+        self._just_started = True
 
     def work(self, poked: threading.Event, stopped: threading.Event) -> None:
         while not stopped.is_set():
@@ -43,9 +44,12 @@ class Worker:
     def _run_round(self) -> bool:
         with self._store.read() as tx:
             revision, latest = tx.events.revision(), tx.rounds.latest()
-            due = round_is_due(tx)
-        plan = self._rounds.embeddings
+            due = round_is_due(tx, self._rounds.snapshots.goal)
+        plan = self._rounds.snapshots.embeddings
         newly_embedded = plan and plan.ready and latest and not latest.committee.get("embedded")
+        # The figure on show must be of the learner that an export from this screen would use.
+        due |= bool(self._just_started and latest and not self._rounds.made(latest))
+        self._just_started = False
         if revision == self._failed_at or not (due or newly_embedded):
             return False
         self._send(Update("started"))
@@ -61,13 +65,13 @@ class Worker:
         return saved is not None
 
     def _embed(self) -> bool:
-        self._rounds.follow_session()
-        plan = self._rounds.embeddings
+        self._rounds.snapshots.follow_session()
+        plan = self._rounds.snapshots.embeddings
         if plan is None or plan.finished:
             return False
         was_ready = plan.ready
-        self._rounds.embed_more()
-        if self._rounds.embeddings and not was_ready:
+        self._rounds.snapshots.embed_more()
+        if self._rounds.snapshots.embeddings and not was_ready:
             self._send(Update("embedding", done=min(plan.done, plan.needed), total=plan.needed))
         return True
 
@@ -90,7 +94,7 @@ def main() -> None:
     while True:
         # Only the start can fail so: once at work, the worker waits for the server itself.
         with suppress(ConnectionLostError), Store(address) as store:
-            rounds = Rounds(store, holder=holder, notify=lambda t: send(Update("notice", t)))
+            rounds = RoundRunner(store, holder=holder, notify=lambda t: send(Update("notice", t)))
             Worker(store, rounds, send).work(poked, threading.Event())
         time.sleep(_IDLE_SECONDS)
 

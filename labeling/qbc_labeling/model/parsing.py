@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from qbc_labeling.columns import Column
-from qbc_labeling.model.cells import as_category, as_days, as_number, as_text
+from qbc_labeling.kinds.cells import as_category, as_days, as_number, as_text
 from qbc_plugin.errors import QbcError
 
 

@@ -6,13 +6,15 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from typing import TYPE_CHECKING
 
-from qbc_labeling.classes import ClassSet
 from qbc_labeling.columns import ADDED, Column
-from qbc_labeling.intake.origins import origins
-from qbc_labeling.model.cells import as_text
-from qbc_labeling.states import labels_of_originals
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.states import answers_of_originals
+from qbc_labeling.results.fitted import current_round, named_model
+from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
 from qbc_storage.files.fingerprints import is_database
@@ -21,8 +23,7 @@ from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
-    from qbc_labeling.results.predictor import Predictor
-    from qbc_labeling.session import Session
+    from qbc_labeling.loop.rounds import RoundResult
 
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
@@ -30,7 +31,7 @@ _HISTORY = "event at annotator kind class reason seconds suggested undone refers
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class ExportOptions:
     predictions: bool = False
     min_confidence: float | None = None  # implies predictions; those below it stay blank
     labelled: bool = False  # only the rows that get a class
@@ -43,9 +44,9 @@ class Selection:
 
 
 def export_rows(
-    session: Session,
+    view: SessionView,
     target: Target,
-    selection: Selection,
+    options: ExportOptions,
     *,
     force: bool = False,
     raw: bool = False,
@@ -53,18 +54,16 @@ def export_rows(
 ) -> Written:
     """The rows in source order, with their own cells and the added columns."""
     check_output(target, force)
-    predictor = None
-    if selection.predictions or selection.min_confidence is not None:
-        with session.store.read() as tx:
+    fitted = None
+    if options.predictions or options.min_confidence is not None:
+        with view.read() as tx:
             wanted = tx.states.covered_rows() < tx.items.count()
         if wanted:
-            from qbc_labeling.results.predictor import Predictor
-
-            predictor = Predictor(session)
-    with session.store.read() as tx:
-        table = _Table(tx, session.settings.columns, selection, predictor)
+            fitted = current_round(view)
+    with view.read() as tx:
+        table = _Table(tx, view.settings.columns, options, fitted)
         written = write_table(target, table.fields, table.batches(progress), force=force, raw=raw)
-        dialects = [origin["understood"] for origin in origins(tx)]
+    dialects = [origin["understood"] for origin in view.origins()]
     other = any(
         d.get("delimiter") == ";" or d.get("encoding", "utf-8") != "utf-8" for d in dialects
     )
@@ -80,15 +79,16 @@ class _Table:
         self,
         tx: Transaction,
         columns: Sequence[Column],
-        selection: Selection,
-        predictor: Predictor | None,
+        options: ExportOptions,
+        fitted: RoundResult | None,
     ) -> None:
         self._tx, self._columns = tx, columns
-        self._selection, self._predictor = selection, predictor
+        self._options, self._fitted = options, fitted
         self._states = {state.item_id: state for state in tx.states.all()}
-        self._inherited = labels_of_originals(self._states.values())
-        self._names = {stored.id: stored.name for stored in ClassSet(tx).by_id.values()}
-        self._marks = ["flagged", "note"] if selection.notes or selection.flagged else []
+        self._classes = ClassSet(tx)
+        self._inherited = answers_of_originals(self._states.values(), self._classes)
+        self._label = cache(self._classes.label)
+        self._marks = ["flagged", "note"] if options.notes or options.flagged else []
         if any(state.agreement not in (None, "awaited") for state in self._states.values()):
             self._marks.append("agreement")
         added = [*ADDED, *(Column(f"qbc_{mark}") for mark in self._marks)]
@@ -100,35 +100,43 @@ class _Table:
         count, size = self._tx.items.count(), min(5000, 1 + _PAGE_CELLS // len(self._columns))
         for start in range(0, count, size):
             items = self._tx.items.page(start, size)
-            if self._selection.flagged:
+            if self._options.flagged:
                 items = [i for i in items if i.id in self._states and self._states[i.id].flagged]
             verdicts = [self._verdict(item) for item in items]
             self._predict(items, verdicts)
             yield [
                 self._own_cells(item) + verdict + self._marks_of(self._states.get(item.id))
                 for item, verdict in zip(items, verdicts, strict=True)
-                if verdict[0] is not None or not self._selection.labelled
+                if verdict[0] is not None or not self._options.labelled
             ]
             if progress:
                 progress(min(1, (start + size) / count))
 
     def _verdict(self, item: StoredItem) -> Row:
         state = self._states.get(item.id)
-        if state is not None and state.class_id is not None:
-            return [self._names[state.class_id], state.source, None]
+        if state is not None and state.answer is not None:
+            return [self._label(state.answer), state.source, None]
         if item.original in self._inherited:
-            return [self._names[self._inherited[item.original]], "duplicate", None]
+            return [self._label(self._inherited[item.original]), "duplicate", None]
         return [None, None, None]
 
     def _predict(self, items: list[StoredItem], verdicts: list[Row]) -> None:
-        if self._predictor is None:
+        """Rows added since the fit get no prediction."""
+        if self._fitted is None:
             return
+        import numpy as np
+
         blank = [(item, v) for item, v in zip(items, verdicts, strict=True) if v[0] is None]
-        guesses = self._predictor.of_items([item.original for item, _ in blank])
+        rows = np.unique(np.array([item.original for item, _ in blank], dtype=np.int64))
+        rows = rows[rows < len(self._fitted.snapshot.pool)]
+        codes, confidences = self._fitted.fit.predict(rows)
+        answers = map(self._classes.answer_type.answer, codes.tolist())
+        said = zip(map(self._label, answers), confidences.round(4).tolist(), strict=True)
+        predictions = dict(zip(rows.tolist(), said, strict=True))
         for item, verdict in blank:
-            name, confidence = guesses.get(item.original, (None, -1.0))
-            if confidence >= (self._selection.min_confidence or 0):
-                verdict[:] = name, "model", confidence
+            label, confidence = predictions.get(item.original, (None, 0))
+            if label is not None and confidence >= (self._options.min_confidence or 0):
+                verdict[:] = label, "model", confidence
 
     def _own_cells(self, item: StoredItem) -> Row:
         whole = len(self._kept) == len(item.cells)
@@ -140,11 +148,11 @@ class _Table:
 
 
 def export_history(
-    session: Session, target: Target, *, force: bool = False, raw: bool = False
+    view: SessionView, target: Target, *, force: bool = False, raw: bool = False
 ) -> Written:
     """A row for each event, undone ones and notes included, beside its item's shown cells."""
     check_output(target, force)
-    shown = [(n, column) for n, column in enumerate(session.settings.columns) if column.shown]
+    shown = [(n, column) for n, column in enumerate(view.settings.columns) if column.shown]
     fields = [*(Column(f"qbc_{name}") for name in _HISTORY.split()), *(c for _, c in shown)]
 
     def batches(tx: Transaction) -> Iterator[list[Row]]:
@@ -158,7 +166,7 @@ def export_history(
                 for e in part
             ]
 
-    with session.store.read() as tx:
+    with view.read() as tx:
         return write_table(target, fields, batches(tx), force=force, raw=raw)
 
 
@@ -168,7 +176,7 @@ def _event_cells(event: Event, classes: ClassSet) -> Row:
         datetime.fromtimestamp(event.at, UTC).isoformat(timespec="seconds"),
         event.annotator,
         event.kind,
-        None if event.class_id is None else classes.by_id[event.class_id].name,
+        classes.label_then(event.answer),
         event.reason,
         None if event.seconds is None else round(event.seconds, 3),
         event.suggested,
@@ -179,12 +187,11 @@ def _event_cells(event: Event, classes: ClassSet) -> Row:
     ]
 
 
-def export_model(session: Session, target: Target, *, force: bool = False) -> None:
+def export_model(view: SessionView, target: Target, *, force: bool = False) -> None:
     """A scikit-learn pipeline in the skops format, for `load_model`."""
     from qbc_labeling.model.saving import save_model
-    from qbc_labeling.results.predictor import Predictor
 
     if is_database(target):
         raise QbcError(f"{target} is a session, which an export never replaces; choose another.")
     with atomic_path(target, force) as draft:
-        save_model(Predictor(session).pipeline, draft)
+        save_model(named_model(view), draft)

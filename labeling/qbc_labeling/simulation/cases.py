@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qbc_labeling.classes import ClassSet
 from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import ImportPlan
-from qbc_labeling.loop.pool import StoredPool
-from qbc_labeling.loop.training import Floats, Ints
+from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.settings import Settings
+from qbc_plugin.arrays import Floats, Ints
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Store
 
@@ -78,8 +78,11 @@ class _KnownRows:
         self._store, self._pool = store, StoredPool(store)
         self._settings = self._pool.settings
         with store.read() as tx:
-            self._classes = [(c.name, c.description) for c in ClassSet(tx).active]
-            known = sorted((s.item_id, s.original, s.class_id) for s in tx.states.labelled())
+            classes = ClassSet(tx)
+            self._classes = [(c.name, c.description) for c in classes.active]
+            known = sorted(
+                (s.item_id, s.original, classes.code(s.answer)) for s in tx.states.labelled()
+            )
         self._rows, self._originals, self._truth = np.array(known, np.int64).reshape(-1, 3).T
         if (found := len(np.unique(self._truth))) < 2:
             raise QbcError(

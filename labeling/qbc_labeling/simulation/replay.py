@@ -12,14 +12,14 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
-from qbc_labeling.classes import create_classes
-from qbc_labeling.loop.queueing import Strategy
-from qbc_labeling.loop.trainer import CommitteeTrainer
-from qbc_labeling.loop.training import Ints, Outcome, Task
+from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.learners.queueing import Strategy
+from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.model.views import Views
 from qbc_labeling.session import Session
 from qbc_labeling.simulation.cases import Case
 from qbc_labeling.simulation.results import Run
+from qbc_plugin.arrays import Ints
 from qbc_storage.creating import create_store
 from qbc_storage.store import Store
 
@@ -27,33 +27,35 @@ ANNOTATOR = "simulation"
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunSettings:
     case: Case
     strategy: Strategy
     checkpoints: list[int]  # the label counts at which a round runs
-    trainer_options: dict[str, Any]
+    learner_options: dict[str, Any]
     keep_session: bool = False
 
 
-def run_trial(trial: Trial, on_round: Callable[[], None] | None = None) -> tuple[Run, bytes | None]:
+def run_once(
+    wanted: RunSettings, on_round: Callable[[], None] | None = None
+) -> tuple[Run, bytes | None]:
     """The run, and its session's file if that is wanted. A worker may share no disk with us."""
-    case, predictions, estimates = trial.case, [], []
+    case, predictions, estimates = wanted.case, [], []
     with TemporaryDirectory(prefix="qbc-") as folder:
         path = Path(folder) / "run.qbc"
-        with replaying(case, path, strategy=trial.strategy, **trial.trainer_options) as replay:
+        with replaying(case, path, strategy=wanted.strategy, **wanted.learner_options) as replay:
             replay.session.retrain()
-            for labels in trial.checkpoints:
+            for labels in wanted.checkpoints:
                 replay.label_up_to(labels)
                 replay.session.retrain()
                 predictions.append(replay.predict_held_out())
                 estimates.append(replay.session.accuracy())
                 if on_round:
                     on_round()
-        saved = path.read_bytes() if trial.keep_session else None
+        saved = path.read_bytes() if wanted.keep_session else None
     right = np.array(predictions) == case.test_truth
     recalls = [right[:, case.test_truth == c].mean(axis=1) for c in np.unique(case.test_truth)]
     run = Run(
-        strategy=strategy_name(trial.strategy),
+        strategy=strategy_name(wanted.strategy),
         seed=case.settings.seed,
         accuracy=right.mean(axis=1).tolist(),
         balanced_accuracy=np.mean(recalls, axis=0).tolist(),
@@ -70,17 +72,20 @@ def strategy_name(strategy: Strategy) -> str:
 
 
 @contextmanager
-def replaying(case: Case, path: Path, **trainer_options: Any) -> Iterator["Replay"]:
+def replaying(case: Case, path: Path, **learner_options: Any) -> Iterator["Replay"]:
     with create_store(path) as tx:
         tx.items.append(case.cells, case.originals.tolist())
         case.settings.save(tx)
         create_classes(tx, case.classes)
         if case.vectors is not None:
             rows = np.unique(case.originals).tolist()
-            tx.embeddings.put({row: case.vectors[row].astype("<f2").tobytes() for row in rows})
+            tx.vectors.put(
+                str(case.settings.embed_model),
+                {row: case.vectors[row].astype("<f2").tobytes() for row in rows},
+            )
     # The number of threads changes how sums round, and through that which items are asked.
     with threadpool_limits(1), Session(Store(path, durable=False), ANNOTATOR) as session:
-        session.make_trainer = partial(_Examinee, **trainer_options)
+        session.make_learner = partial(CommitteeLearner, **learner_options)
         yield Replay(session, case)
 
 
@@ -89,6 +94,7 @@ class Replay:
 
     def __init__(self, session: Session, case: Case) -> None:
         self.session = session
+        self.classes = session.view.classes()
         self.answers = case.truth  # by row of the pool
         self.asked: list[int] = []
         self._case = case
@@ -96,26 +102,18 @@ class Replay:
 
     def label_up_to(self, labels: int) -> None:
         while len(self.asked) < labels and (item := self.session.next()):
-            self.session.label(item, self._case.classes[self.answers[item.row]][0])
+            answer = self.classes.answer_type.answer(int(self.answers[item.row]))
+            self.session.label(item, self.classes.label(answer))
             self.asked.append(item.row)
 
     def predict_held_out(self) -> Ints:
-        """What the last round's committee says. Until it has two classes, it knows one."""
-        trainer = self.session.rounds.trainer
-        assert isinstance(trainer, _Examinee)
-        labels = trainer.task.labels
-        if len(np.unique(labels)) < 2:
-            return np.full(len(self._case.test_rows), labels[0])
-        model = trainer.model(trainer.task)
+        """What the last round's fit says. Until it has two classes, it knows one."""
+        assert self.session.rounds.last is not None
+        fit = self.session.rounds.last.fit
+        if fit.votes is None:
+            return np.full(len(self._case.test_rows), fit.given.labels[0])
+        model = fit.model()
         if self._held_out is None:
             space = model["features"].space_
             self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
         return np.asarray(model["committee"].predict(self._held_out))
-
-
-class _Examinee(CommitteeTrainer):
-    """The default trainer. It remembers its last task, whose committee needs no second fit."""
-
-    def train(self, task: Task) -> Outcome:
-        self.task = task
-        return super().train(task)

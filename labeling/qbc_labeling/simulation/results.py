@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtrit
 
-from qbc_labeling.loop.training import Floats
-from qbc_labeling.status import Accuracy
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_plugin.arrays import Floats
 
 RANDOM = "random"
 
@@ -21,7 +21,7 @@ class Run:
     seed: int
     accuracy: list[float]  # on the held-out rows
     balanced_accuracy: list[float]
-    estimates: list[Accuracy | None]  # what the session said of its unlabelled rows
+    estimates: list[Estimate | None]  # what the session said of its unlabelled rows
     asked: list[int]  # in order, by position in the source
 
 

@@ -13,13 +13,13 @@ from typing import Any
 import pandas as pd
 
 from qbc_labeling.intake.planning import ImportOptions, plan_import
-from qbc_labeling.loop.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
+from qbc_labeling.learners.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
 from qbc_labeling.parallel import check_parallel, parallel_map
 from qbc_labeling.simulation.cases import make_cases
-from qbc_labeling.simulation.replay import Trial, run_trial, strategy_name
+from qbc_labeling.simulation.replay import RunSettings, run_once, strategy_name
 from qbc_labeling.simulation.results import RANDOM, Run, Simulation
 from qbc_plugin.errors import QbcError
-from qbc_storage.creating import copy_session
+from qbc_storage.copying import copy_session
 from qbc_storage.location import FileLocation, Where, locate
 from qbc_storage.store import session_exists
 
@@ -78,29 +78,27 @@ def simulate(
         warnings.warn(f"The pool has only {most:,} items, so that is the budget.", stacklevel=2)
         budget = most
     checkpoints = [*range(batch, budget, batch), budget]
-    trainer_options = {"committee": committee, "prune": prune}
+    learner_options = {"committee": committee, "prune": prune}
     pairs = [(case, each) for case in cases for each in strategies]
-    trials = [
-        Trial(case, each, checkpoints, trainer_options, session is not None and not number)
+    wanted = [
+        RunSettings(case, each, checkpoints, learner_options, session is not None and not number)
         for number, (case, each) in enumerate(pairs)
     ]
-    results = list(_run(trials, jobs, scheduler, progress or (lambda _: None)))
+    results = list(_run(wanted, jobs, scheduler, progress or (lambda _: None)))
     if session is not None and (saved := results[0][1]):
         _save(saved, session, force)
     return Simulation(checkpoints, [run for run, _ in results])
 
 
 def _run(
-    trials: list[Trial], jobs: int, scheduler: str | None, progress: Callable[[float], None]
+    wanted: list[RunSettings], jobs: int, scheduler: str | None, progress: Callable[[float], None]
 ) -> Iterator[tuple[Run, bytes | None]]:
     if jobs == 1 and scheduler is None:
-        done, rounds = count(1), len(trials) * len(trials[0].checkpoints)
-        yield from map(partial(run_trial, on_round=lambda: progress(next(done) / rounds)), trials)
+        done, rounds = count(1), len(wanted) * len(wanted[0].checkpoints)
+        yield from map(partial(run_once, on_round=lambda: progress(next(done) / rounds)), wanted)
         return
-    for number, result in enumerate(
-        parallel_map(run_trial, trials, jobs=jobs, scheduler=scheduler)
-    ):
-        progress((number + 1) / len(trials))
+    for number, result in enumerate(parallel_map(run_once, wanted, jobs=jobs, scheduler=scheduler)):
+        progress((number + 1) / len(wanted))
         yield result
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Estimate, wilson
+from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_reporting.terms import Codes, tally
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Estimate, Z, pool_weights
-from qbc_labeling.loop.training import NO_CLASS, Floats, Ints
+from qbc_labeling.estimates.intervals import Estimate, Z
+from qbc_labeling.estimates.pool_means import pool_weights
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.scope import Scope
 
 _DRAWS = 2000

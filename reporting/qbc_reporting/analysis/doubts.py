@@ -4,34 +4,33 @@ import textwrap
 
 import numpy as np
 
-from qbc_labeling.classes import ClassSet
-from qbc_labeling.loop.training import NO_CLASS, Votes
-from qbc_labeling.model.cells import as_text
-from qbc_labeling.review import most_doubted
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.settings import Settings
+from qbc_labeling.view import SessionView
+from qbc_plugin.arrays import NO_CLASS
 from qbc_reporting.findings import Doubt, Doubts
-from qbc_storage.store import Transaction
 
 _LISTED = 20
 _TEXT_LENGTH = 120
 
 
-def doubts(tx: Transaction, settings: Settings, votes: Votes | None) -> Doubts:
+def doubts(view: SessionView, votes: Votes | None) -> Doubts:
     if votes is None:
         return Doubts(0, 0, 0, [])
-    rows = [ask.item_id for ask in most_doubted(tx, len(votes.items), votes)]
-    originals = tx.items.originals(rows)
+    rows = view.doubted_rows(votes)
+    originals = view.originals(rows)
     places = np.searchsorted(votes.items, [originals[row] for row in rows])
     # With its only example held out a class can't win, so that vote says nothing of the label.
     _, of_class, examples = np.unique(votes.labels, return_inverse=True, return_counts=True)
     judged = (examples[of_class] > 1) & (votes.predicted != NO_CLASS)
     order = [i for i in np.argsort(-votes.confidence[places], kind="stable") if judged[places[i]]]
     rows, places = [rows[i] for i in order], places[order]
-    classes, stored = ClassSet(tx), tx.items.get(rows[:_LISTED])
+    classes, stored = view.classes(), view.rows(rows[:_LISTED])
     worst = []
     for row, place in zip(rows[:_LISTED], places, strict=False):
         label, predicted = classes.names([votes.labels[place], votes.predicted[place]])
-        text = _excerpt(stored[row].cells, settings)
+        text = _excerpt(stored[row].cells, view.settings)
         worst.append(Doubt(row, label, predicted, float(votes.confidence[place]), text))
     typical = np.median(votes.pool_confidence if len(votes.pool) else votes.confidence)
     sure = (votes.confidence >= typical) & judged

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.loop.training import Floats
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_plugin.arrays import Floats
 from qbc_reporting.analysis.scope import (
     SIGNED,
     Scope,

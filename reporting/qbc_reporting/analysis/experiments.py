@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from qbc_labeling.loop.training import NO_CLASS, Floats, Ints
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.error_terms import estimate_terms
 from qbc_reporting.analysis.scope import Scope
 from qbc_reporting.findings import Trial

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean, within
 from qbc_reporting.findings import MemberFigures, Pruning
 from qbc_reporting.terms import summarise, tally

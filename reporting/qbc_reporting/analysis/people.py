@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from qbc_labeling.loop.training import NO_CLASS, Floats, Ints
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.agreement import krippendorff_alpha
 from qbc_reporting.analysis.error_terms import estimate_terms
 from qbc_reporting.analysis.reading import Answers, Facts
@@ -38,7 +38,7 @@ def team(facts: Facts, scope: Scope | None) -> Team | None:
     by_person = _grouped([e for e in facts.events if not e.undone], lambda e: e.annotator or "")
     if len(by_person) < 2:
         return None
-    drawn = {draw.item for draw in facts.audit}
+    drawn = {draw.item_id for draw in facts.audit}
     audit = [item for item in facts.answers if item.original in drawn]
     queried = [item for item in facts.answers if item.original not in drawn]
     voted = {}

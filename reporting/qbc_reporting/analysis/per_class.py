@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qbc_labeling.estimates.pool_means import Estimate, wilson
-from qbc_labeling.loop.training import Floats
+from qbc_labeling.estimates.intervals import Estimate, wilson
+from qbc_plugin.arrays import Floats
 from qbc_reporting.analysis.confusion import cross_table, pool_classes, positions
 from qbc_reporting.analysis.reading import Facts
 from qbc_reporting.analysis.scope import Scope, moved

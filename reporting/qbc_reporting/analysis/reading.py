@@ -6,18 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qbc_labeling import Session
-from qbc_labeling.audit import AuditItem, audit_items
-from qbc_labeling.classes import ClassSet
-from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.loop.saved_votes import load_votes
-from qbc_labeling.loop.training import Votes
-from qbc_labeling.states import answers, labels_of_originals
-from qbc_labeling.status import Status, read_status, regrouped_since
+from qbc_labeling.goals.base import Status
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.round_votes import Votes
+from qbc_labeling.ledger.states import answers, codes_of_originals
+from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.doubts import doubts
 from qbc_reporting.findings import Doubts, Overview
-from qbc_storage.records import Event, Round, State
-from qbc_storage.store import Transaction
+from qbc_storage.records import Draw, Event, Round
 
 
 class Voted(NamedTuple):
@@ -40,41 +36,46 @@ class Facts:
     conflicts: int
     events: list[Event]  # labels and skips, undone ones too
     answers: list[Answers]
-    audit: list[AuditItem]
+    audit: list[Draw]
     rounds: list[Round]
     voted: list[Voted]  # oldest first
     doubts: Doubts
 
 
-def read_facts(session: Session, fresh: Voted | None = None) -> Facts:
+def read_facts(session: SessionView, fresh: Voted | None = None) -> Facts:
     """``fresh`` is a round that was never saved, to be taken as the latest."""
-    with session.store.read() as tx:
-        classes, states = ClassSet(tx), tx.states.labelled()
-        rounds = tx.rounds.all() + ([fresh.record] if fresh else [])
-        voted = saved_votes(tx, rounds) + ([fresh] if fresh else [])
-        events = tx.events.find(["label", "skip"])
-        status = read_status(tx, fresh.record if fresh else None)
-        covered = _covered(tx, states)
-        overview = _overview(session, tx, status, covered.total(), rounds, fresh is not None)
+    with session.at_one_moment() as view:
+        classes, states = view.classes(), view.labelled()
+        rounds = view.rounds() + ([fresh.record] if fresh else [])
+        voted = saved_votes(view, rounds) + ([fresh] if fresh else [])
+        events, status = (
+            view.events(["label", "skip"]),
+            view.status(fresh.record if fresh else None),
+        )
+        labelled = Counter(classes.answer_type.code(state.answer or ()) for state in states)
+        covered, copies = labelled.copy(), view.copies()
+        answered = Counter(state.original for state in states)
+        for original, label in codes_of_originals(states, classes).items():
+            covered[label] += copies.get(original, 1) - answered[original]
         return Facts(
-            overview=overview,
+            overview=_overview(view, status, covered.total(), rounds, fresh is not None),
             classes={stored.id: stored.name for stored in classes.active},
-            labelled=Counter(tx.states.class_counts()),
+            labelled=labelled,
             covered=covered,
             imported=sum(state.source == "imported" for state in states),
             conflicts=status.conflicts,
             events=events,
-            answers=_answers(tx, events, classes),
-            audit=audit_items(tx),
+            answers=_answers(view, events, classes),
+            audit=view.draws(),
             rounds=rounds,
             voted=voted,
-            doubts=doubts(tx, session.settings, voted[-1].votes if voted else None),
+            doubts=doubts(view, voted[-1].votes if voted else None),
         )
 
 
-def saved_votes(tx: Transaction, rounds: Sequence[Round]) -> list[Voted]:
-    kept = dict(tx.rounds.with_votes())
-    return [Voted(record, load_votes(tx, record.id)) for record in rounds if record.id in kept]
+def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[Voted]:
+    kept = view.kept_votes()
+    return [Voted(record, kept[record.id]) for record in rounds if record.id in kept]
 
 
 def own_learner(rounds: Sequence[Round]) -> str | None:
@@ -84,17 +85,16 @@ def own_learner(rounds: Sequence[Round]) -> str | None:
 
 
 def _overview(
-    session: Session,
-    tx: Transaction,
+    view: SessionView,
     status: Status,
     covered: int,
     rounds: Sequence[Round],
     retrained: bool,
 ) -> Overview:
-    earlier = bisect_left(rounds, True, key=lambda r: not regrouped_since(tx, r.revision))
+    earlier = bisect_left(rounds, True, key=lambda r: not view.regrouped_since(r.revision))
     return Overview(
-        name=session.settings.name,
-        location=str(session.store.location),
+        name=view.settings.name,
+        location=str(view.location),
         items=status.items,
         labelled=status.labelled,
         unlabelled=status.items - covered,
@@ -104,25 +104,21 @@ def _overview(
         labels_since=status.labels_since,
         regrouped_at=rounds[earlier - 1].labels if earlier else None,
         stale=status.stale,
-        accuracy=Estimate(*status.accuracy) if status.accuracy else None,
+        accuracy=status.accuracy,
         baseline=status.baseline,
         advice=status.advice,
     )
 
 
-def _covered(tx: Transaction, states: Sequence[State]) -> Counter[int]:
-    copies, answered = dict(tx.items.with_copies()), Counter(state.original for state in states)
-    rows = Counter(state.class_id for state in states if state.class_id is not None)
-    for original, label in labels_of_originals(states).items():
-        rows[label] += copies.get(original, 1) - answered[original]
-    return rows
-
-
-def _answers(tx: Transaction, events: Sequence[Event], classes: ClassSet) -> list[Answers]:
+def _answers(view: SessionView, events: Sequence[Event], classes: ClassSet) -> list[Answers]:
     by_item = defaultdict(list)
     for event in events:
         # A label that the committee put in doubt was picked for it, and seen: no fair second one.
         if event.item_id is not None and not event.undone and event.reason != "doubtful":
             by_item[event.item_id].append(event)
-    originals = tx.items.originals(by_item)
-    return [Answers(originals[item], answers(given, classes)) for item, given in by_item.items()]
+    originals = view.originals(by_item)
+    code = classes.answer_type.code
+    return [
+        Answers(originals[item], {who: code(a) for who, a in answers(given, classes).items()})
+        for item, given in by_item.items()
+    ]

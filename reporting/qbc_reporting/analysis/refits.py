@@ -1,19 +1,17 @@
 """The training that a report does, all of it in memory."""
 
 import itertools
-import time
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from qbc_labeling import Session
-from qbc_labeling.estimates.pool_means import Estimate
-from qbc_labeling.loop.batches import layout
-from qbc_labeling.loop.rounds import Snapshot
-from qbc_labeling.loop.trainer import CommitteeTrainer
-from qbc_labeling.loop.training import Floats, Ints, Pool
-from qbc_labeling.status import regrouped_since
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.learners.batches import layout
+from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.loop.snapshots import Snapshot
+from qbc_labeling.view import SessionView
+from qbc_plugin.arrays import Floats, Ints
 from qbc_reporting.analysis.reading import Voted, own_learner
 from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean
 from qbc_reporting.analysis.subpool import Subpool
@@ -33,18 +31,17 @@ _WIDENING = 2
 class Refitter:
     """The session's own kind of committee. A user's own learner is not in the session."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        with session.store.read() as tx:
-            latest, status = tx.rounds.latest(), session.status()
-            current = (
-                latest is not None
-                and latest.item_count == status.items
-                and status.labels_since <= OLD_SHARE * status.labelled
-                and latest.labels <= (1 + OLD_SHARE) * status.labelled
-                and not regrouped_since(tx, latest.revision)
-            )
-        self.possible = own_learner([latest] if latest else []) is None
+    def __init__(self, view: SessionView) -> None:
+        self._view, rounds, status = view, view.rounds(), view.status()
+        latest = rounds[-1] if rounds else None
+        current = (
+            latest is not None
+            and latest.item_count == status.items
+            and status.labels_since <= OLD_SHARE * status.labelled
+            and latest.labels <= (1 + OLD_SHARE) * status.labelled
+            and not view.regrouped_since(latest.revision)
+        )
+        self.possible = own_learner(rounds) is None
         self._needs_round = not current and sum(map(bool, status.classes.values())) > 1
         self._recipe = latest.committee["recipe"] if latest else {}
 
@@ -52,8 +49,8 @@ class Refitter:
         """A round on today's labels, if the saved one is missing or old."""
         if not (self._needs_round and self.possible):
             return None
-        start, outcome = time.perf_counter(), self._trainer.train(self._snapshot.task)
-        return Voted(self._session.rounds.record(self._snapshot, outcome, start), outcome.votes)
+        result = self._view.current_round(embed=False)
+        return Voted(result.record, result.fit.votes)
 
     def on_halves(self, scope: Scope) -> tuple[Resampling | None, Estimate | None]:
         """The committee's variance and, where no audit can tell, what the last doubling gained.
@@ -64,27 +61,26 @@ class Refitter:
         items, labels = scope.votes.items[scope.held_out], scope.labels[scope.held_out]
         if not self.possible or len(items) < FEWEST_TO_RESAMPLE:
             return None, None
-        rng = np.random.default_rng(self._session.settings.seed)
+        rng = np.random.default_rng(self._view.settings.seed)
         places = np.sort(rng.permutation(len(scope.votes.pool))[:_ROWS])
         rows, copies = scope.votes.pool[places], scope.votes.pool_copies[places]
-        audited = np.isin(items, [draw.item for draw in self._snapshot.audit])
-        trainer, items, rows = self._narrowed(items, rows)
-        task = replace(self._snapshot.task, pool=rows, pool_copies=copies, carried=rows[:0])
-        features, predictions = trainer.features(task, rows) if len(rows) else None, []
-        labelled = None if scope.sample else trainer.features(task, items)
+        audited = np.isin(items, [draw.item_id for draw in self._view.draws()])
+        learner, items, rows = self._narrowed(items, rows)
+        given = replace(self._snapshot.given, pool=rows, pool_copies=copies, carried=rows[:0])
+        predictions = []
         refits = int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))
         right = np.full((refits, len(items)), np.nan)  # on the items that a refit did not learn
         for row in right:
             half = _half(labels, rng)
-            part = replace(task, items=items[half], labels=labels[half], audited=audited[half])
+            part = replace(given, items=items[half], labels=labels[half], audited=audited[half])
             rest = np.setdiff1d(np.arange(len(items)), half)
             if len(np.unique(part.labels)) < 2:
                 return None, None
-            committee = trainer.fit(part)
-            if features is not None:
-                predictions.append(committee.predict(features))
-            if labelled is not None and len(rest):
-                row[rest] = committee.predict(labelled[rest]) == labels[rest]
+            fit = learner.fit(part)
+            if len(rows):
+                predictions.append(fit.predict(rows)[0])
+            if not scope.sample:
+                row[rest] = fit.predict(items[rest])[0] == labels[rest]
         gain = _gain(right, scope.right(scope.votes.predicted)[scope.held_out])
         if not predictions:
             return None, gain
@@ -92,30 +88,26 @@ class Refitter:
 
     def features(self, rows: Ints) -> Floats:
         """The columns that the committee's trees read. Text is its topics or its embedding."""
-        columns = layout(self._trainer.features(self._snapshot.task, rows))
+        columns = layout(self._learner.features(self._snapshot.given.embedded).of(rows))
         varied = np.ptp(columns, axis=0) > 0
         return columns[:, varied] if varied.any() else columns
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return self._session.rounds.snapshot(repeatable=True)
+        return self._view.snapshot()
 
     @cached_property
-    def _trainer(self) -> CommitteeTrainer:
-        return self._trainer_on(self._session.rounds.pool)
+    def _learner(self) -> CommitteeLearner:
+        return CommitteeLearner.like(self._recipe, self._snapshot.pool)
 
-    def _trainer_on(self, pool: Pool) -> CommitteeTrainer:
-        kind, pruned = self._recipe.get("committee", "mixed"), self._recipe.get("pruned", True)
-        return CommitteeTrainer(pool, committee=kind, prune=pruned)
-
-    def _narrowed(self, items: Ints, rows: Ints) -> tuple[CommitteeTrainer, Ints, Ints]:
-        """A trainer that spares a large pool's other rows, and its numbers for these."""
-        pool = self._session.rounds.pool
+    def _narrowed(self, items: Ints, rows: Ints) -> tuple[CommitteeLearner, Ints, Ints]:
+        """A learner that spares a large pool's other rows, and its numbers for these."""
+        pool = self._snapshot.pool
         if len(pool) <= _SMALL_POOL:
-            return self._trainer, items, rows
+            return self._learner, items, rows
         needed = np.union1d(items, rows)
-        trainer = self._trainer_on(Subpool(pool, needed))
-        return trainer, np.searchsorted(needed, items), np.searchsorted(needed, rows)
+        learner = CommitteeLearner.like(self._recipe, Subpool(pool, needed))
+        return learner, np.searchsorted(needed, items), np.searchsorted(needed, rows)
 
 
 def _half(labels: Ints, rng: np.random.Generator) -> Ints:

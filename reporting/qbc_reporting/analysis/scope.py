@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from qbc_labeling.audit import AuditItem
-from qbc_labeling.estimates.pool_means import Estimate, pool_mean, wilson
+from qbc_labeling.estimates.intervals import Estimate, wilson
+from qbc_labeling.estimates.pool_means import pool_mean
 from qbc_labeling.estimates.sample import AuditedSample, audited_sample
-from qbc_labeling.loop.training import NO_CLASS, Floats, Ints, Votes
+from qbc_labeling.ledger.round_votes import Votes
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.findings import Basis
-from qbc_storage.records import Round
+from qbc_storage.records import Draw, Round
 
 FEWEST_HELD_OUT = 10
 SIGNED = (-1.0, 1.0)
@@ -29,12 +30,12 @@ class Scope:
     accuracy: Estimate | None  # the round's own figure, where there is a sample
 
     @classmethod
-    def of(cls, record: Round, votes: Votes | None, audit: Sequence[AuditItem]) -> Self | None:
+    def of(cls, record: Round, votes: Votes | None, audit: Sequence[Draw]) -> Self | None:
         """None with too few held-out votes to say anything."""
         if votes is None:
             return None
         weights = np.array([member["weight"] for member in record.committee["members"]])
-        accuracy = accuracy_of(record)
+        accuracy = Estimate.saved(record.figures)
         if accuracy and (sample := audited_sample(votes, _seen_by(record, votes, audit))):
             scope = cls(votes, weights, sample.labels, sample, accuracy)
         else:
@@ -71,11 +72,6 @@ class Scope:
             return found
         own = complement(self.accuracy)
         return spanning(own.estimate + gap.estimate, found, own)
-
-
-def accuracy_of(record: Round) -> Estimate | None:
-    saved = record.figures.get("accuracy")
-    return Estimate(*(saved[name] for name in Estimate._fields)) if saved else None
 
 
 def complement(figure: Estimate) -> Estimate:
@@ -125,7 +121,7 @@ def plain_mean(
     return Estimate(*(floor + span * value for value in (mean, low, high)))
 
 
-def _seen_by(record: Round, votes: Votes, audit: Sequence[AuditItem]) -> list[AuditItem]:
+def _seen_by(record: Round, votes: Votes, audit: Sequence[Draw]) -> list[Draw]:
     items = set(votes.items.tolist())
     earlier = (draw for draw in audit if draw.revision < record.revision)
-    return [draw for draw in earlier if draw.answer is None or draw.item in items]
+    return [draw for draw in earlier if draw.answer is None or draw.item_id in items]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from qbc_labeling.columns import Column
-from qbc_labeling.loop.training import Floats, Ints, Pool
+from qbc_labeling.learners.base import Pool
+from qbc_plugin.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

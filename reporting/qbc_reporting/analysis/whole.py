@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from threadpoolctl import threadpool_limits
 
 from qbc_labeling import Session
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.diagnosis import diagnose
 from qbc_reporting.analysis.error_terms import ambiguity, decompose
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT, experiments
@@ -13,7 +14,7 @@ from qbc_reporting.analysis.people import pace, team
 from qbc_reporting.analysis.per_class import class_results, thresholds
 from qbc_reporting.analysis.reading import Facts, read_facts
 from qbc_reporting.analysis.refits import Refitter
-from qbc_reporting.analysis.scope import Scope, accuracy_of
+from qbc_reporting.analysis.scope import Scope
 from qbc_reporting.by_round import decompose_rounds
 from qbc_reporting.findings import Confusion, Figures, Findings, Point, Trial
 from qbc_storage.location import Where
@@ -23,8 +24,8 @@ def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], N
     """Open a session read-only, and find all there is. ``wanted`` names the experiments."""
     # On matrices this small, threads gain little, and lose much when someone is labeling too.
     with Session.open(where, read_only=True) as session, threadpool_limits(1):
-        refitter = Refitter(session)
-        facts = read_facts(session, refitter.fresh_round())
+        refitter = Refitter(session.view)
+        facts = read_facts(session.view, refitter.fresh_round())
         progress(0.1)
         scope = _latest_scope(facts)
         classes, confusion = class_results(facts, scope)
@@ -80,5 +81,5 @@ def _figures(
 
 
 def _learning_curve(facts: Facts) -> list[Point]:
-    by_labels = {record.labels: accuracy_of(record) for record in facts.rounds}
+    by_labels = {record.labels: Estimate.saved(record.figures) for record in facts.rounds}
     return [Point(labels, found) for labels in sorted(by_labels) if (found := by_labels[labels])]

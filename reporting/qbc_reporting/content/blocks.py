@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.text_chart import Series
 
 

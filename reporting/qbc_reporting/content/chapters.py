@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.scope import told_apart
 from qbc_reporting.content import classes, errors, people, trials
 from qbc_reporting.content.blocks import (

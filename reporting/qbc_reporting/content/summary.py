@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.scope import told_apart
 from qbc_reporting.content.blocks import Block, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.words import (

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from qbc_labeling.estimates.pool_means import Estimate
+from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.content.blocks import Cell, Paragraph
 from qbc_reporting.findings import Basis, Findings
 from qbc_reporting.text_chart import Series

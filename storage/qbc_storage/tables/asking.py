@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
 from qbc_storage.records import Ask, Draw
 from qbc_storage.schema import draws, events, items, leases, queue, states
-from qbc_storage.tables.base import IDS, Queries, to_json
+from qbc_storage.tables.base import IDS, LABELLED, Queries, to_json
 
 
 def _leased(item: ColumnElement[Any]) -> ColumnElement[bool]:
@@ -17,7 +17,7 @@ def _leased(item: ColumnElement[Any]) -> ColumnElement[bool]:
 
 def _free(item: ColumnElement[Any]) -> ColumnElement[bool]:
     """Not labelled, not skipped, and on nobody's screen."""
-    answered = or_(states.c.class_id.is_not(None), states.c.skipped)
+    answered = LABELLED | states.c.skipped
     return ~exists().where(states.c.original == item, answered) & ~_leased(item)
 
 
@@ -112,7 +112,7 @@ class Queue(Queries):
 
 class Draws(Queries):
     def add(self, draw: Draw) -> None:
-        self._connection.execute(draws.insert(), draw._asdict())
+        self._connection.execute(draws.insert(), {c.name: getattr(draw, c.name) for c in draws.c})
 
     def all(self) -> list[Draw]:
         return [Draw(*row) for row in self._connection.execute(select(draws).order_by("id"))]

@@ -9,6 +9,9 @@ from typing import Any
 import orjson
 from sqlalchemy import BindParameter, Connection, Executable, Table, bindparam, func, select
 
+from qbc_storage.schema import states
+
+LABELLED = states.c.class_id.is_not(None) | states.c.tags.is_not(None)
 IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _IDS_PER_QUERY = 5_000
 

@@ -4,14 +4,38 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, Table, bindparam, exists, func, or_, select
 
-from qbc_storage.records import Event, State, StoredClass
+from qbc_storage.records import Answer, Event, State, StoredClass
 from qbc_storage.schema import classes, events, items, states
-from qbc_storage.tables.base import IDS, Queries, to_json
+from qbc_storage.tables.base import IDS, LABELLED, Queries, to_json
 
 _CLASSES = select(classes).order_by(classes.c.id)
-_EVENTS = select(*(events.c[name] for name in Event._fields))
+
+
+def _with_answer(table: Table, fields: Sequence[str]) -> Select[Any]:
+    """The fields of a record. Its answer is in two columns, of which ``tags`` comes last."""
+    names = ["class_id" if name == "answer" else name for name in fields]
+    return select(*(table.c[name] for name in [*names, "tags"]))
+
+
+def _answer(class_id: int | None, tags: str | None) -> Answer | None:
+    if tags is not None:
+        return tuple(orjson.loads(tags))
+    return None if class_id is None else (class_id,)
+
+
+def _values(record: Event | State) -> dict[str, Any]:
+    """An answer of one class goes in ``class_id``, and any other in ``tags``."""
+    values, answer = record._asdict(), record.answer
+    del values["answer"]
+    if answer is not None and len(answer) != 1:
+        return values | {"class_id": None, "tags": to_json(answer)}
+    return values | {"class_id": answer and answer[0], "tags": None}
+
+
+_EVENTS = _with_answer(events, Event._fields)
+_ALL_STATES = _with_answer(states, State._fields)
 _LIVE = ~events.c.undone
 _LIVE_ON_ITEMS = _EVENTS.where(events.c.item_id.in_(IDS), _LIVE).order_by(events.c.id)
 _ADD_EVENT = events.insert()
@@ -19,18 +43,17 @@ _COUNT_SINCE = select(func.count()).where(
     events.c.id > bindparam("after"), events.c.kind.in_(bindparam("kinds", expanding=True))
 )
 _COUNT_ASKED = _COUNT_SINCE.where(_LIVE, events.c.reason.in_(bindparam("reasons", expanding=True)))
-_STATES = select(states).where(states.c.item_id.in_(IDS))
-_STATES_OF_COPIES = select(states).where(states.c.original.in_(IDS))
+_STATES = _ALL_STATES.where(states.c.item_id.in_(IDS))
+_STATES_OF_COPIES = _ALL_STATES.where(states.c.original.in_(IDS))
 _DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
 _ADD_STATE = states.insert()
-_LABELLED = states.c.class_id.is_not(None)
-_CLASS_COUNTS = select(states.c.class_id, func.count()).where(_LABELLED).group_by(states.c.class_id)
+_ANSWER_COUNTS = select(states.c.class_id, states.c.tags, func.count()).group_by("class_id", "tags")
 _AN_ORIGINAL = select(items.c.id).where(items.c.copies > 0).limit(1)
 _A_STATE = exists().where(states.c.original == items.c.id)
-_UNLABELLED = _AN_ORIGINAL.where(~_A_STATE.where(_LABELLED))
-_UNANSWERED = _AN_ORIGINAL.where(~_A_STATE.where(_LABELLED | states.c.skipped))
+_UNLABELLED = _AN_ORIGINAL.where(~_A_STATE.where(LABELLED))
+_UNANSWERED = _AN_ORIGINAL.where(~_A_STATE.where(LABELLED | states.c.skipped))
 _COVERED = select(func.sum(items.c.copies)).where(
-    items.c.id.in_(select(states.c.original).where(_LABELLED))
+    items.c.id.in_(select(states.c.original).where(LABELLED))
 )
 
 
@@ -56,9 +79,12 @@ class Events(Queries):
         """Add events, and return the last one's id."""
         last, now = self.revision(), self._now()
         rows = [
-            event._replace(
-                id=number, at=now, detail=None if event.detail is None else to_json(event.detail)
-            )._asdict()
+            _values(event)
+            | {
+                "id": number,
+                "at": now,
+                "detail": None if event.detail is None else to_json(event.detail),
+            }
             for number, event in enumerate(new, last + 1)
         ]
         if rows:
@@ -105,21 +131,24 @@ class Events(Queries):
         values = {"after": after, "kinds": ["label"], "reasons": list(reasons)}
         return self._connection.scalar(_COUNT_ASKED, values) or 0
 
-    def items_of(self, class_ids: Collection[int]) -> Sequence[int]:
-        """The items with a standing answer in one of these classes."""
-        query = select(events.c.item_id).where(
-            events.c.class_id.in_(class_ids), events.c.item_id.is_not(None), _LIVE
+    def items_of(self, class_ids: Collection[int]) -> set[int]:
+        """The items with a standing answer that holds one of these classes."""
+        query = select(events.c.item_id, events.c.class_id, events.c.tags).where(
+            events.c.class_id.in_(class_ids) | events.c.tags.is_not(None),
+            events.c.item_id.is_not(None),
+            _LIVE,
         )
-        return self._connection.scalars(query.distinct()).all()
-
-    def annotators(self) -> list[str]:
-        query = select(events.c.annotator).where(events.c.annotator.is_not(None)).distinct()
-        return sorted(self._connection.scalars(query))
+        rows, wanted = self._connection.execute(query), set(class_ids)
+        return {item for item, *answer in rows if wanted.intersection(_answer(*answer) or ())}
 
 
 def _event(row: Sequence[Any]) -> Event:
-    event = Event(*row)
+    event = Event._make([*row[:3], _answer(row[3], row[-1]), *row[4:-1]])
     return event if event.detail is None else event._replace(detail=orjson.loads(event.detail))
+
+
+def _state(row: Sequence[Any]) -> State:
+    return State(row[0], row[1], _answer(row[2], row[-1]), *row[3:-1])
 
 
 class States(Queries):
@@ -128,20 +157,20 @@ class States(Queries):
     def replace(self, item_ids: Collection[int], new: Sequence[State]) -> None:
         self._connection.execute(_DROP_STATE, [{"item": item} for item in item_ids])
         if new:
-            self._connection.execute(_ADD_STATE, [state._asdict() for state in new])
+            self._connection.execute(_ADD_STATE, [*map(_values, new)])
 
     def get(self, ids: Iterable[int]) -> dict[int, State]:
-        return {row.item_id: State(*row) for row in self._by_ids(_STATES, ids)}
+        return {row.item_id: _state(row) for row in self._by_ids(_STATES, ids)}
 
     def of_copies(self, originals: Iterable[int]) -> list[State]:
         """The states of these originals and of their copies."""
-        return [State(*row) for row in self._by_ids(_STATES_OF_COPIES, originals)]
+        return [_state(row) for row in self._by_ids(_STATES_OF_COPIES, originals)]
 
     def all(self) -> list[State]:
         return self._where()
 
     def labelled(self) -> list[State]:
-        return self._where(_LABELLED)
+        return self._where(LABELLED)
 
     def skipped(self) -> list[State]:
         return self._where(states.c.skipped == True)  # noqa: E712 (this form uses the index)
@@ -149,8 +178,9 @@ class States(Queries):
     def with_agreement(self, *values: str) -> list[State]:
         return self._where(states.c.agreement.in_(values))
 
-    def class_counts(self) -> dict[int, int]:
-        return {class_id: n for class_id, n in self._connection.execute(_CLASS_COUNTS)}  # noqa: C416
+    def answer_counts(self) -> dict[Answer, int]:
+        rows = self._connection.execute(_ANSWER_COUNTS)
+        return {answer: n for *given, n in rows if (answer := _answer(*given)) is not None}
 
     def count(self, column: str, *values: object) -> int:
         query = select(func.count()).where(or_(*(states.c[column] == v for v in values)))
@@ -165,5 +195,5 @@ class States(Queries):
         return self._connection.scalar(_COVERED) or 0
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[State]:
-        query = select(states).where(*conditions).order_by(states.c.event_id)
-        return [State(*row) for row in self._connection.execute(query)]
+        query = _ALL_STATES.where(*conditions).order_by(states.c.event_id)
+        return [_state(row) for row in self._connection.execute(query)]

@@ -1,15 +1,15 @@
 """What a session holds about its data: settings, rows and embeddings."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import orjson
-from sqlalchemy import bindparam, func, select, text
+from sqlalchemy import bindparam, select, text
 
 from qbc_storage.records import StoredItem
-from qbc_storage.schema import embeddings, items, settings
+from qbc_storage.schema import items, settings, vectors
 from qbc_storage.tables.base import IDS, Queries, to_json
 
 _ROWS_PER_INSERT = 200
@@ -18,7 +18,7 @@ _ORIGINALS = select(items.c.id, items.c.original).where(items.c.id.in_(IDS))
 _SETTING = select(settings.c.value).where(settings.c.name == bindparam("name"))
 
 
-class Settings(Queries):
+class SettingsTable(Queries):
     def all(self) -> dict[str, Any]:
         rows = self._connection.execute(select(settings))
         return {name: orjson.loads(value) for name, value in rows}
@@ -26,6 +26,13 @@ class Settings(Queries):
     def get(self, name: str, default: Any = None) -> Any:
         value = self._connection.scalar(_SETTING, {"name": name})
         return default if value is None else orjson.loads(value)
+
+    def fixed(self, name: str, default: Any) -> Any:
+        """A setting that never changes once the session is made, so it is read only once."""
+        known = self._connection.info
+        if name not in known:
+            known[name] = self.get(name, default)
+        return known[name]
 
     def update(self, **values: Any) -> None:
         self._connection.execute(settings.delete().where(settings.c.name.in_(values)))
@@ -83,22 +90,21 @@ def _item(row: Sequence[Any]) -> StoredItem:
     return StoredItem(row[0], row[1], row[2], orjson.loads(row[3]))
 
 
-class Embeddings(Queries):
-    def count(self) -> int:
-        return self._connection.scalar(select(func.count()).select_from(embeddings)) or 0
+class Vectors(Queries):
+    """What each encoder makes of each item."""
 
-    def ids(self) -> Sequence[int]:
-        return self._connection.scalars(select(embeddings.c.item_id)).all()
+    def ids(self, encoder: str) -> Sequence[int]:
+        query = select(vectors.c.item_id).where(vectors.c.encoder == encoder)
+        return self._connection.scalars(query).all()
 
-    def get(self, ids: Iterable[int]) -> dict[int, bytes]:
-        query = select(embeddings).where(embeddings.c.item_id.in_(IDS))
+    def get(self, encoder: str, ids: Iterable[int]) -> dict[int, bytes]:
+        query = select(vectors).where(vectors.c.encoder == encoder, vectors.c.item_id.in_(IDS))
         return {row.item_id: row.vector for row in self._by_ids(query, ids)}
 
-    def put(self, vectors: Mapping[int, bytes]) -> None:
-        known = self.get(vectors)
-        rows = [{"item_id": i, "vector": v} for i, v in vectors.items() if i not in known]
-        if rows:
-            self._connection.execute(embeddings.insert(), rows)
+    def put(self, encoder: str, made: Mapping[int, bytes]) -> None:
+        new = made.keys() - self.get(encoder, made).keys()
+        if rows := [{"encoder": encoder, "item_id": item, "vector": made[item]} for item in new]:
+            self._connection.execute(vectors.insert(), rows)
 
-    def clear(self) -> None:
-        self._connection.execute(embeddings.delete())
+    def keep_only(self, encoders: Collection[str]) -> None:
+        self._connection.execute(vectors.delete().where(vectors.c.encoder.not_in(encoders)))

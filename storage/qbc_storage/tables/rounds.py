@@ -1,4 +1,4 @@
-"""The rounds' records and votes, and the lock that lets one round run at a time."""
+"""The rounds' records and votes, frozen predictions, and locks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import orjson
 from sqlalchemy import func, select
 
-from qbc_storage.records import Round
-from qbc_storage.schema import leases, locks, rounds, votes
+from qbc_storage.records import Freeze, Round
+from qbc_storage.schema import freezes, leases, locks, rounds, votes
 from qbc_storage.tables.base import Queries, to_json
 
 _LATEST = select(rounds).order_by(rounds.c.id.desc()).limit(1)
 
 
-class Rounds(Queries):
+class RoundsTable(Queries):
     def add(self, record: Round, arrays: bytes | None) -> Round:
         """Save a round. The store sets ``id`` and ``at``."""
         record = record._replace(id=self._last_id(rounds) + 1, at=self._now())
@@ -46,6 +46,18 @@ class Rounds(Queries):
 def _round(row: Sequence[Any]) -> Round:
     record = Round(*row)
     return record._replace(figures=orjson.loads(row[-2]), committee=orjson.loads(row[-1]))
+
+
+class Freezes(Queries):
+    def add(self, revision: int, detail: dict[str, Any], arrays: bytes) -> None:
+        freeze = Freeze(self._last_id(freezes) + 1, revision, detail, arrays)
+        self._connection.execute(freezes.insert(), freeze._asdict() | {"detail": to_json(detail)})
+
+    def latest(self) -> Freeze | None:
+        row = self._connection.execute(
+            select(freezes).order_by(freezes.c.id.desc()).limit(1)
+        ).first()
+        return None if row is None else Freeze(*row)._replace(detail=orjson.loads(row.detail))
 
 
 class Locks(Queries):

@@ -11,9 +11,8 @@ from qbc_tui.cli.output import progress, show
 def add(session: SessionArgument, file: FileArgument, options: ImportOptions) -> None:
     """Add new rows, or labels made elsewhere. Known rows are matched by id or by content."""
     from qbc_labeling import Session
-    from qbc_labeling.intake.adding import add_rows
 
     with Session.open(session) as opened, progress(f"Adding {file.name}") as advance:
-        added = add_rows(opened, file, options, lambda _, done: advance(done))
+        added = opened.add(file, progress=lambda _, done: advance(done), **vars(options))
     show(added.describe())
     tell(added.notices, added.warnings)

@@ -42,20 +42,25 @@ def export(
 ) -> None:
     """Write a session's rows with their labels and predictions, its history, or its model."""
     from qbc_labeling import Session
-    from qbc_labeling.results.exporting import Selection, export_history, export_model, export_rows
+    from qbc_labeling.results.exporting import (
+        ExportOptions,
+        export_history,
+        export_model,
+        export_rows,
+    )
     from qbc_storage.files.atomic import check_target
     from qbc_storage.phrases import counted
 
-    selection = Selection(
+    selection = ExportOptions(
         predictions=predictions,
         min_confidence=min_confidence,
         labelled=labelled,
         flagged=flagged,
         notes=notes,
     )
-    if output is None and (model is None or history or selection != Selection()):
+    if output is None and (model is None or history or selection != ExportOptions()):
         raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")
-    if history and selection not in (Selection(), Selection(notes=True)):
+    if history and selection not in (ExportOptions(), ExportOptions(notes=True)):
         raise QbcError("--history writes every event, so it selects no rows; pass it alone.")
     if model is not None:
         if output is not None and model.resolve() == output.resolve():
@@ -65,14 +70,14 @@ def export(
         if output is not None:
             with progress(f"Writing {output.name}") as advance:
                 written = (
-                    export_history(opened, output, force=force, raw=raw)
+                    export_history(opened.view, output, force=force, raw=raw)
                     if history
                     else export_rows(
-                        opened, output, selection, force=force, raw=raw, progress=advance
+                        opened.view, output, selection, force=force, raw=raw, progress=advance
                     )
                 )
             say(f"Wrote {counted(written.rows, 'event' if history else 'row')} to {output}.")
             tell(written.notices)
         if model is not None:
-            export_model(opened, model, force=force)
+            export_model(opened.view, model, force=force)
             say(f"Wrote the model to {model}; qbc_labeling.load_model reads it.")

@@ -19,12 +19,11 @@ def init(
     file: FileArgument, options: ImportOptions, session: SessionOption = None, force: Force = False
 ) -> None:
     """Import a file into a new session without opening the screen, and say what was understood."""
-    from qbc_labeling.intake.class_names import some
     from qbc_labeling.intake.importing import create_session
     from qbc_labeling.intake.origins import session_beside
     from qbc_labeling.intake.planning import plan_import
     from qbc_storage.location import locate
-    from qbc_storage.phrases import counted
+    from qbc_storage.phrases import counted, short_list
 
     plan = plan_import(file, options)
     where = locate(session or session_beside(file))
@@ -38,7 +37,7 @@ def init(
         imported = create_session(where, plan, force=force, progress=lambda _, done: advance(done))
     show("\n".join(plan.describe()))
     if imported.classes:
-        show(f"Classes: {some(imported.classes, 12)}")
+        show(f"Classes: {short_list(imported.classes, 12)}")
     show(imported.describe())
     tell(imported.notices, imported.warnings)
     if held:

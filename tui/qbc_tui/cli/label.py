@@ -107,18 +107,19 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
 
 def _resume(session: Session, file: str | None, options: ImportOptions) -> list[str]:
     """Apply the options that an existing session can take, and warn of the others."""
-    from qbc_labeling.intake.class_names import declared_classes, some
+    from qbc_labeling.intake.class_names import declared_classes
     from qbc_labeling.intake.origins import source_change
     from qbc_labeling.spelling import class_key
+    from qbc_storage.phrases import short_list
     from qbc_tui.cautions import about_session, start_afresh
 
-    warnings = [change] if file and (change := source_change(session, file)) else []
+    warnings = [change] if file and (change := source_change(session.view, file)) else []
     declared, known = declared_classes(options), set(map(class_key, session.classes))
     if not known:
         session.add_classes(declared)
     elif missing := [name for name in declared if class_key(name) not in known]:
         verb = "are not classes" if missing[1:] else "is not a class"
-        warnings.append(f"{some(missing)} {verb} in this session; n adds a class.")
+        warnings.append(f"{short_list(missing)} {verb} in this session; n adds a class.")
     if options.embed_model or (options.embed and not session.settings.embed_model):
         from qbc_labeling.model.embedding import DEFAULT_MODEL
 

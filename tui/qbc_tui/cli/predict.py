@@ -27,7 +27,7 @@ def predict(
     """Classify the rows of another file, which may be larger than memory."""
     from qbc_labeling import Session
     from qbc_labeling.parallel import check_parallel, parallel_map
-    from qbc_labeling.results.predicting import predict_file
+    from qbc_labeling.results.new_rows import predict_file
     from qbc_storage.phrases import counted
 
     check_parallel(jobs, scheduler)
@@ -37,7 +37,14 @@ def predict(
         progress(f"Classifying {file.name}") as advance,
     ):
         written = predict_file(
-            opened, file, output, options, force=force, raw=raw, mapper=mapper, progress=advance
+            opened.view,
+            file,
+            output,
+            options,
+            force=force,
+            raw=raw,
+            mapper=mapper,
+            progress=advance,
         )
     say(f"Wrote {counted(written.rows, 'row')} to {output}.")
     tell(written.notices)

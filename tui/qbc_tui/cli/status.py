@@ -13,7 +13,7 @@ from qbc_tui.cli.arguments import AsJson, SessionArgument
 from qbc_tui.cli.output import show, show_json
 
 if TYPE_CHECKING:
-    from qbc_labeling.status import Status
+    from qbc_labeling.goals.base import Status
 
 
 def status(session: SessionArgument, as_json: AsJson = False) -> None:
@@ -21,14 +21,15 @@ def status(session: SessionArgument, as_json: AsJson = False) -> None:
     from qbc_labeling import Session
 
     with Session.open(session, read_only=True) as opened:
-        found, name = opened.status(), str(opened.store.location)
+        found, name = opened.status(), str(opened.view.location)
+        sentences = opened.view.sentences(found)
     if as_json:
         show_json(_as_json(found))
     else:
-        show(wrapped_lines(status_lines(name, found), sys.stdout))
+        show(wrapped_lines(status_lines(name, found, sentences), sys.stdout))
 
 
-def status_lines(name: str, status: Status) -> list[str]:
+def status_lines(name: str, status: Status, sentences: list[str]) -> list[str]:
     from rich.cells import cell_len
 
     others = {"skipped": status.skipped, "flagged": status.flagged, "in conflict": status.conflicts}
@@ -42,13 +43,8 @@ def status_lines(name: str, status: Status) -> list[str]:
             f"  {name}{' ' * (width - cell_len(name))}  {count:>{len(f'{status.labelled:,}')},}"
             for name, count in zip(names, status.classes.values(), strict=True)
         ),
-        *figure_sentences(status),
+        *sentences,
     ]
-
-
-def percent(estimate: float) -> str:
-    """An estimate is never sure enough to be called 100%."""
-    return ">99%" if estimate >= 0.995 else f"{estimate:.0%}"
 
 
 def wrapped_lines(lines: list[str], stream: TextIO) -> str:
@@ -57,24 +53,6 @@ def wrapped_lines(lines: list[str], stream: TextIO) -> str:
     if stream.isatty():
         lines = [textwrap.fill(line, width, break_long_words=False) for line in lines]
     return "\n".join(lines)
-
-
-def figure_sentences(status: Status) -> list[str]:
-    return [accuracy_sentence(status)] * (not status.complete) + [status.advice.text]
-
-
-def accuracy_sentence(status: Status) -> str:
-    if status.accuracy is None:
-        return "Accuracy on the unlabelled rows: not known."
-    estimate, low, high = status.accuracy
-    text = f"Accuracy on the unlabelled rows: {percent(estimate)}"
-    text += f" (95% interval {min(low, 0.99):.0%} to {high:.0%})"
-    if status.baseline is not None:
-        text += f"; guessing the commonest class scores {status.baseline:.0%}"
-    if status.labels_since:
-        plural = "s" * (status.labels_since != 1)
-        text += f". The figure is {status.labels_since:,} label{plural} old"
-    return text + (". It is stale: classes or rows have changed." if status.stale else ".")
 
 
 def _as_json(status: Status) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from textual.worker import Worker, WorkerState
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_storage.phrases import counted
 from qbc_storage.records import Round
-from qbc_tui.cli.status import figure_sentences
 from qbc_tui.desk import Desk
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
@@ -54,7 +53,7 @@ class Dashboard(Page):
         status = desk.status
         facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
-        self.message.text = " ".join(figure_sentences(status))
+        self.message.text = " ".join(desk.session.view.sentences(status))
         self._session = desk.session
         soon = "Shown once a round has had two classes to learn, and items to classify."
         self.charts = [
@@ -83,8 +82,7 @@ class Dashboard(Page):
 
     def _read(self, later: Callable[..., object]) -> None:
         accuracy, disagreement, committee, terms = self.charts
-        with self._session.store.read() as tx:
-            rounds = tx.rounds.all()
+        rounds = self._session.view.rounds()
         later(accuracy.show, _plot([_accuracy(rounds)]))
         later(disagreement.show, _plot([_disagreement(rounds)]))
         members = rounds[-1].committee.get("members", []) if rounds else []
@@ -94,7 +92,7 @@ class Dashboard(Page):
     def _terms(self) -> list[Series]:
         from qbc_reporting.by_round import bias_variance_by_round
 
-        rounds = bias_variance_by_round(self._session)
+        rounds = bias_variance_by_round(self._session.view)
         labels = [terms.labels for terms in rounds]
         return [
             Series(name, labels, [getattr(terms, name) for terms in rounds])

@@ -8,7 +8,8 @@ from textual.getters import app
 from textual.screen import Screen
 from textual.signal import Signal
 
-from qbc_labeling.loop.background import BackgroundRounds, Update
+from qbc_labeling.loop.background import BackgroundRounds
+from qbc_labeling.loop.updates import Update
 from qbc_tui.desk import Desk, Notice, Step
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens import remarks

@@ -26,7 +26,7 @@ _FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet or 
 
 def default_target(session: Session, ending: str = "labelled.csv") -> Path:
     """A free name, beside the session where that is a file."""
-    location = session.store.location
+    location = session.view.location
     base = location.path if isinstance(location, FileLocation) else Path(location.schema)
     first = target = base.with_name(f"{base.stem}-{ending}")
     number = 1
@@ -76,12 +76,14 @@ class Export:
         self._open(Job(title, lambda report: self._write(force, report), done, self._ask_again))
 
     def _write(self, force: bool, report: Callable[[float], None]) -> str:
-        from qbc_labeling.results.exporting import Selection, export_model, export_rows
+        from qbc_labeling.results.exporting import ExportOptions, export_model, export_rows
 
         session, target = self._home.session, self._target
         if self._what is _MODEL:
-            export_model(session, target, force=force)
+            export_model(session.view, target, force=force)
             return f"Wrote the model to {target}."
-        wanted = Selection(predictions=self._what is _PREDICTIONS, labelled=self._what is _LABELLED)
-        written = export_rows(session, target, wanted, force=force, progress=report)
+        wanted = ExportOptions(
+            predictions=self._what is _PREDICTIONS, labelled=self._what is _LABELLED
+        )
+        written = export_rows(session.view, target, wanted, force=force, progress=report)
         return " ".join([f"Wrote {counted(written.rows, 'row')} to {target}.", *written.notices])

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_labeling.browsing import Entry
-from qbc_labeling.classes import KEYS
+from qbc_labeling.browsing.lists import Entry
+from qbc_labeling.ledger.classes import KEYS
 from qbc_plugin.errors import QbcError
 from qbc_tui.desk import Step
 from qbc_tui.screens.dialogs import text_field

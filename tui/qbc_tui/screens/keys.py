@@ -2,7 +2,7 @@
 
 from textual.binding import Binding
 
-from qbc_labeling.classes import KEYS
+from qbc_labeling.ledger.classes import KEYS
 from qbc_tui.widgets.footer import key_name
 
 AUDIT_ITEMS = 20

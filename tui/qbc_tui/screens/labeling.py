@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import ClassVar
 
-from qbc_labeling.items import Item
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
 from qbc_tui import walks
 from qbc_tui.screens import keys, remarks

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from qbc_labeling.items import Item
+from qbc_labeling.ledger.items import Item
 from qbc_storage.phrases import counted
 from qbc_tui.desk import Desk
 from qbc_tui.widgets.item import Framing

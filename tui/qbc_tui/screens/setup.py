@@ -13,12 +13,12 @@ from textual.binding import Binding
 from textual.content import Content
 
 from qbc_labeling.columns import Column, Kind, Role
-from qbc_labeling.intake.class_names import some
 from qbc_labeling.intake.importing import Imported, create_session
 from qbc_labeling.intake.planning import ImportPlan
-from qbc_labeling.model.cells import as_text
+from qbc_labeling.kinds.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
+from qbc_storage.phrases import short_list
 from qbc_tui.cautions import about_classes, with_remedy
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens.dialogs import Job, text_field
@@ -182,7 +182,7 @@ class SetupScreen(Page):
             self._warnings, self._notices = self.plan.warnings, self.plan.notices
         except QbcError as error:
             found, self._warnings, self._notices = [], [str(error)], []
-        self._found.say(f"Found in the file: {some(found, 8)}" if found else "")
+        self._found.say(f"Found in the file: {short_list(found, 8)}" if found else "")
         self.message.say("")
         self._notes.redraw()
         self.key_line.redraw()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from qbc_labeling.items import Item
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import DEFAULT_ANNOTATOR
 from qbc_tui.desk import Answer, Desk, Notice
 from qbc_tui.showing import Presenter

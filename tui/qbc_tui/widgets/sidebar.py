@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, percent
 from qbc_storage.records import StoredClass
-from qbc_tui.cli.status import percent
 from qbc_tui.widgets.bars import DeskPanel
 from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 

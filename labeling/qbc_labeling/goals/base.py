@@ -1,0 +1,70 @@
+"""The contract of a goal, and the status in which it states how the session stands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_storage.records import Ask, Round
+from qbc_storage.store import Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.learners.base import Fit
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a goal has come. A goal with figures of its own adds them in a subclass."""
+
+    kind: str
+    reached: bool
+
+
+@dataclass(frozen=True)
+class Status:
+    items: int  # rows imported
+    labelled: int  # rows with a human or imported label of their own
+    complete: bool  # every row has a label, its own or a copy's
+    classes: dict[str, int]
+    skipped: int
+    flagged: int
+    conflicts: int
+    audited: int
+    accuracy: Estimate | None
+    baseline: float | None  # what guessing the commonest class would score
+    labels_since: int  # how many labels old the accuracy and the advice are
+    stale: bool  # rows or classes have changed since the figure, or classes since most audit items
+    advice: Advice
+    rounds: int
+    goal: Progress
+
+
+class Plan(NamedTuple):
+    """What a goal makes of a fit. A report that only wants the figures never orders the queue."""
+
+    figures: dict[str, Any]  # saved with the round, as JSON
+    queue: Callable[[], list[Ask]]
+
+
+class Goal(Protocol):
+    """All but the planner run at a key press, so they must be quick and must not load NumPy."""
+
+    def draw(self, tx: Transaction, requested: bool) -> int | None:
+        """Draw an item at random, if one is due or the person has ``requested`` it."""
+
+    def spacing(self, labels: int) -> int:
+        """The number of answers from one round to the next."""
+
+    def planner(self, tx: Transaction, labels: int) -> Callable[[Fit], Plan]:
+        """Read what a round needs, in the transaction that its fit is made from."""
+
+    def judge(self, tx: Transaction, latest: Round | None, counts: Status) -> Status:
+        """Add the figures, the advice and the progress to a status that has only its counts.
+
+        Its advice already has a text where no item is left to ask.
+        """
+
+    def sentences(self, status: Status) -> list[str]:
+        """The headline figure in words, without the advice."""

@@ -1,0 +1,147 @@
+"""The default learner: grow a committee, prune it, and ask where it disagrees."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from qbc_labeling.learners import queueing
+from qbc_labeling.learners.base import (
+    ColdStart,
+    Fit,
+    MemberRecord,
+    MemberVotes,
+    ModelFit,
+    Pool,
+    RoundInput,
+)
+from qbc_labeling.learners.pool_features import PoolFeatures
+from qbc_labeling.model.lesson import Names
+from qbc_labeling.model.ridge import one_thread
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
+from qbc_plugin.errors import QbcError
+from qbc_storage.records import Ask
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+
+class CommitteeLearner:
+    """Fits committees on a pool, whose features it keeps from round to round.
+
+    Args:
+        pool: the session's rows.
+        committee: "mixed" or "trees".
+        prune: whether EAP_Log prunes the committee.
+        strategy: "logistic_disagreement", "random", the name of another measure in qbc_plugin,
+            or a modAL-style ``strategy(committee, X, n_instances=n)``.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        *,
+        committee: str = "mixed",
+        prune: bool = True,
+        strategy: queueing.Strategy = queueing.DEFAULT_STRATEGY,
+    ) -> None:
+        if committee not in ("mixed", "trees"):
+            raise QbcError(f"The committee must be 'mixed' or 'trees', not {committee!r}.")
+        self.pool, self.committee, self.prune = pool, committee, prune
+        self.strategy = queueing.checked_strategy(strategy)
+        self.recipe: dict[str, Any] = {"committee": committee, "pruned": prune}
+        self._features: dict[bool, PoolFeatures] = {}
+
+    @classmethod
+    def like(cls, recipe: dict[str, Any], pool: Pool) -> Self:
+        """The committee that made a saved round; the default one for any other learner's."""
+        return cls(
+            pool, committee=recipe.get("committee", "mixed"), prune=recipe.get("pruned", True)
+        )
+
+    def features(self, embedded: bool) -> PoolFeatures:
+        if embedded not in self._features:
+            self._features = {embedded: PoolFeatures(self.pool, embedded=embedded)}
+        return self._features[embedded]
+
+    def fit(self, given: RoundInput) -> Fit:
+        if not given.answer_type.can_learn(given.labels):
+            return ColdStart(given, lambda: self._cold_start(given), self.recipe)
+        with one_thread():
+            return CommitteeFit(self, given)
+
+    def _cold_start(self, given: RoundInput) -> list[Ask]:
+        with one_thread():
+            return queueing.cold_start(self.pool, given, self.strategy)
+
+
+class CommitteeFit(ModelFit):
+    def __init__(self, learner: CommitteeLearner, given: RoundInput) -> None:
+        # Imported late: a cold start should not wait for scikit-learn.
+        from qbc_labeling.model.committee import CommitteeClassifier
+
+        self.given, self._learner = given, learner
+        self.features = features = learner.features(given.embedded)
+        self._labelled = features.of(given.items)
+        self._rows = np.concatenate([given.pool, given.carried]).astype(np.intp)
+        self._views = features.of(self._rows)
+        names = None
+        if len(given.class_texts) and self._labelled.has(["ngrams"]):
+            names = Names(given.classes, features.of_names(given.class_texts))
+        pool = self._views[: len(given.pool)]
+        self.committee = CommitteeClassifier(
+            learner.committee, prune=learner.prune, random_state=given.seed
+        ).fit(self._labelled, given.labels, pool, audited=given.audited, names=names)
+        self.classes = self.committee.classes_
+        self.recipe = learner.recipe | {"views": [*pool.matrices]} | features.space.recipe()
+
+    def outputs(self, rows: Ints) -> Floats:
+        return self.committee.qbc_members().mean(self.features.of(rows), "proba")
+
+    def confidence(self, outputs: Floats) -> Floats:
+        return self.committee.calibration_.confidence(outputs)
+
+    @property
+    def held_out(self) -> Floats:
+        return self.committee.evidence_.held_out
+
+    @cached_property
+    def member_votes(self) -> MemberVotes:
+        seen, ids = self.committee.evidence_, np.append(self.classes, NO_CLASS)
+        records = [
+            MemberRecord(name, None if np.isnan(error) else float(error), float(weight))
+            for name, error, weight in zip(seen.names, seen.errors, seen.weights, strict=True)
+        ]
+        return MemberVotes(records, ids[seen.votes], seen.sample, ids[seen.sample_votes])
+
+    @cached_property
+    def pool_outputs(self) -> Floats:
+        return self._outputs[: len(self.given.pool)]
+
+    def most_informative(self) -> list[Ask]:
+        _, ranking, margin = self.given.answer_type.decide(self._outputs, self.classes)
+        scored = queueing.Scored(
+            self.committee, self._labelled, self._rows, self._views, self._outputs, margin, ranking
+        )
+        with one_thread():
+            return queueing.after_round(self.given, self._learner.strategy, scored)
+
+    def model(self) -> Pipeline:
+        from sklearn.pipeline import Pipeline
+
+        from qbc_labeling.model.featurizer import Featurizer
+        from qbc_labeling.model.parsing import CellParser
+
+        pool = self._learner.pool
+        featurizer = Featurizer([*pool.columns], pool.embed_model if self.given.embedded else None)
+        featurizer.space_ = self.features.space
+        steps = {"cells": CellParser(featurizer.columns), "features": featurizer}
+        return Pipeline([*steps.items(), ("committee", self.committee)])
+
+    @cached_property
+    def _outputs(self) -> Floats:
+        """On the pool, and then on the carried items."""
+        with one_thread():
+            return self.committee.qbc_members().mean(self._views, "proba")

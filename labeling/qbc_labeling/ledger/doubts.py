@@ -1,0 +1,46 @@
+"""What the last round's votes say deserves a look."""
+
+import numpy as np
+
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.round_votes import Votes, load_votes
+from qbc_labeling.ledger.states import codes_of_originals
+from qbc_plugin.arrays import NO_CLASS
+from qbc_storage.records import Ask
+from qbc_storage.store import Transaction
+
+
+def least_confident(tx: Transaction, class_id: int, closed: set[int], limit: int) -> list[Ask]:
+    votes = load_votes(tx)
+    if votes is None or not len(votes.pool):
+        return []
+    places = np.flatnonzero(
+        (votes.pool_ranking[:, 0] == class_id) & ~np.isin(votes.pool, [*closed])
+    )
+    places = places[np.lexsort((votes.pool_margin[places], votes.pool_confidence[places]))][:limit]
+    return [
+        Ask(
+            int(votes.pool[i]),
+            "predicted",
+            float(votes.pool_confidence[i]),
+            tuple(votes.pool_ranking[i].tolist()),
+        )
+        for i in places
+    ]
+
+
+def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> list[Ask]:
+    """Labels that the held-out vote goes against, but for those changed or confirmed since."""
+    votes = votes or load_votes(tx)
+    if votes is None:
+        return []
+    states = {state.original: state for state in tx.states.labelled()}
+    labels = codes_of_originals(states.values(), ClassSet(tx))
+    looked_at = {e.item_id for e in tx.events.find(["label"], live=True) if e.reason == "doubtful"}
+    asks = []
+    for i in np.argsort(votes.support, kind="stable"):
+        item, vote = int(votes.items[i]), int(votes.predicted[i])
+        disputed = vote not in (NO_CLASS, votes.labels[i]) and labels.get(item) == votes.labels[i]
+        if disputed and states[item].item_id not in looked_at:
+            asks.append(Ask(states[item].item_id, "doubtful", float(votes.support[i]), (vote,)))
+    return asks[:limit]

@@ -1,0 +1,59 @@
+"""Unlabelled rows drawn at random, on which every figure about the pool rests.
+
+A draw is made when its turn comes and not in advance, so no new queue can displace it.
+"""
+
+from random import Random
+
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_storage.records import Draw
+from qbc_storage.store import Transaction
+
+_GUESSES = 30
+
+
+def draw_item(tx: Transaction, seed: int, purpose: str = "audit") -> int | None:
+    """Draw an unlabelled row, each as likely, and return its original unless that can't be shown.
+
+    Skipped rows are drawn like any others, since the figure speaks of them too. Such a draw is
+    saved without an answer, and the item stays away.
+    """
+    last = tx.draws.last()
+    number = last.id + 1 if last else 1
+    item_count = tx.items.count()
+    population = item_count - tx.states.covered_rows()
+    if population <= 0:
+        return None
+    item = _random_unlabelled(tx, item_count, Random(f"{purpose} {seed} {number}"))
+    chance = tx.items.get([item])[item].copies / population
+    revision = tx.events.revision()
+    tx.draws.add(Draw(number, item, chance, population, item_count, revision, purpose=purpose))
+    return item if tx.queue.first_free_item(item) == item else None
+
+
+def _random_unlabelled(tx: Transaction, item_count: int, rng: Random) -> int:
+    for _ in range(_GUESSES):
+        (original,) = tx.items.originals([rng.randrange(item_count)]).values()
+        if all(state.answer is None for state in tx.states.of_copies([original])):
+            return original
+    # Nearly all is labelled, so guessing is slower than listing what is left.
+    labelled = {state.original for state in tx.states.labelled()}
+    originals = tx.items.originals(range(item_count)).values()
+    return rng.choice(sorted(original for original in originals if original not in labelled))
+
+
+def settled_draws(tx: Transaction, purpose: str = "audit") -> list[Draw]:
+    """The draws that have been answered or passed over, with their first blind answers."""
+    classes = ClassSet(tx)
+    draws = [draw for draw in tx.draws.all() if draw.purpose == purpose]
+    given = tx.events.get(draw.answer_id for draw in draws if draw.answer_id is not None)
+    passed = {
+        state.original
+        for state in tx.states.of_copies(d.item_id for d in draws if d.answer_id is None)
+        if state.skipped or state.answer is not None
+    }
+    answered = (
+        draw._replace(answer=classes.code(given[draw.answer_id].answer)) if draw.answer_id else draw
+        for draw in draws
+    )
+    return [draw for draw in answered if draw.answer is not None or draw.item_id in passed]

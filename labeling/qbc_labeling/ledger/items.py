@@ -1,0 +1,81 @@
+"""Items as a person sees them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.states import answers, answers_of_originals, events_by_item
+from qbc_labeling.settings import Settings
+from qbc_plugin.errors import QbcError
+from qbc_storage.records import Ask
+from qbc_storage.store import Transaction
+
+
+@dataclass(frozen=True)
+class Item:
+    """A row to label.
+
+    ``reason`` says why it is asked. Show that only after the answer, lest it sway an audit.
+    """
+
+    row: int  # its position in the source, from 0
+    values: dict[str, Any] = field(compare=False)  # the columns that a person may see
+    reason: str = field(default="manual", compare=False)
+    score: float | None = field(default=None, compare=False)
+    ranking: tuple[str, ...] = field(default=(), compare=False)  # likeliest classes first
+    blind: bool = field(default=False, compare=False)  # no suggestion may be shown
+    copies: int = field(default=1, compare=False)
+    label: str | None = field(default=None, compare=False)
+    flagged: bool = field(default=False, compare=False)
+    note: str = field(default="", compare=False)
+    handed_out: float = field(default_factory=time.monotonic, compare=False, repr=False)
+
+
+def check_row(tx: Transaction, row: int) -> None:
+    count = tx.items.count()
+    if not 0 <= row < count:
+        raise QbcError(f"There is no row {row}; rows go from 0 to {count - 1}.")
+
+
+def make_items(
+    tx: Transaction, asks: Sequence[Ask], settings: Settings, annotator: str
+) -> list[Item]:
+    classes = ClassSet(tx)
+    stored = tx.items.get(ask.item_id for ask in asks)
+    originals = {item.original for item in stored.values()}
+    states = {state.item_id: state for state in tx.states.of_copies(originals)}
+    labels = answers_of_originals(states.values(), classes)
+    drawn = {d.item_id for d in tx.draws.of(originals) if d.answer_id is None} - labels.keys()
+    awaited = [state.item_id for state in states.values() if state.agreement == "awaited"]
+    # Whoever may give the second answer must not see the first.
+    withheld = {
+        states[item].original
+        for item, events in events_by_item(tx, awaited).items()
+        if annotator not in answers(events, classes)
+    }
+    shown = [(place, column.name) for place, column in enumerate(settings.columns) if column.shown]
+    items = []
+    for ask in asks:
+        item = stored[ask.item_id]
+        hidden = item.original in withheld
+        blind = hidden or item.original in drawn or ask.reason in ("audit", "overlap")
+        state = None if hidden else states.get(item.id)
+        own_label = state.answer if state else None
+        label = labels.get(item.original) if own_label is None else own_label
+        items.append(
+            Item(
+                row=item.id,
+                values={name: item.cells[place] for place, name in shown},
+                reason=ask.reason,
+                score=ask.score,
+                ranking=() if blind else classes.names(ask.ranking),
+                blind=blind,
+                copies=max(item.copies, 1),
+                label=None if hidden else classes.label(label),
+                flagged=bool(state and state.flagged),
+                note=state.note if state else "",
+            )
+        )
+    return items

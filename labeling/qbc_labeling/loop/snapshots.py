@@ -1,0 +1,128 @@
+"""What a round reads: the labels at one revision, and the items to score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from qbc_labeling.goals import goal_of
+from qbc_labeling.goals.base import Plan
+from qbc_labeling.learners.base import Fit, RoundInput
+from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.draws import settled_draws
+from qbc_labeling.ledger.states import codes_of_originals
+from qbc_labeling.loop.embedding_plan import EmbeddingPlan
+from qbc_labeling.settings import Settings
+from qbc_plugin.arrays import Ints
+from qbc_plugin.errors import QbcError
+from qbc_storage.records import State
+from qbc_storage.store import Store, Transaction
+
+WHOLE_POOL = 10_000  # the most items that every round scores in full
+POOL_SAMPLE = 5_000
+_SHORTEST_QUEUE, _LONGEST_QUEUE = 40, 400
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """From one transaction."""
+
+    pool: StoredPool
+    given: RoundInput
+    revision: int
+    labelled: int  # rows with a label of their own
+    plan: Callable[[Fit], Plan]
+
+
+class SnapshotReader:
+    """Follows a session's rows, settings and embeddings from round to round."""
+
+    def __init__(self, store: Store, notify: Callable[[str], None]) -> None:
+        self._store, self._notify = store, notify
+        self.embeddings: EmbeddingPlan | None = None
+        self._start_afresh()
+
+    def read(self, *, embed: bool = False, repeatable: bool = False) -> Snapshot:
+        """``embed`` first waits for the embeddings that rounds need.
+
+        ``repeatable`` ignores those made beyond that, whose number depends on the time taken.
+        """
+        self.follow_session()
+        while embed and self.embeddings and not self.embeddings.ready:
+            self.embed_more()
+        with self._store.read() as tx:
+            states = [state for state in tx.states.labelled() if state.original < len(self.pool)]
+            given = self._input(tx, states, repeatable)
+            plan = self.goal.planner(tx, len(states))
+            snapshot = Snapshot(self.pool, given, tx.events.revision(), len(states), plan)
+        if given.embedded and not self._try_embedding(given.items):
+            return self.read()
+        return snapshot
+
+    def follow_session(self) -> None:
+        """Notice added rows and changed settings."""
+        with self._store.read() as tx:
+            same = tx.items.count() == len(self.pool) and Settings.load(tx) == self.pool.settings
+        if not same:
+            self._start_afresh()
+
+    def embed_more(self) -> None:
+        self._try_embedding(None)
+
+    def _try_embedding(self, rows: Ints | None) -> bool:
+        assert self.embeddings is not None
+        try:
+            if rows is None:
+                self.embeddings.advance()
+            else:
+                self.pool.vectors(rows)
+        except QbcError as error:
+            self.embeddings = None
+            self._notify(f"{error} Going on without embeddings.")
+        return self.embeddings is not None
+
+    def _start_afresh(self) -> None:
+        self.pool = StoredPool(self._store)
+        self.goal = goal_of(self.pool.settings)
+        self.embeddings = None
+        if self.pool.embed_model:
+            needed = WHOLE_POOL if len(self.pool.originals) <= WHOLE_POOL else POOL_SAMPLE
+            self.embeddings = EmbeddingPlan(self._store, self.pool, needed)
+
+    def _input(self, tx: Transaction, states: list[State], repeatable: bool) -> RoundInput:
+        classes = ClassSet(tx)
+        labels = codes_of_originals(states, classes)
+        drawn = [draw.item_id for draw in settled_draws(tx) if draw.answer is not None]
+        items = np.array(sorted(labels), dtype=np.int64)
+        embedded = self.embeddings is not None and self.embeddings.ready
+        candidates = self.pool.originals
+        if self.embeddings and embedded:
+            candidates = np.sort(self.embeddings.rows(needed_only=repeatable))
+        pool = self._sample(candidates, items)
+        queued = np.array([ask.item_id for ask in tx.queue.all()], dtype=np.int64)
+        carried = np.setdiff1d(queued, np.concatenate([items, pool]))
+        excluded = {state.original for state in tx.states.skipped()} | tx.leases.live().keys()
+        return RoundInput(
+            classes=np.array([stored.id for stored in classes.active], dtype=np.int64),
+            items=items,
+            labels=np.array([labels[item] for item in items.tolist()], dtype=np.int64),
+            audited=np.isin(items, drawn),
+            pool=pool,
+            pool_copies=self.pool.copies[pool],
+            carried=carried[carried < len(self.pool)],
+            excluded=np.array(sorted(excluded), dtype=np.int64),
+            queue_size=min(max(_SHORTEST_QUEUE, 2 * self.goal.spacing(len(items))), _LONGEST_QUEUE),
+            seed=self.pool.settings.seed,
+            embedded=embedded,
+            class_texts=[". ".join(filter(None, (c.name, c.description))) for c in classes.active],
+            answer_type=classes.answer_type,
+        )
+
+    def _sample(self, candidates: Ints, labelled: Ints) -> Ints:
+        """The unlabelled items, or a sample that turns with each label and costs the same."""
+        if len(candidates) <= WHOLE_POOL + len(labelled):
+            return np.setdiff1d(candidates, labelled, assume_unique=True)
+        rng = np.random.default_rng([self.pool.settings.seed, len(labelled)])
+        drawn = rng.choice(candidates, POOL_SAMPLE + len(labelled), replace=False)
+        return np.sort(drawn[~np.isin(drawn, labelled)][:POOL_SAMPLE])

@@ -1,0 +1,139 @@
+"""Classifying the rows of another file."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import orjson
+import pandas as pd
+from numpy.typing import NDArray
+
+from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
+from qbc_labeling.intake.alignment import Alignment, Table, align
+from qbc_labeling.model.parsing import missing_columns
+from qbc_labeling.results.fitted import named_model
+from qbc_labeling.view import SessionView
+from qbc_storage.files import MoreColumns, ReadOptions, Row, Source, Written, write_table
+from qbc_storage.files.writers import check_output
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+_TASK_ROWS, _TASK_BYTES = 8000, 2_000_000
+Guess = tuple[str, float]  # a class name, and the confidence in it
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def predict_classes(view: SessionView, table: Table) -> NDArray[np.str_]:
+    aligned = _aligned(view, table, ReadOptions())
+    for warning in aligned.warnings():
+        warnings.warn(warning, stacklevel=3)
+    model = named_model(view)
+
+    def run(aligned: Alignment) -> NDArray[np.str_]:
+        batches = _classified(model, aligned, map)
+        return np.array([name for _, guesses in batches for name, _ in guesses], dtype=str)
+
+    try:
+        return run(aligned)
+    except MoreColumns:
+        return run(Alignment(aligned.source, aligned.columns))
+
+
+def predict_file(
+    view: SessionView,
+    table: Table,
+    target: str | os.PathLike[str],
+    options: ReadOptions,
+    *,
+    force: bool = False,
+    raw: bool = False,
+    mapper: Mapper = map,
+    progress: Callable[[float], None] | None = None,
+) -> Written:
+    """Stream a file to ``target`` with the added columns. ``mapper`` must keep the order."""
+    check_output(target, force)
+    aligned = _aligned(view, table, options)
+    source, model = aligned.source, named_model(view)
+
+    def run(aligned: Alignment) -> Written:
+        kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
+        own = [_SourceField(source, source.names[position]) for position in kept]
+
+        def batches() -> Iterator[list[Row]]:
+            for batch, guesses in _classified(model, aligned, mapper):
+                if len(kept) < len(source.names):
+                    batch = [[row[position] for position in kept] for row in batch]
+                yield [[*row, g[0], "model", g[1]] for row, g in zip(batch, guesses, strict=True)]
+                if progress:
+                    progress(source.fraction)
+
+        return write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
+
+    try:
+        written = run(aligned)
+    except MoreColumns:
+        written = run(Alignment(source, aligned.columns))
+    written.notices[:0] = [*source.notices, *aligned.warnings()]
+    return written
+
+
+class _SourceField:
+    """Asks the source each time, since a JSON file shows its nulls only as it is read."""
+
+    def __init__(self, source: Source, name: str) -> None:
+        self._source, self.name, self.path = source, name, source.paths.get(name, ())
+
+    @property
+    def source_type(self) -> str | None:
+        return self._source.types.get(self.name)
+
+
+def _aligned(view: SessionView, table: Table, options: ReadOptions) -> Alignment:
+    aligned = align(view, table, options)
+    if aligned.missing and aligned.source.find_late_columns():
+        aligned = Alignment(aligned.source, aligned.columns)
+    if aligned.missing:
+        raise missing_columns(aligned.missing, aligned.source.title)
+    return aligned
+
+
+def _classified(
+    model: Pipeline, aligned: Alignment, mapper: Mapper
+) -> Iterator[tuple[list[Row], list[Guess]]]:
+    waiting: deque[list[Row]] = deque()
+
+    def features() -> Iterator[list[Row]]:
+        for batch in _tasks(aligned.source):
+            waiting.append(batch)
+            yield aligned.rows(batch, aligned.features)
+
+    names = [column.name for column in aligned.features]
+    for guesses in mapper(partial(guess_rows, model, names), features()):
+        yield waiting.popleft(), guesses
+
+
+def _tasks(source: Source) -> Iterator[list[Row]]:
+    """Batches large enough to be worth sending to a worker, and small enough to hold several."""
+    task: list[Row] = []
+    size = 0
+    for batch in source.batches():
+        task += batch
+        size += len(orjson.dumps(batch))
+        if len(task) >= _TASK_ROWS or size >= _TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def guess_rows(model: Pipeline, names: Sequence[str], rows: Sequence[Row]) -> list[Guess]:
+    probabilities = model.predict_proba(pd.DataFrame(rows, columns=list(names), dtype=object))
+    classes = model.classes_[probabilities.argmax(axis=1)].tolist()
+    return list(zip(classes, probabilities.max(axis=1).round(4).tolist(), strict=True))

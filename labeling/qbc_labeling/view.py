@@ -1,0 +1,123 @@
+"""What screens, reports and exports may read of a session. Nothing here changes a label."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, Self
+
+from qbc_labeling.goals import goal_of
+from qbc_labeling.goals.base import Status
+from qbc_labeling.ledger.class_changes import regrouped_since
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.draws import settled_draws
+from qbc_labeling.loop.status import read_status
+from qbc_labeling.settings import Settings
+from qbc_storage.location import Location
+from qbc_storage.records import Draw, Event, Round, State, StoredItem
+from qbc_storage.store import Store, Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.ledger.round_votes import Votes
+    from qbc_labeling.loop.rounds import RoundResult, RoundRunner
+    from qbc_labeling.loop.snapshots import Snapshot
+
+
+class SessionView:
+    def __init__(self, store: Store, runner: Callable[[], RoundRunner]) -> None:
+        self._store, self._runner = store, runner
+        self.read: Callable[[], AbstractContextManager[Transaction]] = store.read
+        with store.read() as tx:
+            self.settings = Settings.load(tx)
+
+    @property
+    def location(self) -> Location:
+        return self._store.location
+
+    @property
+    def name(self) -> str:
+        """The source's name, or the session's where the rows came from no file."""
+        name = self.settings.name
+        return PurePath(str(self.location)).name if name == "DataFrame" else name
+
+    @contextmanager
+    def at_one_moment(self) -> Iterator[Self]:
+        """A view whose reads all agree, whatever others save meanwhile."""
+        with self.read() as tx:
+            still = copy.copy(self)
+            still.read = lambda: nullcontext(tx)
+            yield still
+
+    def status(self, latest: Round | None = None) -> Status:
+        """``latest`` is a round that was not saved, to use in place of the last saved one."""
+        with self.read() as tx:
+            return read_status(tx, goal_of(self.settings), latest)
+
+    def sentences(self, status: Status) -> list[str]:
+        """The goal's figure and its advice, in words."""
+        return [*goal_of(self.settings).sentences(status), status.advice.text]
+
+    def classes(self) -> ClassSet:
+        with self.read() as tx:
+            return ClassSet(tx)
+
+    def rows(self, rows: Iterable[int]) -> dict[int, StoredItem]:
+        with self.read() as tx:
+            return tx.items.get(rows)
+
+    def originals(self, rows: Iterable[int]) -> dict[int, int]:
+        with self.read() as tx:
+            return tx.items.originals(rows)
+
+    def copies(self) -> dict[int, int]:
+        """How many rows each stands for, where that is not 1."""
+        with self.read() as tx:
+            return dict(tx.items.with_copies())
+
+    def labelled(self) -> list[State]:
+        with self.read() as tx:
+            return tx.states.labelled()
+
+    def events(self, kinds: Collection[str] | None = None) -> list[Event]:
+        with self.read() as tx:
+            return tx.events.find(kinds)
+
+    def draws(self, purpose: str = "audit") -> list[Draw]:
+        with self.read() as tx:
+            return settled_draws(tx, purpose)
+
+    def origins(self) -> list[dict[str, Any]]:
+        """The files that the rows came from."""
+        with self.read() as tx:
+            return list(tx.settings.get("sources", []))
+
+    def rounds(self) -> list[Round]:
+        with self.read() as tx:
+            return tx.rounds.all()
+
+    def kept_votes(self) -> dict[int, Votes | None]:
+        """By round, for those that have kept them."""
+        from qbc_labeling.ledger.round_votes import load_votes
+
+        with self.read() as tx:
+            return {number: load_votes(tx, number) for number, _ in tx.rounds.with_votes()}
+
+    def doubted_rows(self, votes: Votes) -> list[int]:
+        from qbc_labeling.ledger.doubts import most_doubted
+
+        with self.read() as tx:
+            return [ask.item_id for ask in most_doubted(tx, len(votes.items), votes)]
+
+    def regrouped_since(self, revision: int) -> bool:
+        with self.read() as tx:
+            return regrouped_since(tx, revision)
+
+    def snapshot(self) -> Snapshot:
+        """What a learner would be given now, for fitting others in memory."""
+        return self._runner().snapshots.read(repeatable=True)
+
+    def current_round(self, *, embed: bool = True) -> RoundResult:
+        """The fit on today's labels, with its figures. It may train, but saves no round."""
+        return self._runner().current(embed=embed)

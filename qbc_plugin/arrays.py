@@ -1,0 +1,13 @@
+"""Names for arrays that every package uses."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+# In an array of classes: no vote, no answer, or a class that is gone. As an index it reads the
+# last entry, so a table that translates classes ends with one more for it.
+NO_CLASS = -1
