@@ -1,4 +1,4 @@
-"""Names for arrays that every package uses."""
+"""What every package needs of arrays of classes."""
 
 from typing import Any, TypeAlias
 
@@ -11,3 +11,9 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 # In an array of classes: no vote, no answer, or a class that is gone. As an index it reads the
 # last entry, so a table that translates classes ends with one more for it.
 NO_CLASS = -1
+
+
+def shuffled_by_class(labels: NDArray[Any], rng: np.random.Generator) -> Ints:
+    """Positions, class by class and at random within each. Every k-th makes a stratified fold."""
+    shuffled = rng.permutation(len(labels))
+    return shuffled[np.argsort(labels[shuffled], kind="stable")]

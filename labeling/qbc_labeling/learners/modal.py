@@ -20,7 +20,7 @@ from qbc_labeling.learners.base import (
 )
 from qbc_labeling.model.calibration import Calibration
 from qbc_plugin import members_of
-from qbc_plugin.arrays import NO_CLASS, Floats, Ints
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints, shuffled_by_class
 from qbc_plugin.errors import QbcError
 from qbc_plugin.rows import take_rows
 from qbc_storage.records import Ask
@@ -145,8 +145,7 @@ class ModalFit(ModelFit):
         items, labels, width = self.given.items, self.given.labels, len(members_of(self._taught))
         outputs = np.zeros((len(items), len(self.classes)))
         votes = np.full((len(items), width), NO_CLASS)
-        shuffled = np.random.default_rng(self.given.seed).permutation(len(items))
-        by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+        by_class = shuffled_by_class(labels, np.random.default_rng(self.given.seed))
         for fold in range(min(_FOLDS, len(items))):
             out = by_class[fold::_FOLDS]
             other = self._learner.taught(
