@@ -10,7 +10,7 @@ from textual.keys import _character_to_key, key_to_character
 from qbc_labeling import Session
 from qbc_tui.app import LabelApp
 from qbc_tui.keyboard import Busy
-from qbc_tui.screens import desk_screen
+from qbc_tui.screens import state_screen
 
 WORDS = {
     "fruit": ["apple", "pear", "plum", "cherry", "peach", "mango", "lemon", "grape"],
@@ -27,12 +27,12 @@ class Person:
         self.app.now = lambda: self.time
 
     @property
-    def desk(self):
-        return self.app.labeling.desk
+    def state(self):
+        return self.app.labeling.state
 
     @property
     def row(self):
-        return self.desk.item.row
+        return self.state.item.row
 
     @property
     def lines(self):
@@ -95,21 +95,21 @@ def plain_environment(monkeypatch):
 def no_timers():
     """A test polls when it means to, however slow the machine is."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(desk_screen, "_POLL_SECONDS", 3600)
+        patch.setattr(state_screen, "_POLL_SECONDS", 3600)
         yield
 
 
 @pytest.fixture
-def sit():
+def open_app():
     @asynccontextmanager
-    async def sitting(start, size=(80, 24), rounds=False, **options):
+    async def running(start, size=(80, 24), rounds=False, **options):
         app = LabelApp(start, rounds=rounds, **options)
         async with app.run_test(size=size, notifications=True) as pilot:
             person = Person(pilot)
             await person.settle()
             yield person
 
-    return sitting
+    return running
 
 
 @pytest.fixture

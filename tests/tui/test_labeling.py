@@ -15,12 +15,12 @@ from qbc_tui.widgets.footer import key_name
 
 
 async def test_export_and_report_agree_with_the_keys_across_a_restart(
-    sit, session, truth, tmp_path, capsys
+    open_app, session, truth, tmp_path, capsys
 ):
     path, pressed = str(session.store.location), {}
     for _ in range(2):
         with Session.open(path) as opened:
-            async with sit(opened) as person:
+            async with open_app(opened) as person:
                 assert f"{len(pressed)} of 120 labelled" in person.text
                 for _ in range(12):
                     row = int(re.search(r"no(\d+)x", person.text)[1])
@@ -40,8 +40,8 @@ async def test_export_and_report_agree_with_the_keys_across_a_restart(
     assert {c["name"]: c["labelled"] for c in report["classes"]} == Counter(pressed.values())
 
 
-async def test_keys_with_no_pause_land_on_their_items(sit, session, labels, events_of):
-    async with sit(session) as person:
+async def test_keys_with_no_pause_land_on_their_items(open_app, session, labels, events_of):
+    async with open_app(session) as person:
         first = person.row
         await person.type("121u2")
     asked = [event.item_id for event in events_of(session)]
@@ -50,8 +50,8 @@ async def test_keys_with_no_pause_land_on_their_items(sit, session, labels, even
     assert labels(session) == dict(zip(asked[:3], ["fruit", "tool", "tool"], strict=True))
 
 
-async def test_keys_keep_their_order_through_dialogs(sit, session, labels, events_of):
-    async with sit(session) as person:
+async def test_keys_keep_their_order_through_dialogs(open_app, session, labels, events_of):
+    async with open_app(session) as person:
         noted = person.row
         await person.type("mq1usx", "<backspace>", "!", "<enter>", "2 fr", "<enter>", "2")
         assert person.app.return_code is None
@@ -62,29 +62,29 @@ async def test_keys_keep_their_order_through_dialogs(sit, session, labels, event
 
 
 @pytest.mark.parametrize("key", "?dce:/")
-async def test_a_digit_over_another_screen_labels_nothing(sit, session, labels, key):
-    async with sit(session) as person:
+async def test_a_digit_over_another_screen_labels_nothing(open_app, session, labels, key):
+    async with open_app(session) as person:
         row = person.row
         await person.type(key, "1s", "<escape>")
         assert (person.app.screen, person.row) == (person.app.labeling, row)
     assert not labels(session)
 
 
-async def test_pasted_text_is_never_taken_for_keys(sit, session, labels):
-    async with sit(session) as person:
+async def test_pasted_text_is_never_taken_for_keys(open_app, session, labels):
+    async with open_app(session) as person:
         person.app.post_message(events.Paste("121q"))
         await person.type("m")
         person.app.post_message(events.Paste("two\nlines\x1b"))
         await person.type("<enter>")
-        assert person.desk.item.note == "two lines␛"
+        assert person.state.item.note == "two lines␛"
     assert not labels(session)
 
 
-async def test_undo_and_redo_reach_across_a_restart(sit, session, labels):
-    async with sit(session) as person:
+async def test_undo_and_redo_reach_across_a_restart(open_app, session, labels):
+    async with open_app(session) as person:
         await person.type("122")
     given = labels(session)
-    async with sit(session) as person:
+    async with open_app(session) as person:
         await person.type("uuu")
         assert (person.row, labels(session)) == (next(iter(given)), {})
         await person.type("u")
@@ -94,12 +94,12 @@ async def test_undo_and_redo_reach_across_a_restart(sit, session, labels):
         assert person.row not in given
 
 
-async def test_a_skipped_item_stays_away_until_it_is_asked_for(sit, session, labels):
-    async with sit(session) as person:
+async def test_a_skipped_item_stays_away_until_it_is_asked_for(open_app, session, labels):
+    async with open_app(session) as person:
         skipped = person.row
         await person.type("s")
     session.retrain()
-    async with sit(session) as person:
+    async with open_app(session) as person:
         assert person.row != skipped
         assert "1 skipped" in person.text
         await person.type("k")
@@ -109,23 +109,23 @@ async def test_a_skipped_item_stays_away_until_it_is_asked_for(sit, session, lab
     assert labels(session) == {skipped: "tool"}
 
 
-async def test_flags_and_notes_leave_the_item_in_place(sit, session):
-    async with sit(session) as person:
+async def test_flags_and_notes_leave_the_item_in_place(open_app, session):
+    async with open_app(session) as person:
         row = person.row
         await person.type("fm[b]odd", "<enter>")
         assert "flagged" in person.lines[1]
         assert "note: [b]odd" in person.text
         await person.type("uu")
-        assert (person.row, person.desk.item.flagged, person.desk.item.note) == (row, False, "")
+        assert (person.row, person.state.item.flagged, person.state.item.note) == (row, False, "")
 
 
-async def test_suggestions_are_off_until_asked_for_and_then_recorded(sit, trained, events_of):
-    async with sit(trained) as person:
-        while not person.desk.item.ranking:
+async def test_suggestions_are_off_until_asked_for_and_then_recorded(open_app, trained, events_of):
+    async with open_app(trained) as person:
+        while not person.state.item.ranking:
             await person.type("s")
         assert "suggests" not in person.text
         await person.type("g")
-        likeliest = person.desk.item.ranking[0]
+        likeliest = person.state.item.ranking[0]
         assert f"the committee suggests {likeliest}" in person.text
         row = person.row
         await person.type("g", "1")
@@ -134,9 +134,9 @@ async def test_suggestions_are_off_until_asked_for_and_then_recorded(sit, traine
     assert trained.browse.item(row).label == likeliest
 
 
-async def test_an_audit_item_gets_no_hint_and_is_explained_afterwards(sit, trained, events_of):
+async def test_an_audit_item_gets_no_hint_and_is_explained_afterwards(open_app, trained, events_of):
     trained.audit(2)
-    async with sit(trained) as person:
+    async with open_app(trained) as person:
         await person.type("gw")
         assert "suggests" not in person.text
         assert "random" not in person.text
@@ -149,18 +149,18 @@ async def test_an_audit_item_gets_no_hint_and_is_explained_afterwards(sit, train
 
 
 async def test_with_many_classes_the_picker_puts_the_likeliest_first(
-    sit, make_session, things, truth, labels
+    open_app, make_session, things, truth, labels
 ):
     others = [f"other_kind_{letter}" for letter in "abcdefghijk"]
     session = make_session(things, classes=[*others, "fruit", "tool"])
     for row in range(20):
         session.label(row, truth[row])
     session.retrain()
-    async with sit(session) as person:
+    async with open_app(session) as person:
         assert "choose among 13 classes" in person.text
-        while not person.desk.item.ranking:
+        while not person.state.item.ranking:
             await person.type("s")
-        likeliest = person.desk.item.ranking[0]
+        likeliest = person.state.item.ranking[0]
         await person.type("<enter>")
         assert re.search(f"▸ +{likeliest}", person.text)
         await person.type("<enter>", "<enter>", "kind j", "<enter>", "0")
@@ -173,8 +173,8 @@ async def test_with_many_classes_the_picker_puts_the_likeliest_first(
     ]
 
 
-async def test_the_mouse_presses_what_it_clicks(sit, session, labels):
-    async with sit(session) as person:
+async def test_the_mouse_presses_what_it_clicks(open_app, session, labels):
+    async with open_app(session) as person:
         await person.click("2  tool")
         assert list(labels(session).values()) == ["tool"]
         await person.click("u undo")
@@ -184,17 +184,17 @@ async def test_the_mouse_presses_what_it_clicks(sit, session, labels):
         assert list(labels(session).values()) == ["fruit"]
 
 
-async def test_the_palette_runs_a_command_and_the_help_lists_every_key(sit, session):
-    async with sit(session, size=(160, 48)) as person:
+async def test_the_palette_runs_a_command_and_the_help_lists_every_key(open_app, session):
+    async with open_app(session, size=(160, 48)) as person:
         await person.type("<ctrl+p>", "skip", "<enter>")
         assert session.status().skipped == 1
         await person.type("?")
         assert [b.tooltip for b in keys.LISTED if b.tooltip not in person.text] == []
 
 
-async def test_the_end_of_the_pool_says_what_is_left_to_do(sit, make_session, tmp_path):
+async def test_the_end_of_the_pool_says_what_is_left_to_do(open_app, make_session, tmp_path):
     (tmp_path / "two.csv").write_text("width,height\n1,2\n3,5\n")
-    async with sit(make_session(tmp_path / "two.csv", classes="a,b")) as person:
+    async with open_app(make_session(tmp_path / "two.csv", classes="a,b")) as person:
         await person.type("1s1sfm", "<enter>", "<space>")
         assert "No item is left" in person.text
         assert "k goes back to 1 skipped item" in person.text
@@ -202,15 +202,15 @@ async def test_the_end_of_the_pool_says_what_is_left_to_do(sit, make_session, tm
         assert "Every item has a label" in person.text
         assert "accuracy" not in person.text
         await person.type("u")
-        assert person.desk.item is not None
+        assert person.state.item is not None
 
 
-async def test_the_end_names_who_holds_the_last_items(sit, make_session, tmp_path):
+async def test_the_end_names_who_holds_the_last_items(open_app, make_session, tmp_path):
     (tmp_path / "two.csv").write_text("width,height\n1,2\n3,5\n")
     bob = make_session(tmp_path / "two.csv", classes="a,b", annotator="bob")
     held = bob.next().row
     with Session.open(bob.store.location, "ann") as ann:
-        async with sit(ann) as person:
+        async with open_app(ann) as person:
             await person.type("1")
             assert "1 item is with bob" in person.text
             bob.close()
@@ -218,15 +218,15 @@ async def test_the_end_names_who_holds_the_last_items(sit, make_session, tmp_pat
             assert person.row == held
 
 
-async def test_a_round_in_the_background_never_swaps_the_item(sit, session, truth):
+async def test_a_round_in_the_background_never_swaps_the_item(open_app, session, truth):
     for row in range(20):
         session.label(row, truth[row])
     before = session.status().rounds
-    async with sit(session, rounds=True) as person, asyncio.timeout(120):
+    async with open_app(session, rounds=True) as person, asyncio.timeout(120):
         row = person.row
         shown = asyncio.Event()
         person.app.labeling.shown.subscribe(person.app, lambda _: shown.set())
-        while person.desk.status.rounds == before:
+        while person.state.status.rounds == before:
             await shown.wait()
             shown.clear()
         await person.settle()
@@ -235,9 +235,9 @@ async def test_a_round_in_the_background_never_swaps_the_item(sit, session, trut
         assert f"no{row}x" in person.text
 
 
-async def test_export_without_leaving_asks_before_it_replaces(sit, trained, tmp_path):
+async def test_export_without_leaving_asks_before_it_replaces(open_app, trained, tmp_path):
     target = tmp_path / "s0-labelled.csv"
-    async with sit(trained) as person:
+    async with open_app(trained) as person:
         await person.type("e", "<enter>", "<enter>")
         assert "Wrote 120 rows" in person.text
         assert target.read_text().count(",model,") == 80

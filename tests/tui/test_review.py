@@ -1,11 +1,11 @@
 from qbc_labeling import Session
 
 
-async def test_search_hits_are_labelled_but_never_audit_items(sit, session, labels, events_of):
-    async with sit(session) as person:
+async def test_search_hits_are_labelled_but_never_audit_items(open_app, session, labels, events_of):
+    async with open_app(session) as person:
         waiting = person.row
         await person.type("/HAMMER drill", "<enter>")
-        hits = [item.row for item in person.desk.walk.items]
+        hits = [item.row for item in person.state.review.items]
         assert "1 of" in person.lines[1]
         await person.type("2", "<right>", "2u")
         assert person.row == hits[2]
@@ -18,8 +18,8 @@ async def test_search_hits_are_labelled_but_never_audit_items(sit, session, labe
     assert session.status().audited == 0
 
 
-async def test_any_label_can_be_changed_in_the_filtered_history(sit, trained, labels):
-    async with sit(trained) as person:
+async def test_any_label_can_be_changed_in_the_filtered_history(open_app, trained, labels):
+    async with open_app(trained) as person:
         await person.type("h/no7x", "<enter>")
         assert "History · 1" in person.text
         await person.type("1")
@@ -36,10 +36,10 @@ async def test_any_label_can_be_changed_in_the_filtered_history(sit, trained, la
     assert labels(trained)[36] == "tool"
 
 
-async def test_a_predicted_class_is_confirmed_or_corrected(sit, trained, labels, events_of):
-    async with sit(trained) as person:
+async def test_a_predicted_class_is_confirmed_or_corrected(open_app, trained, labels, events_of):
+    async with open_app(trained) as person:
         await person.type("ptool", "<enter>")
-        first, second = person.desk.walk.items[:2]
+        first, second = person.state.review.items[:2]
         assert first.score <= second.score
         assert "predicted tool" in person.text
         await person.type("<enter>", "1")
@@ -47,20 +47,20 @@ async def test_a_predicted_class_is_confirmed_or_corrected(sit, trained, labels,
     assert all(event.suggested for event in events_of(trained)[-2:])
 
 
-async def test_a_second_look_starts_with_the_wrong_label(sit, trained, labels):
-    async with sit(trained) as person:
+async def test_a_second_look_starts_with_the_wrong_label(open_app, trained, labels):
+    async with open_app(trained) as person:
         await person.type("l")
         assert person.row == 0
         assert "labelled tool" in person.text
         assert "the committee says fruit" in person.text
         await person.type("<enter>", "<escape>", "l")
-        assert not person.desk.walk or 0 not in [item.row for item in person.desk.walk.items]
+        assert not person.state.review or 0 not in [item.row for item in person.state.review.items]
     assert labels(trained)[0] == "tool"
 
 
-async def test_classes_are_changed_and_the_changes_undone(sit, trained):
+async def test_classes_are_changed_and_the_changes_undone(open_app, trained):
     before = trained.status().classes
-    async with sit(trained) as person:
+    async with open_app(trained) as person:
         await person.type("cnTOOL", "<enter>")
         assert "already a class 'tool'" in person.text
         await person.type("<ctrl+u>", "nut", "<enter>", "dhas a [shell]", "<enter>")
@@ -76,25 +76,27 @@ async def test_classes_are_changed_and_the_changes_undone(sit, trained):
     assert trained.status().classes == before
 
 
-async def test_a_new_class_offers_the_nearest_labels_and_stales_the_figure(sit, session, truth):
+async def test_a_new_class_offers_the_nearest_labels_and_stales_the_figure(
+    open_app, session, truth
+):
     session.audit(30)
     for _ in range(30):
         item = session.next()
         session.label(item, truth[item.row])
     session.retrain()
-    async with sit(session) as person:
+    async with open_app(session) as person:
         assert "not known yet" not in person.text
         await person.type("nlemon", "<enter>")
         assert "stale" in person.text
         assert "o reviews the earlier labels nearest to lemon" in person.text
         await person.type("o")
-        assert "lemon" in person.desk.item.values["text"]
+        assert "lemon" in person.state.item.values["text"]
         await person.type("3")
     assert session.status().classes["lemon"] == 1
 
 
-async def test_the_dashboard_draws_four_charts_and_enlarges_one(sit, session, truth):
-    async with sit(session) as person:
+async def test_the_dashboard_draws_four_charts_and_enlarges_one(open_app, session, truth):
+    async with open_app(session) as person:
         await person.type("d")
         assert "Shown once" in person.text
     session.audit(40)
@@ -103,7 +105,7 @@ async def test_the_dashboard_draws_four_charts_and_enlarges_one(sit, session, tr
         session.label(item, truth[item.row])
         if count % 20 == 0:
             session.retrain()
-    async with sit(session) as person:
+    async with open_app(session) as person:
         await person.type("d")
         assert "Shown once" not in person.text
         assert all(word in person.text for word in ("95% interval", "kept", "● bias"))
@@ -111,14 +113,14 @@ async def test_the_dashboard_draws_four_charts_and_enlarges_one(sit, session, tr
         assert "kept" not in person.text
 
 
-async def test_a_second_person_answers_blind_and_the_conflict_is_settled(sit, session):
+async def test_a_second_person_answers_blind_and_the_conflict_is_settled(open_app, session):
     session.configure(overlap=1)
     path = session.store.location
     with Session.open(path, "ann") as ann, Session.open(path, "bob") as bob:
         row = ann.next().row
         ann.label(ann.next(), "fruit")
-        async with sit(bob) as person:
-            assert (person.row, person.desk.item.label) == (row, None)
+        async with open_app(bob) as person:
+            assert (person.row, person.state.item.label) == (row, None)
             assert "bob · things.csv" in person.text
             ann.label(ann.next(), "tool")
             await person.poll()

@@ -13,11 +13,11 @@ from qbc_labeling.intake.class_names import declared_classes
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
-from qbc_tui.cautions import about_session
-from qbc_tui.desk import Desk
 from qbc_tui.keyboard import OrderedApp
+from qbc_tui.presenter import Display, Presenter
 from qbc_tui.screens.labeling import LabelScreen
-from qbc_tui.showing import Display, Presenter
+from qbc_tui.session_warnings import about_session
+from qbc_tui.state import ScreenState
 from qbc_tui.themes import THEMES, first_theme
 
 if TYPE_CHECKING:
@@ -79,13 +79,13 @@ class LabelApp(OrderedApp):
         self.open(SetupScreen(plan, where, begin))
 
     def _label(self, session: Session, warning: str) -> None:
-        desk = Desk(session)
-        desk.catch_up()
-        self.labeling = LabelScreen(desk, Presenter(session.settings, self._display_item), warning)
+        state = ScreenState(session)
+        state.refresh()
+        self.labeling = LabelScreen(state, Presenter(session.settings, self._display_item), warning)
         self.open(self.labeling)
         if self._runs_rounds:
             self.labeling.call_after_refresh(self.labeling.rounds.start)
-        if not desk.classes:
+        if not state.classes:
             hint = "Name them with commas between, as in: spam, not spam"
             self.labeling.ask(
                 "What are the classes?", lambda t: _add_classes(session, t), hint=hint

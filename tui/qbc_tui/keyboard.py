@@ -16,7 +16,7 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from qbc_labeling.display import visible
-from qbc_tui import layouts
+from qbc_tui import keyboard_layouts
 
 _REACTION_SECONDS = 0.5  # a key that comes sooner was pressed before the news was read
 _BURST_SECONDS = 0.25
@@ -44,7 +44,7 @@ class OrderedApp(App[None]):
         super().__init__(**options)
         self._opening: list[Awaitable[None]] = []
         self._typed: deque[events.Key | events.Paste] = deque()
-        self._deaf_until = self._last_key_at = 0.0
+        self._ignore_until = self._last_key_at = 0.0
 
     def now(self) -> float:
         """The time, on the clock that stamps the keys."""
@@ -56,7 +56,7 @@ class OrderedApp(App[None]):
 
     def drop_typed_ahead(self) -> None:
         """Ignore keys until there is a pause: they were meant for items that did not come."""
-        self._deaf_until = self.now() + _REACTION_SECONDS
+        self._ignore_until = self.now() + _REACTION_SECONDS
 
     def post_message(self, message: Message) -> bool:
         # On arrival, since in the queue it would wait behind every repeat of a held key.
@@ -107,8 +107,8 @@ class OrderedApp(App[None]):
             self._type(visible(" ".join(event.text.splitlines()), one_line=True))
         elif event.key == "ctrl+q":
             self.exit()
-        elif event.time < self._deaf_until and event.key != "q":
-            self._deaf_until = max(self._deaf_until, event.time + _BURST_SECONDS)
+        elif event.time < self._ignore_until and event.key != "q":
+            self._ignore_until = max(self._ignore_until, event.time + _BURST_SECONDS)
         elif event.is_printable and event.character:
             await self._take_character(event.key, event.character)
         else:
@@ -116,15 +116,15 @@ class OrderedApp(App[None]):
 
     async def _take_character(self, key: str, character: str) -> None:
         # Escape and a letter that arrive together, as over a slow link, are read as Alt.
-        hasty = key == f"alt+{character}" and await self._press("escape")
+        escaped = key == f"alt+{character}" and await self._press("escape")
         if self._type(character):
             return
-        if hasty or _MODIFIERS.isdisjoint(key.split("+")):
+        if escaped or _MODIFIERS.isdisjoint(key.split("+")):
             bound = {key_to_character(name): name for name in self.screen.active_bindings}
-            key = next((bound[c] for c in layouts.readings(character) if c in bound), key)
+            key = next((bound[c] for c in keyboard_layouts.readings(character) if c in bound), key)
         screen = self.screen
         if not await self._press(key) and isinstance(screen, GivesHints):
-            screen.hint(layouts.why_not(character))
+            screen.hint(keyboard_layouts.why_not(character))
 
     async def _press(self, key: str) -> bool:
         active = self.screen.active_bindings.get(key)

@@ -6,8 +6,8 @@ from typing import Any
 
 from qbc_labeling.own_learner import learner_session
 from qbc_tui.app import LabelApp
+from qbc_tui.presenter import Display
 from qbc_tui.running import require_terminal, run, summarise
-from qbc_tui.showing import Display
 from qbc_tui.signals import unwinding
 
 

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
-from qbc_tui.cli.output import quoted, say
-from qbc_tui.cli.status import status_lines, wrapped_lines
+from qbc_tui.output import quoted, say, status_lines, wrapped_lines
 from qbc_tui.signals import HANG_UP, STOPS, Stopped, Terminal, handling, restoring
 
 if TYPE_CHECKING:
@@ -56,14 +55,14 @@ def run(app: LabelApp) -> None:
     taken = [number for number in signal.Signals if number.name in _TAKEN_BY_TEXTUAL]
     with handling([*STOPS, signal.SIGINT], received.append), restoring(taken):
         try:
-            with _without_pauses(), _forgiving_output(), terminal.draining(lambda: received):
+            with _without_pauses(), _ignoring_write_errors(), terminal.draining(lambda: received):
                 # Unlike App.run, this waits for the threads that are still using the session.
                 asyncio.run(serve())
         except OSError:
             if not terminal.closed:
                 raise
     if received or terminal.closed:
-        terminal.let_go()
+        terminal.discard_output()
         raise Stopped(received[0] if received else HANG_UP)
     if isinstance(app.failure, QbcError):
         raise app.failure
@@ -78,13 +77,13 @@ def summarise(app: LabelApp, resume: str = "") -> None:
 
     if app.labeling is None:
         return
-    desk, session = app.labeling.desk, app.labeling.session
-    desk.note_moves()
-    lines = status_lines(desk.name, desk.status, session.view.sentences(desk.status))
-    if desk.status.classes.keys() - {c.name for c in desk.classes if c.key}:
-        del lines[1 : 1 + len(desk.status.classes)]  # too many for a short summary
+    state, session = app.labeling.state, app.labeling.session
+    state.take_file_notices()
+    lines = status_lines(state.name, state.status, session.view.sentences(state.status))
+    if state.status.classes.keys() - {c.name for c in state.classes if c.key}:
+        del lines[1 : 1 + len(state.status.classes)]  # too many for a short summary
     lines = [wrapped_lines(lines, sys.stderr)]
-    labels = sum(answer.label is not None for answer in desk.answers)
+    labels = sum(answer.label is not None for answer in state.answers)
     place = quoted(session.view.location)
     who = (
         ""
@@ -92,18 +91,18 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         else f" --annotator {quoted(session.annotator)}"
     )
     lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
-    lines += [f"Warning: {move}" for move in desk.moves]
-    if desk.unsaved:
+    lines += [f"Warning: {move}" for move in state.file_notices]
+    if state.unsaved:
         lines.append("Your last change was not saved.")
     export = f"  export   qbc export {place} -o {quoted(default_target(session))}"
-    if not desk.status.complete:
+    if not state.status.complete:
         lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
         export += " --predictions"
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
 
 
-class _Forgiving:
+class _ErrorIgnoringStream:
     """A failed write would end Textual's writing thread, and the app would wait for it for ever."""
 
     def __init__(self, stream: TextIO | None) -> None:
@@ -122,9 +121,9 @@ class _Forgiving:
 
 
 @contextmanager
-def _forgiving_output() -> Iterator[None]:
+def _ignoring_write_errors() -> Iterator[None]:
     usual = sys.__stderr__
-    vars(sys)["__stderr__"] = _Forgiving(usual)
+    vars(sys)["__stderr__"] = _ErrorIgnoringStream(usual)
     try:
         yield
     finally:

@@ -30,7 +30,7 @@ class Terminal:
     def closed(self) -> bool:
         return not all(map(os.isatty, self._streams))
 
-    def let_go(self) -> None:
+    def discard_output(self) -> None:
         """Send what is still printed nowhere, since an error would cut the tidying short."""
         for stream in self._streams:
             if not os.isatty(stream):
@@ -66,7 +66,7 @@ def unwinding() -> Iterator[None]:
     terminal = Terminal()
 
     def stop(number: int) -> None:
-        terminal.let_go()
+        terminal.discard_output()
         # A hang-up comes twice, from the shell and from the kernel.
         if not _is_stopping(sys.exception()):
             raise Stopped(number)

@@ -3,8 +3,7 @@
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import SessionArgument
 from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
-from qbc_tui.cli.init import tell
-from qbc_tui.cli.output import progress, show
+from qbc_tui.output import progress, say_notices, show
 
 
 @import_options(only=("label_column", "id_column", "gaps", *READ_OPTIONS))
@@ -15,4 +14,4 @@ def add(session: SessionArgument, file: FileArgument, options: ImportOptions) ->
     with Session.open(session) as opened, progress(f"Adding {file.name}") as advance:
         added = opened.add(file, progress=lambda _, done: advance(done), **vars(options))
     show(added.describe())
-    tell(added.notices, added.warnings)
+    say_notices(added.notices, added.warnings)

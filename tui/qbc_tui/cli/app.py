@@ -17,11 +17,11 @@ from qbc_tui.cli.demo import demo
 from qbc_tui.cli.export import export
 from qbc_tui.cli.init import init
 from qbc_tui.cli.label import label
-from qbc_tui.cli.output import say, show
 from qbc_tui.cli.predict import predict
 from qbc_tui.cli.report import report
 from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
+from qbc_tui.output import say, show
 from qbc_tui.signals import Stopped, unwinding
 
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")

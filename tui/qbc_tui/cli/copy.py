@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from qbc_tui.cli.arguments import Force, SessionArgument
-from qbc_tui.cli.output import say
+from qbc_tui.output import say
 
 
 def copy(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from qbc_tui.cli.label import label_session
-from qbc_tui.cli.output import progress
+from qbc_tui.output import progress
 
 
 def demo(

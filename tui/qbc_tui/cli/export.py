@@ -7,8 +7,7 @@ import typer
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import Force, SessionArgument
-from qbc_tui.cli.init import tell
-from qbc_tui.cli.output import progress, say
+from qbc_tui.output import progress, say, say_notices
 
 OUTPUT = typer.Option(
     "--output",
@@ -77,7 +76,7 @@ def export(
                     )
                 )
             say(f"Wrote {counted(written.rows, 'event' if history else 'row')} to {output}.")
-            tell(written.notices)
+            say_notices(written.notices)
         if model is not None:
             export_model(opened.view, model, force=force)
             say(f"Wrote the model to {model}; qbc_labeling.load_model reads it.")

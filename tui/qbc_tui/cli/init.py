@@ -1,6 +1,5 @@
 """qbc init"""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,7 @@ from qbc_labeling.intake.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import Force
 from qbc_tui.cli.import_options import FileArgument, SessionOption, import_options
-from qbc_tui.cli.output import progress, quoted, say, show
+from qbc_tui.output import progress, quoted, say, say_notices, show
 
 if TYPE_CHECKING:
     from qbc_storage.location import Location
@@ -39,9 +38,9 @@ def init(
     if imported.classes:
         show(f"Classes: {short_list(imported.classes, 12)}")
     show(imported.describe())
-    tell(imported.notices, imported.warnings)
+    say_notices(imported.notices, imported.warnings)
     if held:
-        tell([f"This replaced a session with {counted(held, 'label')}."])
+        say_notices([f"This replaced a session with {counted(held, 'label')}."])
     say(f"Next: qbc label {quoted(where)}")
 
 
@@ -52,10 +51,3 @@ def _labels_in(where: "Location") -> int | None:
     with suppress(QbcError), Session.open(where, read_only=True) as opened:
         return opened.status().labelled
     return None
-
-
-def tell(notices: Iterable[str], warnings: Iterable[str] = ()) -> None:
-    for notice in notices:
-        say(f"Note: {notice}")
-    for warning in warnings:
-        say(f"Warning: {warning}")

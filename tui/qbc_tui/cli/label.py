@@ -10,8 +10,7 @@ import typer
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
-from qbc_tui.cli.init import tell
-from qbc_tui.cli.output import progress, say
+from qbc_tui.output import progress, say, say_notices
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -70,7 +69,7 @@ def label_session(session: Session, warnings: list[str]) -> None:
     from qbc_tui.app import LabelApp
     from qbc_tui.running import run, summarise
 
-    tell([], warnings)
+    say_notices([], warnings)
     app = LabelApp(session, warning=" ".join(warnings))
     run(app)
     summarise(app)
@@ -79,7 +78,7 @@ def label_session(session: Session, warnings: list[str]) -> None:
 def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], Session]) -> None:
     from qbc_labeling.intake.importing import create_session
     from qbc_labeling.intake.planning import plan_import
-    from qbc_tui.cautions import about_session
+    from qbc_tui.session_warnings import about_session
 
     plan = plan_import(file, options)
     _require_terminal()
@@ -87,7 +86,7 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
         with progress(f"Importing {file.name}") as advance:
             imported = create_session(where, plan, progress=lambda _, done: advance(done))
         say("\n".join([*plan.describe(), imported.describe()]))
-        tell(imported.notices)
+        say_notices(imported.notices)
         with opened() as session:
             label_session(session, about_session(session, imported.warnings))
         return
@@ -98,7 +97,9 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
     try:
         run(app)
         if app.imported and app.labeling:
-            tell(app.imported.notices, about_session(app.labeling.session, app.imported.warnings))
+            say_notices(
+                app.imported.notices, about_session(app.labeling.session, app.imported.warnings)
+            )
         summarise(app)
     finally:
         if app.labeling:
@@ -111,7 +112,7 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     from qbc_labeling.intake.origins import source_change
     from qbc_labeling.spelling import class_key
     from qbc_storage.phrases import short_list
-    from qbc_tui.cautions import about_session, start_afresh
+    from qbc_tui.session_warnings import about_session, restart_advice
 
     warnings = [change] if file and (change := source_change(session.view, file)) else []
     declared, known = declared_classes(options), set(map(class_key, session.classes))
@@ -125,7 +126,7 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
 
         session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
     if _asks_for_other_roles(session, options):
-        remedy = start_afresh(session, "OPTIONS")
+        remedy = restart_advice(session, "OPTIONS")
         warnings.append(f"The session keeps the columns that it was made with; {remedy}.")
     return warnings + about_session(session)
 

@@ -9,8 +9,7 @@ from qbc_tui.cli.arguments import Force, SessionArgument
 from qbc_tui.cli.cluster_options import Jobs, Scheduler
 from qbc_tui.cli.export import OUTPUT, Raw
 from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
-from qbc_tui.cli.init import tell
-from qbc_tui.cli.output import progress, say
+from qbc_tui.output import progress, say, say_notices
 
 
 @import_options(only=READ_OPTIONS)
@@ -47,4 +46,4 @@ def predict(
             progress=advance,
         )
     say(f"Wrote {counted(written.rows, 'row')} to {output}.")
-    tell(written.notices)
+    say_notices(written.notices)

@@ -7,7 +7,7 @@ import typer
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import AsJson, Force
-from qbc_tui.cli.output import progress, say, show_json
+from qbc_tui.output import progress, say, show_json
 
 Sessions = Annotated[
     list[str],

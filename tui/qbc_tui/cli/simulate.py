@@ -11,7 +11,7 @@ from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import AsJson, Force
 from qbc_tui.cli.cluster_options import Jobs, Scheduler
 from qbc_tui.cli.import_options import FileArgument, import_options
-from qbc_tui.cli.output import progress, quoted, say, show, show_json
+from qbc_tui.output import progress, quoted, say, show, show_json
 
 if TYPE_CHECKING:
     from qbc_labeling.simulation.results import Comparison, Simulation

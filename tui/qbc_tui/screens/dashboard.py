@@ -14,8 +14,8 @@ from textual.worker import Worker, WorkerState
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_storage.phrases import counted
 from qbc_storage.records import Round
-from qbc_tui.desk import Desk
 from qbc_tui.screens.page import Page, back
+from qbc_tui.state import ScreenState
 from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
 from qbc_tui.wording import describe_error
 
@@ -49,12 +49,12 @@ class Dashboard(Page):
         back("d"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        status = desk.status
+    def __init__(self, state: ScreenState) -> None:
+        status = state.status
         facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
-        self.message.text = " ".join(desk.session.view.sentences(status))
-        self._session = desk.session
+        self.message.text = " ".join(state.session.view.sentences(status))
+        self._session = state.session
         soon = "Shown once a round has had two classes to learn, and items to classify."
         self.charts = [
             Chart(0, "accuracy on the rest", "Shown once a round has enough audit items."),

@@ -15,8 +15,8 @@ from textual.worker import Worker, get_current_worker
 
 from qbc_labeling.display import visible
 from qbc_tui.keyboard import Busy, OrderedApp
-from qbc_tui.widgets.footer import KeyLine
-from qbc_tui.widgets.panel import Words, plain
+from qbc_tui.widgets.footer import KeyFooter
+from qbc_tui.widgets.panel import Paragraph, plain
 from qbc_tui.wording import describe_error
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Dialog(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with self.box:
             yield from self.parts()
-        yield KeyLine()
+        yield KeyFooter()
 
     def parts(self) -> ComposeResult:
         raise NotImplementedError
@@ -68,8 +68,8 @@ class Prompt(Dialog):
         self._accept = accept
         self.field, self._hint, self._problem = (
             text_field(value),
-            Words(hint),
-            Words(problem and f"✗ {problem}", classes="problem"),
+            Paragraph(hint),
+            Paragraph(problem and f"✗ {problem}", classes="problem"),
         )
 
     def parts(self) -> ComposeResult:

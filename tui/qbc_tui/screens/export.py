@@ -1,20 +1,15 @@
 """Exporting without leaving the screen."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qbc_labeling.session import Session
 from qbc_storage.location import FileLocation
 from qbc_storage.phrases import counted
 from qbc_tui.screens.dialogs import Job, Question
 from qbc_tui.screens.picker import Choice, Picker
-
-if TYPE_CHECKING:
-    from qbc_tui.screens.labeling import LabelScreen
+from qbc_tui.screens.state_screen import StateScreen
 
 _PREDICTIONS = Choice("Labels and predictions", "every row, with a class")
 _LABELS = Choice("Labels", "every row, the unlabelled ones blank")
@@ -39,8 +34,8 @@ def default_target(session: Session, ending: str = "labelled.csv") -> Path:
 class Export:
     """The questions, one after another: what, where, and whether to replace a file."""
 
-    def __init__(self, home: LabelScreen) -> None:
-        self._home, self._open = home, home.host.open
+    def __init__(self, main: StateScreen) -> None:
+        self._main, self._open = main, main.host.open
         self._what, self._target = _PREDICTIONS, Path()
 
     def start(self) -> None:
@@ -49,7 +44,7 @@ class Export:
     async def _ask_where(self, what: Choice) -> None:
         self._what = what
         ending, hint = ("model.skops", "") if what is _MODEL else ("labelled.csv", _FORMATS)
-        suggested = str(default_target(self._home.session, ending))
+        suggested = str(default_target(self._main.session, ending))
         self._open(Question("Export to", self._check, suggested, hint))
 
     def _ask_again(self, problem: str) -> None:
@@ -70,7 +65,7 @@ class Export:
 
     def _run(self, force: bool) -> None:
         async def done(text: str) -> None:
-            self._home.say(text)
+            self._main.say(text)
 
         title = f"Writing {self._target}"
         self._open(Job(title, lambda report: self._write(force, report), done, self._ask_again))
@@ -78,7 +73,7 @@ class Export:
     def _write(self, force: bool, report: Callable[[float], None]) -> str:
         from qbc_labeling.results.exporting import ExportOptions, export_model, export_rows
 
-        session, target = self._home.session, self._target
+        session, target = self._main.session, self._target
         if self._what is _MODEL:
             export_model(session.view, target, force=force)
             return f"Wrote the model to {target}."

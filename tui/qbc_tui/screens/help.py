@@ -24,7 +24,7 @@ _ABOUT = (
 _QUITTING = "ctrl+c quits from anywhere, at once."
 
 
-class _Sheet(Panel):
+class _HelpText(Panel):
     def __init__(self, classes: Sequence[StoredClass]) -> None:
         super().__init__()
         self._class_list = classes
@@ -65,7 +65,7 @@ class HelpScreen(Page):
 
     def __init__(self, classes: Sequence[StoredClass]) -> None:
         super().__init__("Help")
-        self._sheet = VerticalScroll(_Sheet(classes), classes="sheet")
+        self._sheet = VerticalScroll(_HelpText(classes), classes="sheet")
 
     def parts(self) -> ComposeResult:
         yield self._sheet

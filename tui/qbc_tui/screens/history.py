@@ -1,10 +1,8 @@
 """What has been labelled, skipped, flagged or noted. Any label can be changed here."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,18 +11,16 @@ from textual.content import Content
 from qbc_labeling.browsing.lists import Entry
 from qbc_labeling.ledger.classes import KEYS
 from qbc_plugin.errors import QbcError
-from qbc_tui.desk import Step
+from qbc_tui.review_lists import ReviewList
 from qbc_tui.screens.dialogs import text_field
 from qbc_tui.screens.page import Page, back
 from qbc_tui.screens.picker import Choice, Picker
-from qbc_tui.walks import Walk
+from qbc_tui.screens.state_screen import StateScreen
+from qbc_tui.state import Step
 from qbc_tui.widgets.bars import ClassKeys
 from qbc_tui.widgets.panel import QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows, cells
 from qbc_tui.wording import ago, row_name
-
-if TYPE_CHECKING:
-    from qbc_tui.screens.labeling import LabelScreen
 
 _PAGE = 200
 _ALL = Choice("all classes", "no filter")
@@ -45,16 +41,16 @@ class HistoryScreen(Page):
         back("h"),
     ]
 
-    def __init__(self, home: LabelScreen, flagged: bool = False) -> None:
+    def __init__(self, main: StateScreen, flagged: bool = False) -> None:
         super().__init__("History")
-        self._home, self._desk = home, home.desk
+        self._main, self._state = main, main.state
         self._flagged, self._words, self._limit = flagged, "", _PAGE
         self._class: str | None = None
         self.field = text_field(placeholder="/ filters by words in the item, its label or its note")
         self.list = Rows(self._line, heading=self._head)
 
     def parts(self) -> ComposeResult:
-        yield from (self.field, self.list, ClassKeys(self._desk, self._home.present))
+        yield from (self.field, self.list, ClassKeys(self._state, self._main.presenter))
 
     async def on_mount(self) -> None:
         await self._load()
@@ -71,7 +67,7 @@ class HistoryScreen(Page):
         return not self.focused or action in ("open", "close", "move", "choose", "label_as")
 
     def on_descendant_focus(self) -> None:
-        self.key_line.redraw()
+        self.footer.redraw()
 
     on_descendant_blur = on_descendant_focus
 
@@ -104,35 +100,37 @@ class HistoryScreen(Page):
             self.set_focus(None)
         elif self.list.rows:
             items = [entry.item for entry in self.list.rows]
-            walk = Walk("history", items, position=self.list.cursor, words=self._words.split())
+            review = ReviewList(
+                "history", items, position=self.list.cursor, words=self._words.split()
+            )
             self.action_close()
-            await self._home.perform(lambda: self._desk.enter(walk))
+            await self._main.perform(lambda: self._state.enter(review))
 
     async def action_digit(self, key: str) -> None:
-        if name := next((stored.name for stored in self._desk.classes if stored.key == key), None):
+        if name := next((stored.name for stored in self._state.classes if stored.key == key), None):
             await self._relabel(name)
         else:
             self.hint(f"No class has the key {key}.")
 
     async def action_label_as(self, class_id: int) -> None:
-        for stored in self._desk.classes:
+        for stored in self._state.classes:
             if stored.id == class_id:
                 await self._relabel(stored.name)
 
     def action_pick(self) -> None:
         if entry := self.list.current:
             title = f"Label {row_name(entry.item.row)}"
-            self._home.pick_class(title, self._relabel, offer_first=False)
+            self._main.pick_class(title, self._relabel, offer_first=False)
 
     async def action_flag(self) -> None:
         if entry := self.list.current:
-            await self._change(lambda: self._desk.session.flag(entry.item, not entry.item.flagged))
+            await self._change(lambda: self._state.session.flag(entry.item, not entry.item.flagged))
 
     async def action_undo(self) -> None:
-        await self._change(self._desk.undo, reload=True)
+        await self._change(self._state.undo, reload=True)
 
     async def action_redo(self) -> None:
-        await self._change(self._desk.redo, reload=True)
+        await self._change(self._state.redo, reload=True)
 
     async def action_only_flagged(self) -> None:
         self._flagged = not self._flagged
@@ -143,17 +141,17 @@ class HistoryScreen(Page):
             self._class = None if choice is _ALL else choice.name
             await self._load(cursor=0)
 
-        choices = [_ALL, *(Choice(stored.name) for stored in self._desk.classes)]
-        self._home.host.open(Picker("Show the labels of", choices, chosen))
+        choices = [_ALL, *(Choice(stored.name) for stored in self._state.classes)]
+        self._main.host.open(Picker("Show the labels of", choices, chosen))
 
     async def _relabel(self, name: str) -> None:
         if entry := self.list.current:
-            await self._change(lambda: self._desk.relabel(entry.item, name))
+            await self._change(lambda: self._state.relabel(entry.item, name))
 
     async def _change(self, step: Step, *, reload: bool = False) -> None:
         """A changed row keeps its place, so that the next key still means it."""
-        await self._home.perform(step)
-        self.message.say(self._desk.notice.text if self._desk.notice else "")
+        await self._main.perform(step)
+        self.message.say(self._state.notice.text if self._state.notice else "")
         await self._load(keep_order=not reload)
 
     async def _load(self, cursor: int | None = None, *, keep_order: bool = False) -> None:
@@ -173,14 +171,14 @@ class HistoryScreen(Page):
         self.heading.say(" · ".join(["History", *filters, count]))
 
     def _found(self) -> list[Entry]:
-        browse = self._desk.session.browse
+        browse = self._state.session.browse
         return browse.history(
             self._words, label=self._class, flagged=self._flagged, limit=self._limit
         )
 
     def _refreshed(self) -> list[Entry]:
         entries, place = list(self.list.rows), self.list.cursor
-        item = self._desk.session.browse.item(entries[place].item.row)
+        item = self._state.session.browse.item(entries[place].item.row)
         entries[place] = replace(entries[place], item=replace(item, reason="history"))
         return entries
 
@@ -191,14 +189,14 @@ class HistoryScreen(Page):
         item = entry.item
         label = plain(item.label, "bold") if item.label else plain("skipped" * entry.skipped, QUIET)
         marks = plain("⚑ " * item.flagged + f"{item.note} · " * bool(item.note), "$warning")
-        text = marks + plain(self._home.present(item).snippet)
-        own = entry.annotator == self._desk.session.annotator
+        text = marks + plain(self._main.presenter(item).snippet)
+        own = entry.annotator == self._state.session.annotator
         by = plain("you" if own else entry.annotator or "imported", QUIET)
         row = plain(f"{item.row + 1:,}", QUIET)
         return self._cells(width, row, label, text, by, plain(ago(entry.at), QUIET))
 
     def _cells(self, width: int, *contents: Content) -> Content:
-        status = self._desk.status
+        status = self._state.status
         longest = max((plain(name).cell_length for name in status.classes), default=0)
         widths = [max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3), 0, 12, 18]
         return cells(width, *zip(contents, widths if width >= 110 else widths[:3], strict=False))

@@ -1,52 +1,44 @@
 """What each key of the labeling screen does."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import ClassVar
 
 from qbc_labeling.ledger.items import Item
-from qbc_labeling.session import Session
-from qbc_tui import walks
-from qbc_tui.screens import keys, remarks
-from qbc_tui.screens.desk_screen import DeskScreen
-from qbc_tui.screens.dialogs import Job, Prompt, Question
+from qbc_tui import review_lists
+from qbc_tui.screens import captions, keys
+from qbc_tui.screens.dialogs import Question
 from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.themes import THEMES
-from qbc_tui.walks import Walk
 from qbc_tui.widgets.footer import key_name
 from qbc_tui.wording import row_name
 
 
-class LabelScreen(DeskScreen):
+class LabelScreen(StateScreen):
     BINDINGS: ClassVar = list(keys.BINDINGS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("move", "back") or self.desk.walk is not None
-
-    @property
-    def session(self) -> Session:
-        return self.desk.session
+        return action not in ("move", "back") or self.state.review is not None
 
     # Answering
 
     async def action_digit(self, key: str) -> None:
-        stored = next((stored for stored in self.desk.classes if stored.key == key), None)
+        stored = next((stored for stored in self.state.classes if stored.key == key), None)
         if stored:
             await self._label(stored.name)
         else:
             self.say(f"No class has the key {key}; n adds one.")
 
     async def action_label_as(self, class_id: int) -> None:
-        for stored in self.desk.classes:
+        for stored in self.state.classes:
             if stored.id == class_id:
                 await self._label(stored.name)
 
     async def action_accept(self) -> None:
-        item = self.desk.item
-        if item and item.label and self.desk.walk and item.reason != "conflict":
+        item = self.state.item
+        if item and item.label and self.state.review and item.reason != "conflict":
             # A doubted label that is kept is saved again, so that it is not doubted again.
             await (self._label(item.label) if item.reason == "doubtful" else self.action_move(1))
-        elif item and (suggested := remarks.suggestion(item, self.suggesting)):
+        elif item and (suggested := captions.suggestion(item, self.suggesting)):
             await self._label(suggested)
         else:
             self.action_pick()
@@ -55,23 +47,23 @@ class LabelScreen(DeskScreen):
         item = self._item()
         if item is None:
             return
-        many = not all(stored.key for stored in self.desk.classes)
+        many = not all(stored.key for stored in self.state.classes)
         ranking = item.ranking if (many or self.suggesting) and not item.blind else ()
         if ranking:
-            self.desk.suggested.add(item.row)
+            self.state.suggested.add(item.row)
         title = f"Label {row_name(item.row)}" + " · likeliest first" * bool(ranking)
         first = ranking or self._as_the_last_hit(item)
         self.pick_class(title, self._label, first=first, offer_first=bool(first))
 
     async def action_skip(self) -> None:
         if self._item():
-            await self.perform(self.desk.skip)
+            await self.perform(self.state.skip)
 
     async def action_undo(self) -> None:
-        await self.perform(self.desk.undo)
+        await self.perform(self.state.undo)
 
     async def action_redo(self) -> None:
-        await self.perform(self.desk.redo)
+        await self.perform(self.state.redo)
 
     async def action_flag(self) -> None:
         if item := self._item():
@@ -88,41 +80,41 @@ class LabelScreen(DeskScreen):
         self.say(on if self.suggesting else "Suggestions are off.")
 
     async def action_why(self) -> None:
-        await self.perform(self.desk.explain)
+        await self.perform(self.state.explain)
 
     # Reviewing
 
     def action_search(self) -> None:
         async def search(words: str) -> None:
-            self.open_walk("Searching", lambda stop: walks.search(self.session, words, stop))
+            self.open_review(
+                "Searching", lambda stop: review_lists.search(self.session, words, stop)
+            )
 
         hint = "Finds the unlabelled items that hold all these words."
         self.host.open(Question("Search the pool", search, hint=hint))
 
     async def action_skipped(self) -> None:
-        await self.perform(lambda: self.desk.enter(walks.skipped(self.session)))
+        await self.perform(lambda: self.state.enter(review_lists.skipped(self.session)))
 
     async def action_conflicts(self) -> None:
-        await self.perform(lambda: self.desk.enter(walks.conflicts(self.session)))
+        await self.perform(lambda: self.state.enter(review_lists.conflicts(self.session)))
 
     def action_doubtful(self) -> None:
-        self.open_walk("Weighing the labels", lambda _: walks.doubtful(self.session))
+        self.open_review("Weighing the labels", lambda _: review_lists.doubtful(self.session))
 
     def action_predicted(self) -> None:
         async def review(name: str) -> None:
-            self.open_walk("Reading the predictions", lambda _: walks.predicted(self.session, name))
+            self.open_review(
+                "Reading the predictions", lambda _: review_lists.predicted(self.session, name)
+            )
 
         self.pick_class("Check the items predicted as", review)
 
     async def action_nearest(self) -> None:
-        if self.desk.new_class:
-            await self.review_nearest(self.desk.new_class)
+        if self.state.new_class:
+            await self.review_nearest(self.state.new_class)
         else:
             self.pick_class("Review the labels nearest to", self.review_nearest)
-
-    async def review_nearest(self, name: str) -> None:
-        self.desk.new_class = None
-        self.open_walk("Finding the nearest labels", lambda _: walks.nearest(self.session, name))
 
     def action_history(self, flagged: bool = False) -> None:
         from qbc_tui.screens.history import HistoryScreen
@@ -133,15 +125,15 @@ class LabelScreen(DeskScreen):
         self.action_history(flagged=True)
 
     async def action_move(self, steps: int) -> None:
-        await self.perform(lambda: self.desk.move(steps))
+        await self.perform(lambda: self.state.move(steps))
 
     async def action_back(self) -> None:
-        await self.perform(self.desk.leave)
+        await self.perform(self.state.leave)
 
     # The session
 
     def action_new_class(self) -> None:
-        self.ask("New class", self.desk.add_class)
+        self.ask("New class", self.state.add_class)
 
     def action_classes(self) -> None:
         from qbc_tui.screens.classes import ClassesScreen
@@ -151,7 +143,7 @@ class LabelScreen(DeskScreen):
     def action_dashboard(self) -> None:
         from qbc_tui.screens.dashboard import Dashboard
 
-        self.host.open(Dashboard(self.desk))
+        self.host.open(Dashboard(self.state))
 
     async def action_audit(self) -> None:
         if not await self.perform(lambda: self.session.audit(keys.AUDIT_ITEMS)):
@@ -172,7 +164,7 @@ class LabelScreen(DeskScreen):
 
     def action_copy(self) -> None:
         if item := self._item():
-            self.app.copy_to_clipboard("\t".join(self.present(item).cells.values()))
+            self.app.copy_to_clipboard("\t".join(self.presenter(item).cells.values()))
             self.say("Copied, if your terminal lets programs use the clipboard.")
 
     def action_theme(self) -> None:
@@ -194,59 +186,22 @@ class LabelScreen(DeskScreen):
     def action_help(self) -> None:
         from qbc_tui.screens.help import HelpScreen
 
-        self.host.open(HelpScreen(self.desk.classes))
-
-    # For the screens that open from this one, too
-
-    def ask(
-        self, title: str, save: Callable[[str], object], value: str = "", hint: str = ""
-    ) -> None:
-        """Ask for a line and save it. What is wrong with it is said in the prompt."""
-
-        async def accept(text: str) -> str | None:
-            if text == unchanged:
-                return None
-            return await self.perform(lambda: save(text), prompted=True)
-
-        prompt = Prompt(title, accept, value, hint)
-        unchanged = prompt.field.value
-        self.host.open(prompt)
-
-    def pick_class(
-        self,
-        title: str,
-        chosen: Callable[[str], Awaitable[object]],
-        first: tuple[str, ...] = (),
-        without: str | None = None,
-        offer_first: bool = True,
-    ) -> None:
-        order = {name: place for place, name in enumerate(first)}
-        classes = sorted(self.desk.classes, key=lambda c: order.get(c.name, len(order)))
-        choices = [Choice(c.name, c.description, c.key or "") for c in classes if c.name != without]
-        self.host.open(Picker(title, choices, lambda c: chosen(c.name), offer_first=offer_first))
-
-    def open_walk(self, title: str, find: Callable[[Callable[[], None]], Walk]) -> None:
-        """Go through a list that takes a while to make. ``find`` gets a check that may stop it."""
-
-        async def enter(walk: Walk) -> None:
-            await self.perform(lambda: self.desk.enter(walk))
-
-        self.host.open(Job(title, lambda report: find(partial(report, None)), enter, self.complain))
+        self.host.open(HelpScreen(self.state.classes))
 
     def _as_the_last_hit(self, item: Item) -> tuple[str, ...]:
         """Hits of one search tend to share a class, which then need not be typed again."""
-        for last in self.desk.answers[-1:]:
+        for last in self.state.answers[-1:]:
             searching = item.reason == last.item.reason == "search" and not item.blind
-            if searching and last.label in self.desk.status.classes:
+            if searching and last.label in self.state.status.classes:
                 return (last.label,)
         return ()
 
     def _item(self) -> Item | None:
         """The item for a key that needs one. A lost connection has its own message."""
-        if self.desk.item is None and not self.desk.away:
+        if self.state.item is None and not self.state.disconnected:
             self.hint("That key needs an item, and none is on show.")
-        return self.desk.item
+        return self.state.item
 
     async def _label(self, name: str) -> None:
         if self._item():
-            await self.perform(lambda: self.desk.label(name))
+            await self.perform(lambda: self.state.label(name))

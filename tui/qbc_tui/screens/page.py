@@ -4,8 +4,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from qbc_tui.widgets.footer import KeyLine
-from qbc_tui.widgets.panel import Words
+from qbc_tui.widgets.footer import KeyFooter
+from qbc_tui.widgets.panel import Paragraph
 
 
 def back(*keys: str) -> Binding:
@@ -18,13 +18,13 @@ class Page(ModalScreen[None]):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.heading, self.message, self.key_line = Words(title), Words(), KeyLine()
+        self.heading, self.message, self.footer = Paragraph(title), Paragraph(), KeyFooter()
         self.heading.add_class("heading")
 
     def compose(self) -> ComposeResult:
         yield self.heading
         yield from self.parts()
-        yield from (self.message, self.key_line)
+        yield from (self.message, self.footer)
 
     def parts(self) -> ComposeResult:
         raise NotImplementedError

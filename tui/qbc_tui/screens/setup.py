@@ -19,11 +19,11 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_storage.phrases import short_list
-from qbc_tui.cautions import about_classes, with_remedy
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.screens.dialogs import Job, text_field
 from qbc_tui.screens.page import Page
-from qbc_tui.widgets.panel import KEY, QUIET, Lines, Words, clickable, plain, wrapped
+from qbc_tui.session_warnings import about_classes, with_remedy
+from qbc_tui.widgets.panel import KEY, QUIET, Lines, Paragraph, clickable, plain, wrapped
 from qbc_tui.widgets.rows import MOVES, Rows, cells
 
 T = TypeVar("T")
@@ -54,17 +54,17 @@ class SetupScreen(Page):
         self.plan, self._where, self._begin = plan, where, begin
         self.field = text_field(placeholder="with commas between, as in: spam, not spam")
         self.list = Rows(self._line, plan.columns, heading=self._head)
-        self._found, self._notes = Words(classes="quiet"), Lines(self._note_lines)
+        self._found, self._notes = Paragraph(classes="quiet"), Lines(self._note_lines)
         self._warnings: list[str] = []
         self._notices: list[str] = []
-        self._typed, self._heeded = "", set[str]()
+        self._typed, self._warnings_seen = "", set[str]()
         self.message.add_class("problem")
 
     def parts(self) -> ComposeResult:
         yield from (
             self.list,
             self._notes,
-            Words("What are the classes?", classes="question"),
+            Paragraph("What are the classes?", classes="question"),
             self.field,
             self._found,
         )
@@ -72,7 +72,7 @@ class SetupScreen(Page):
     def on_mount(self) -> None:
         self._focus_field(not self.plan.classes)
         self._show()
-        self._heeded.update(self._warnings)
+        self._warnings_seen.update(self._warnings)
 
     async def read_field(self) -> None:
         # A list of classes that is still being typed may be no good yet.
@@ -144,8 +144,8 @@ class SetupScreen(Page):
         # The last letter typed can raise a warning, too late to be read before Enter.
         lone = about_classes(list(self.plan.classes))
         self._warnings = list(dict.fromkeys([*self._warnings, *lone]))
-        if not self._heeded.issuperset(self._warnings):
-            self._heeded.update(self._warnings)
+        if not self._warnings_seen.issuperset(self._warnings):
+            self._warnings_seen.update(self._warnings)
             self._notes.redraw()
             self.message.say("See the warning above. Enter starts all the same.")
             return
@@ -170,7 +170,7 @@ class SetupScreen(Page):
         self.set_focus(self.field if focused else None)
         self.list.marked = not focused
         self.list.redraw()
-        self.key_line.redraw()
+        self.footer.redraw()
 
     def _complain(self, problem: str) -> None:
         self.message.say(f"✗ {problem}")
@@ -185,7 +185,7 @@ class SetupScreen(Page):
         self._found.say(f"Found in the file: {short_list(found, 8)}" if found else "")
         self.message.say("")
         self._notes.redraw()
-        self.key_line.redraw()
+        self.footer.redraw()
 
     def _note_lines(self, width: int) -> list[Content]:
         warnings = (with_remedy(text, "set its use to labels or ignore") for text in self._warnings)

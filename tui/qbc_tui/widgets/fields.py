@@ -10,7 +10,7 @@ from textual.content import Content
 from qbc_labeling.display import visible
 from qbc_tui.widgets.panel import BLANK, QUIET, clip, plain, wrap, wrapped
 
-_MEASURE = 100  # longer lines are hard to read
+_LONGEST_LINE = 100  # longer lines are hard to read
 _SHORT = 44  # a longer value is a paragraph
 _GAP = 4
 
@@ -34,7 +34,7 @@ def draw_fields(
         if len(paragraphs) > 1 or (pairs and name not in texts):
             lines += wrapped(name, width, QUIET)
         text = _marked(visible(cell).strip("\n"), words) if cell.strip() else plain("empty", QUIET)
-        lines += [*wrap(text, min(width, _MEASURE)), BLANK]
+        lines += [*wrap(text, min(width, _LONGEST_LINE)), BLANK]
     if not pairs:
         return lines[:-1]
     return lines + _table(pairs, width, max(height - len(lines), 3), words)

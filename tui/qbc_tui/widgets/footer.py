@@ -15,7 +15,7 @@ def key_name(binding: Binding) -> str:
     return binding.key_display or binding.key.split(",")[0]
 
 
-class KeyLine(Panel):
+class KeyFooter(Panel):
     def draw(self, width: int, height: int) -> Sequence[Content]:
         screen = self.screen
         declared = [b for b in screen.BINDINGS if isinstance(b, Binding) and b.show]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from textual import events
 from textual.content import Content
 
-from qbc_tui.showing import Shown
+from qbc_tui.presenter import ItemContent
 from qbc_tui.widgets.fields import draw_fields
 from qbc_tui.widgets.panel import BLANK, QUIET, Panel, clickable, clip, plain, wrap
 from qbc_tui.widgets.picture import draw_picture
@@ -22,10 +22,10 @@ _FRAMES = {
 }
 
 
-class Framing(NamedTuple):
+class Frame(NamedTuple):
     title: str = ""
     state: Literal["queue", "list", "trouble"] = "queue"
-    remarks: Sequence[Content] = ()  # they follow the item, and stay in view while it scrolls
+    captions: Sequence[Content] = ()  # they follow the item, and stay in view while it scrolls
 
 
 class ItemView(Panel):
@@ -33,21 +33,21 @@ class ItemView(Panel):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown, self._framing = Shown({}), Framing()
+        self._shown, self._frame = ItemContent({}), Frame()
         self._words: Sequence[str] = ()
         self._top, self._room = 0, 1
         self._whole = False
         self._laid_out: tuple[object, list[Content]] = (None, [])
 
-    def show(self, shown: Shown, framing: Framing, words: Sequence[str] = ()) -> None:
+    def show(self, shown: ItemContent, frame: Frame, words: Sequence[str] = ()) -> None:
         if (shown, words) != (self._shown, self._words):
             self._shown, self._words, self._laid_out = shown, words, (None, [])
             self._top, self._whole = 0, False
-        self._framing = framing
+        self._frame = frame
         self.redraw()
 
     @property
-    def may_have_spilled(self) -> bool:
+    def may_overflow(self) -> bool:
         """Terminals differ on the width of joined emoji, so a line may have passed the frame."""
         return not all(cell.isascii() for cell in self._shown.cells.values())
 
@@ -68,7 +68,7 @@ class ItemView(Panel):
         margin, gap = 3 if width >= 80 else 1, int(height >= 24)
         inner = max(2, width - 2 - 2 * margin)
         body, more = self._body(inner, max(1, height - 2 - 2 * gap))
-        signs, style, title_style = _FRAMES[self._framing.state]
+        signs, style, title_style = _FRAMES[self._frame.state]
         left, right = plain(signs[5] + " " * margin, style), plain(" " * margin + signs[5], style)
         empty = left + " " * inner + right
         rows = [empty] * gap + [left + clip(line, inner, pad=True) + right for line in body]
@@ -78,14 +78,14 @@ class ItemView(Panel):
             start = plain(corners[0] + signs[4], style) + clip(text, width - 4)
             return start + plain(signs[4] * (width - start.cell_length - 1) + corners[1], style)
 
-        title = plain(f" {self._framing.title} ", title_style)
+        title = plain(f" {self._frame.title} ", title_style)
         return [edge(signs[:2], title), *rows, edge(signs[2:4], more)]
 
     def _body(self, width: int, height: int) -> tuple[list[Content], Content]:
         """The lines in view, and a word on those that are not."""
-        remarks = [line for remark in self._framing.remarks for line in wrap(remark, width)[:3]]
-        remarks = [BLANK, *remarks][: height // 2] if remarks else []
-        self._room = room = height - len(remarks)
+        captions = [line for caption in self._frame.captions for line in wrap(caption, width)[:3]]
+        captions = [BLANK, *captions][: height // 2] if captions else []
+        self._room = room = height - len(captions)
         key = (width, room, self._whole)
         if self._laid_out[0] != key:
             self._laid_out = key, self._lay_out(width, room)
@@ -94,7 +94,7 @@ class ItemView(Panel):
         above, below = self._top > 0, len(lines) > self._top + room
         more = plain(f" {'↑' * above}{'↓' * below} more " * (above or below), "bold $warning")
         in_view = lines[self._top : self._top + room]
-        return in_view + remarks, clickable(more, "page", 1 if below else -1)
+        return in_view + captions, clickable(more, "page", 1 if below else -1)
 
     def _lay_out(self, width: int, height: int) -> list[Content]:
         cells, texts, pixels = self._shown

@@ -115,7 +115,7 @@ class Panel(Widget):
         return self._drawn[1]
 
 
-class Words(Panel):
+class Paragraph(Panel):
     """A paragraph, which takes no room while it is empty."""
 
     def __init__(self, text: str = "", *, classes: str | None = None) -> None:

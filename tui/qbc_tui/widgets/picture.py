@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from qbc_tui.presenter import Pixels
+
 _SHADES = "   ░▒▒▓▓██"
 _TALLEST = 20
-
-Pixels = Sequence[Sequence[float]]
 
 
 def draw_picture(pixels: Pixels, width: int, height: int) -> list[str]:

@@ -7,38 +7,38 @@ from textual.content import Content
 
 from qbc_storage.phrases import counted, percent
 from qbc_storage.records import StoredClass
-from qbc_tui.widgets.bars import DeskPanel
+from qbc_tui.widgets.bars import StatePanel
 from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _LEAST_SPAN = 0.1  # a smaller wobble must not look like a climb
 
 
-class Sidebar(DeskPanel):
+class Sidebar(StatePanel):
     def draw(self, width: int, height: int) -> Sequence[Content]:
         if height < 3:
             return self._brief(width)
-        head = [*self._accuracy(width), *wrapped(self.desk.status.advice.text, width, self._tone)]
+        head = [*self._accuracy(width), *wrapped(self.state.status.advice.text, width, self._tone)]
         tail = self._set_aside()
         room = max(2, height - len(head) - len(tail) - 1)
         return [*head, BLANK, *self._counts(width, room), *tail]
 
     @property
     def _tone(self) -> str:
-        return "bold $success" if self.desk.status.advice.state == "stop" else ""
+        return "bold $success" if self.state.status.advice.state == "stop" else ""
 
     def _figure(self) -> Content:
-        if self.desk.status.accuracy is None:
+        if self.state.status.accuracy is None:
             return plain("not known yet", "bold")
-        estimate, low, high = self.desk.status.accuracy
+        estimate, low, high = self.state.status.accuracy
         figure = Content.assemble(
             (percent(estimate), "bold"), f" ({100 * min(low, 0.99):.0f}–{100 * high:.0f})"
         )
-        return figure + plain(" stale", "bold $warning") if self.desk.status.stale else figure
+        return figure + plain(" stale", "bold $warning") if self.state.status.stale else figure
 
     def _brief(self, width: int) -> list[Content]:
         """All of it on two lines, for a narrow window."""
-        status = self.desk.status
+        status = self.state.status
         head = plain(status.advice.text, self._tone)
         if not status.complete:
             head = plain("accuracy ", QUIET) + self._figure() + " · " + head
@@ -46,11 +46,13 @@ class Sidebar(DeskPanel):
         return [clip(line, width) for line in (head, plain(counts, QUIET))]
 
     def _accuracy(self, width: int) -> list[Content]:
-        status, figure = self.desk.status, self._figure()
+        status, figure = self.state.status, self._figure()
         if status.complete:
             return []
         if status.accuracy:
-            figure += plain("  " + _sparkline(self.desk.curve, width - figure.cell_length - 2), KEY)
+            figure += plain(
+                "  " + _sparkline(self.state.curve, width - figure.cell_length - 2), KEY
+            )
         lines = [plain("accuracy on the rest", QUIET), clickable(figure, "dashboard")]
         if status.accuracy and status.baseline is not None:
             lines.append(plain(f"guessing scores {status.baseline:.0%}", QUIET))
@@ -59,7 +61,7 @@ class Sidebar(DeskPanel):
         return lines
 
     def _counts(self, width: int, room: int) -> list[Content]:
-        classes, counts = self.desk.classes, self.desk.status.classes
+        classes, counts = self.state.classes, self.state.status.classes
         if len(classes) > room:
             classes = sorted(classes, key=lambda stored: -counts.get(stored.name, 0))
             rest = plain(f" and {len(classes) - room + 1:,} more", QUIET)
@@ -74,7 +76,7 @@ class Sidebar(DeskPanel):
         return described if len(described) <= room else bars
 
     def _bars(self, classes: Sequence[StoredClass], width: int) -> list[Content]:
-        counts = self.desk.status.classes
+        counts = self.state.status.classes
         most = max(counts.values(), default=0)
         digits = len(f"{most:,}")
         names = [plain(stored.name * (stored.name != stored.key)) for stored in classes]
@@ -90,7 +92,7 @@ class Sidebar(DeskPanel):
         return lines
 
     def _set_aside(self) -> list[Content]:
-        status = self.desk.status
+        status = self.state.status
         entries = [
             (status.skipped, "k", f"{status.skipped:,} skipped", "skipped"),
             (status.flagged, "F", f"{status.flagged:,} flagged", "flagged"),

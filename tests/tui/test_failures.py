@@ -22,8 +22,8 @@ def impatient(monkeypatch):
 
 
 @pytest.mark.usefixtures("impatient")
-async def test_a_failed_save_stays_on_the_item(sit, session, labels):
-    async with sit(session) as person:
+async def test_a_failed_save_stays_on_the_item(open_app, session, labels):
+    async with open_app(session) as person:
         row = person.row
         with closing(sqlite3.connect(str(session.store.location))) as other:
             other.execute("BEGIN IMMEDIATE")
@@ -36,12 +36,12 @@ async def test_a_failed_save_stays_on_the_item(sit, session, labels):
     assert labels(session) == {row: "tool"}
 
 
-async def test_keys_typed_ahead_of_a_failure_land_nowhere(sit, session, labels, monkeypatch):
+async def test_keys_typed_ahead_of_a_failure_land_nowhere(open_app, session, labels, monkeypatch):
     def fail_once(*_, **__):
         monkeypatch.undo()
         refuse()
 
-    async with sit(session) as person:
+    async with open_app(session) as person:
         await person.type("1")
         row = person.row
         monkeypatch.setattr(session, "label", fail_once)
@@ -53,9 +53,9 @@ async def test_keys_typed_ahead_of_a_failure_land_nowhere(sit, session, labels, 
 
 
 async def test_an_answered_item_is_not_left_on_show_if_the_next_cannot_be_read(
-    sit, session, labels, monkeypatch
+    open_app, session, labels, monkeypatch
 ):
-    async with sit(session) as person:
+    async with open_app(session) as person:
         row = person.row
         with monkeypatch.context() as outage:
             outage.setattr(session, "next", refuse)
@@ -67,8 +67,8 @@ async def test_an_answered_item_is_not_left_on_show_if_the_next_cannot_be_read(
     assert labels(session) == {row: "fruit"}
 
 
-async def test_a_failed_round_is_shown_and_labeling_goes_on(sit, session, labels):
-    async with sit(session) as person:
+async def test_a_failed_round_is_shown_and_labeling_goes_on(open_app, session, labels):
+    async with open_app(session) as person:
         person.app.labeling.follow_rounds(Update("failed", "The round failed. [boom]"))
         await person.type("1")
         assert "The round failed. [boom]" in person.text
@@ -96,17 +96,19 @@ def test_a_crash_prints_no_local_variables(session, monkeypatch, capsys):
     assert (app.return_code, "RuntimeError" in printed, "hunter2" in printed) == (1, True, False)
 
 
-async def test_a_job_that_fails_is_reported_and_labeling_goes_on(sit, session, labels, monkeypatch):
+async def test_a_job_that_fails_is_reported_and_labeling_goes_on(
+    open_app, session, labels, monkeypatch
+):
     monkeypatch.setattr(session.browse, "doubtful", lambda: 1 / 0)
-    async with sit(session) as person:
+    async with open_app(session) as person:
         await person.type("l")
         assert "ZeroDivisionError" in person.text
         await person.type("1")
     assert len(labels(session)) == 1
 
 
-async def test_escape_and_a_letter_that_arrive_together_are_both_heard(sit, session):
-    async with sit(session) as person:
+async def test_escape_and_a_letter_that_arrive_together_are_both_heard(open_app, session):
+    async with open_app(session) as person:
         await person.type("?")
         person.app.post_message(events.Key("alt+s", "s"))
         await person.settle()
@@ -114,8 +116,8 @@ async def test_escape_and_a_letter_that_arrive_together_are_both_heard(sit, sess
 
 
 @pytest.mark.parametrize("opening", [(), ("/hammer", "<enter>")])
-async def test_an_idle_window_never_overwrites_anothers_answer(sit, session, labels, opening):
-    async with sit(session) as person:
+async def test_an_idle_window_never_overwrites_anothers_answer(open_app, session, labels, opening):
+    async with open_app(session) as person:
         await person.type(*opening)
         row = person.row
         with Session.open(session.store.location) as other:
@@ -129,8 +131,8 @@ async def test_an_idle_window_never_overwrites_anothers_answer(sit, session, lab
 
 
 @pytest.mark.parametrize("key", ["", "f"])
-async def test_an_idle_window_moves_on_by_itself(sit, session, labels, key):
-    async with sit(session) as person:
+async def test_an_idle_window_moves_on_by_itself(open_app, session, labels, key):
+    async with open_app(session) as person:
         row = person.row
         with Session.open(session.store.location) as other:
             other.label(other.next(), "fruit")
@@ -141,23 +143,23 @@ async def test_an_idle_window_moves_on_by_itself(sit, session, labels, key):
     assert labels(session) == {row: "fruit"}
 
 
-async def test_a_refused_undo_is_no_failed_save_and_is_passed_over(sit, session, labels):
-    async with sit(session) as person:
+async def test_a_refused_undo_is_no_failed_save_and_is_passed_over(open_app, session, labels):
+    async with open_app(session) as person:
         await person.type("1nnut", "<enter>")
         with Session.open(session.store.location, "ann") as ann:
             ann.label(theirs := ann.next(), "nut")
         await person.type("uu")
         assert "Others have used" in person.text
-        assert ("Not saved" in person.text, person.desk.unsaved) == (False, False)
+        assert ("Not saved" in person.text, person.state.unsaved) == (False, False)
         assert len(labels(session)) == 2
         await person.type("u")
     assert labels(session) == {theirs.row: "nut"}
 
 
 async def test_a_moved_file_is_told_on_the_screen_and_in_the_summary(
-    sit, session, tmp_path, capsys
+    open_app, session, tmp_path, capsys
 ):
-    async with sit(session, size=(200, 24)) as person:
+    async with open_app(session, size=(200, 24)) as person:
         await person.type("12")
         (tmp_path / "s0.qbc").rename(tmp_path / "first.qbc")
         await person.type("12")

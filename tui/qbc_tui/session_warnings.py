@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, looks_like_answer
 from qbc_labeling.session import Session
-from qbc_tui.cli.output import quoted
+from qbc_tui.output import quoted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
 
 
 def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str]:
-    """The import's warnings, and those that hold at every sitting."""
+    """The import's warnings, and those that hold at every run."""
     leaks = [
         f"The column {name!r} looks like the answer, and the model learns from it; "
-        f"{start_afresh(session, f'--ignore {quoted(name)}')}."
+        f"{restart_advice(session, f'--ignore {quoted(name)}')}."
         for name in _answer_columns(session)
     ]
     others = [
-        with_remedy(warning, start_afresh(session, "--ignore NAME"))
+        with_remedy(warning, restart_advice(session, "--ignore NAME"))
         for warning in from_import
         if not (leaks and ANSWER_REMEDY in warning)
     ]
@@ -36,7 +36,7 @@ def with_remedy(warning: str, remedy: str) -> str:
     return f"{cause}; {remedy}." if found else warning
 
 
-def start_afresh(session: Session, options: str) -> str:
+def restart_advice(session: Session, options: str) -> str:
     """Never by replacing a session that holds labels."""
     if session.status().labelled:
         return f"to start afresh, run `qbc label FILE --session NEW.qbc {options}`"

@@ -1,4 +1,4 @@
-"""What one person has before them: the item, the list that it is from, and the last answers.
+"""What the screen shows: the item, the list that it is from, and the last answers.
 
 The methods wait for the database, so the screen calls them one at a time, from a thread.
 """
@@ -13,7 +13,7 @@ from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
-from qbc_tui.walks import Walk
+from qbc_tui.review_lists import ReviewList
 from qbc_tui.wording import describe_action, row_name, why_asked
 
 _PACE_ANSWERS = 30
@@ -29,26 +29,26 @@ class Answer(NamedTuple):
     item: Item
     label: str | None  # None for a skip
     seconds: float
-    walk: Walk | None  # the list that it was given in
+    review: ReviewList | None  # the list that it was given in
 
 
 Step = Callable[[], object]
 
 
-class Desk:
+class ScreenState:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.item: Item | None = None
-        self.walk: Walk | None = None
-        self.answers: list[Answer] = []  # of this sitting, but for those undone
+        self.review: ReviewList | None = None
+        self.answers: list[Answer] = []  # of this run, but for those undone
         self.notice: Notice | None = None
         self.new_class: str | None = None  # added, and its neighbours not yet reviewed
         self.suggested: set[int] = set()  # rows for which the committee's opinion has been shown
         self.unsaved = False  # the last change failed
-        self.away = False  # the last read or write failed
-        self.diverted = False  # what is on show is not what the next keys were typed for
+        self.disconnected = False  # the last read or write failed
+        self.keys_outdated = False  # what is on show is not what the next keys were typed for
         self.held: dict[str, int] = {}  # how many items others hold, once this person has none
-        self.moves: list[str] = []  # what has become of the session's file
+        self.file_notices: list[str] = []  # what has become of the session's file
         self.curve: list[float] = []
         self._curve_round = 0
         self._undone: list[Answer] = []
@@ -61,20 +61,20 @@ class Desk:
             step()
         except (AlreadyAnsweredError, StepRefusedError) as refusal:
             # Nothing has failed, and the same key again would do something else.
-            self.unsaved, self.away, self.diverted = False, False, True
-            self.catch_up(reread=True)
-            if not self.away:
+            self.unsaved, self.disconnected, self.keys_outdated = False, False, True
+            self.refresh(reread=True)
+            if not self.disconnected:
                 self.notice = Notice(str(refusal), "warning")
             return str(refusal)
         except QbcError as error:
-            self.unsaved, self.away = True, isinstance(error, ConnectionLostError)
+            self.unsaved, self.disconnected = True, isinstance(error, ConnectionLostError)
             self.notice = Notice(f"Not saved. {error}", "error")
             return str(error)
-        self.unsaved = self.away = False
-        self.catch_up(reread=True)
+        self.unsaved = self.disconnected = False
+        self.refresh(reread=True)
         return None
 
-    def catch_up(self, *, reread: bool = False) -> None:
+    def refresh(self, *, reread: bool = False) -> None:
         """Read the figures, and an item if none is shown. One on show stays until labelled."""
         try:
             self._read_figures()
@@ -86,11 +86,11 @@ class Desk:
                 self.item = self._as_it_is_now(self.item)
         except QbcError as error:
             lost = "Not saved. " if self.unsaved else ""
-            self.away, self.notice = True, Notice(f"{lost}{error} Trying again…", "error")
+            self.disconnected, self.notice = True, Notice(f"{lost}{error} Trying again…", "error")
             return
-        if self.away:
+        if self.disconnected:
             again = " Your last key was not saved: press it again." if self.unsaved else ""
-            self.away, self.notice = False, Notice(f"Connected again.{again}", "warning")
+            self.disconnected, self.notice = False, Notice(f"Connected again.{again}", "warning")
 
     @property
     def name(self) -> str:
@@ -103,10 +103,10 @@ class Desk:
         total = sum(times)
         return 60 * len(times) / total if len(times) >= 3 and total > 0 else None
 
-    def note_moves(self) -> list[str]:
+    def take_file_notices(self) -> list[str]:
         """The news of the session's file since the last call."""
         news = self.session.take_notices()
-        self.moves += news
+        self.file_notices += news
         return news
 
     def say(self, text: str) -> None:
@@ -131,11 +131,11 @@ class Desk:
         item = replace(item, handed_out=time.monotonic())
         self.session.label(item, name, suggested=item.row in self.suggested)
         self.say(f"{row_name(item.row).capitalize()} is now {name}.")
-        if item == self.item and not self.walk:
+        if item == self.item and not self.review:
             self.item = None
 
     def skip(self) -> None:
-        if self.walk:
+        if self.review:
             self.move(1)
         elif self.item:
             self.session.skip(self.item)
@@ -149,9 +149,9 @@ class Desk:
         if self.answers and self.answers[-1].item.row == action.row:
             self._undone.append(self.answers.pop())
             # Even into a list that has ended, since the next key is meant for this item.
-            self.walk = self._undone[-1].walk
-        if self.walk and not self.walk.go_to(action.row):
-            self.walk = None
+            self.review = self._undone[-1].review
+        if self.review and not self.review.go_to(action.row):
+            self.review = None
         self.item = None
 
     def redo(self) -> None:
@@ -161,8 +161,8 @@ class Desk:
             return
         if self._undone and self._undone[-1].item.row == action.row:
             self.answers.append(self._undone.pop())
-        if self.walk and self.walk.go_to(action.row):
-            self.walk.position += 1
+        if self.review and self.review.go_to(action.row):
+            self.review.position += 1
         self.item = None
 
     def add_class(self, name: str) -> None:
@@ -182,46 +182,46 @@ class Desk:
         else:
             self.say("Why an item was asked is shown once you have answered it.")
 
-    def enter(self, walk: Walk) -> None:
-        if walk.items:
-            self.walk, self.item = walk, None
+    def enter(self, review: ReviewList) -> None:
+        if review.items:
+            self.review, self.item = review, None
         else:
-            self.say(walk.if_empty)
-            self.diverted = True
+            self.say(review.if_empty)
+            self.keys_outdated = True
 
     def leave(self) -> None:
-        if self.walk:
-            self.walk = self.item = None
+        if self.review:
+            self.review = self.item = None
 
     def move(self, steps: int) -> None:
-        if self.walk:
-            self.walk.position, self.item = max(0, self.walk.position + steps), None
+        if self.review:
+            self.review.position, self.item = max(0, self.review.position + steps), None
 
     def _answered(self, item: Item, label: str | None) -> None:
-        self.answers.append(Answer(item, label, time.monotonic() - item.handed_out, self.walk))
+        self.answers.append(Answer(item, label, time.monotonic() - item.handed_out, self.review))
         self.item = None
-        if self.walk:
-            self.walk.items[self.walk.position] = replace(item, label=label)
-            self.walk.position += 1
+        if self.review:
+            self.review.items[self.review.position] = replace(item, label=label)
+            self.review.position += 1
 
     def _leave_if_labelled(self) -> None:
         """Another window under this name is handed the same item, and may answer it first."""
         item = self.item
-        if item is None or item.label or self.walk:
+        if item is None or item.label or self.review:
             return
         if (label := self.session.browse.item(item.row).label) and self.session.next() != item:
-            self.item, self.diverted = None, True
+            self.item, self.keys_outdated = None, True
             said = f"{row_name(item.row).capitalize()} has been labelled {label} meanwhile."
             self.notice = Notice(said, "warning")
 
     def _next(self) -> Item | None:
-        if self.walk and self.walk.position >= len(self.walk.items):
-            self.say(f"End of the list ({self.walk.title}): back in the queue.")
-            self.walk = None
-        if self.walk is None:
+        if self.review and self.review.position >= len(self.review.items):
+            self.say(f"End of the list ({self.review.title}): back in the queue.")
+            self.review = None
+        if self.review is None:
             return self.session.next()
-        item = self._as_it_is_now(self.walk.items[self.walk.position])
-        self.walk.items[self.walk.position] = item
+        item = self._as_it_is_now(self.review.items[self.review.position])
+        self.review.items[self.review.position] = item
         return replace(item, handed_out=time.monotonic())
 
     def _as_it_is_now(self, item: Item) -> Item:

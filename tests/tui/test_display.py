@@ -16,10 +16,10 @@ NASTY = "[URL] [a=[b] [/] \x1b[2J \x9b \u202e 中文 🙂"
 SAFE = "[URL] [a=[b] [/] ␛[2J <U+009B> <U+202E> 中文 🙂"
 
 
-async def test_users_text_stays_text_on_every_screen(sit, make_session):
+async def test_users_text_stays_text_on_every_screen(open_app, make_session):
     rows = pd.DataFrame({NASTY: [f"{NASTY} \0 {n}" for n in range(4)], "n": [5, 2, 9, 2]})
     session = make_session(rows, classes={NASTY: NASTY, "b": ""}, text_column=NASTY)
-    async with sit(session, size=(160, 48)) as person:
+    async with open_app(session, size=(160, 48)) as person:
         for keys in "", "1", "u", "1h", "c", "cr", "?", " ", "/[URL]":
             await person.type(keys, *["<enter>"] * keys.startswith("/"))
             assert SAFE in person.text, keys
@@ -28,9 +28,9 @@ async def test_users_text_stays_text_on_every_screen(sit, make_session):
             await person.type("<escape>", "<escape>")
 
 
-async def test_long_text_scrolls_to_its_end_and_survives_resizes(sit, make_session):
+async def test_long_text_scrolls_to_its_end_and_survives_resizes(open_app, make_session):
     texts = [f"start{n} " + "some more words " * 1500 + "the end" for n in range(3)]
-    async with sit(make_session(pd.DataFrame({"text": texts}), classes="a,b")) as person:
+    async with open_app(make_session(pd.DataFrame({"text": texts}), classes="a,b")) as person:
         assert "↓ more" in person.text
         await person.type("<end>")
         assert "end" in person.text
@@ -44,17 +44,17 @@ async def test_long_text_scrolls_to_its_end_and_survives_resizes(sit, make_sessi
                 assert all(part in person.text for part in ("accuracy", "1  a", "q quit"))
 
 
-async def test_every_screen_survives_a_tiny_window(sit, trained):
-    async with sit(trained, size=(14, 6)) as person:
+async def test_every_screen_survives_a_tiny_window(open_app, trained):
+    async with open_app(trained, size=(14, 6)) as person:
         for key in "hcd?:m":
             await person.type(key)
             assert person.app.screen is not person.app.labeling
             await person.type("<escape>")
 
 
-async def test_a_wide_row_is_a_table_that_fits(sit, make_session):
+async def test_a_wide_row_is_a_table_that_fits(open_app, make_session):
     rows = pd.DataFrame(np.random.default_rng(0).integers(100, size=(9, 60))).add_prefix("c")
-    async with sit(make_session(rows, classes="a,b")) as person:
+    async with open_app(make_session(rows, classes="a,b")) as person:
         shown = " ".join(person.text.split())
         assert all(f"{name} {value} " in shown for name, value in rows.loc[person.row].items())
 
@@ -71,20 +71,20 @@ def test_no_line_is_wider_than_its_room(cells, width):
     ("variables", "theme"),
     [({}, "dark"), ({"COLORFGBG": "0;15"}, "light"), ({"NO_COLOR": "1"}, "terminal")],
 )
-async def test_the_colours_follow_the_terminal(sit, session, monkeypatch, variables, theme):
+async def test_the_colours_follow_the_terminal(open_app, session, monkeypatch, variables, theme):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    async with sit(session) as person:
+    async with open_app(session) as person:
         assert person.app.theme == theme
         await person.type("t")
         assert (person.app.theme == theme) == ("NO_COLOR" in variables)
         assert f"no{person.row}x" in person.text
 
 
-async def test_the_demo_draws_a_large_digit_and_each_takes_its_own_key(sit, tmp_path, labels):
+async def test_the_demo_draws_a_large_digit_and_each_takes_its_own_key(open_app, tmp_path, labels):
     create_demo(str(tmp_path / "demo.qbc"))
     with Session.open(tmp_path / "demo.qbc") as session:
-        async with sit(session) as person:
+        async with open_app(session) as person:
             assert sum(bool(set(line) & set("▒▓█")) for line in person.lines) >= 16
             await person.type("07")
         assert list(labels(session).values()) == ["0", "7"]
@@ -94,9 +94,9 @@ def test_a_picture_keeps_its_orientation():
     assert draw_picture([[9, 0], [0, 0]], 4, 2) == ["█▓  ", "    "]
 
 
-async def test_a_display_function_gives_text_a_table_or_a_picture(sit, session):
+async def test_a_display_function_gives_text_a_table_or_a_picture(open_app, session):
     results = iter(["[plain] words", pd.Series({"price": 3}), np.eye(4)])
-    async with sit(session, display=lambda _row: next(results)) as person:
+    async with open_app(session, display=lambda _row: next(results)) as person:
         for expected in "[plain] words", "3", "█", "raised StopIteration":
             assert expected in "".join(line[:52] for line in person.lines[2:20])
             await person.type("1")

@@ -4,28 +4,28 @@ from textual.content import Content
 
 from qbc_labeling.ledger.items import Item
 from qbc_storage.phrases import counted
-from qbc_tui.desk import Desk
-from qbc_tui.widgets.item import Framing
+from qbc_tui.state import ScreenState
+from qbc_tui.widgets.item import Frame
 from qbc_tui.widgets.panel import KEY, QUIET, clickable, plain
 from qbc_tui.wording import row_name
 
 
-def framing(desk: Desk, suggested: str | None) -> Framing:
-    remarks = _remarks(desk, desk.item, suggested) if desk.item else []
-    if desk.unsaved or desk.away:
-        return Framing(_title(desk), "trouble", remarks)
-    return Framing(_title(desk), "list" if desk.walk else "queue", remarks)
+def frame(state: ScreenState, suggested: str | None) -> Frame:
+    captions = _captions(state, state.item, suggested) if state.item else []
+    if state.unsaved or state.disconnected:
+        return Frame(_title(state), "trouble", captions)
+    return Frame(_title(state), "list" if state.review else "queue", captions)
 
 
-def _title(desk: Desk) -> str:
-    if desk.item is None:
-        return "waiting" if desk.away or desk.held else "done"
-    parts = [row_name(desk.item.row)]
-    if desk.walk:
-        parts += [f"{desk.walk.position + 1} of {len(desk.walk.items)}", desk.walk.title]
-    if desk.item.copies > 1:
-        parts.append(f"{desk.item.copies:,} copies")
-    if desk.item.flagged:
+def _title(state: ScreenState) -> str:
+    if state.item is None:
+        return "waiting" if state.disconnected or state.held else "done"
+    parts = [row_name(state.item.row)]
+    if state.review:
+        parts += [f"{state.review.position + 1} of {len(state.review.items)}", state.review.title]
+    if state.item.copies > 1:
+        parts.append(f"{state.item.copies:,} copies")
+    if state.item.flagged:
         parts.insert(1, "⚑ flagged")
     return " · ".join(parts)
 
@@ -36,12 +36,12 @@ def suggestion(item: Item, asked_for: bool) -> str | None:
     return item.ranking[0] if wanted and item.ranking and not item.blind else None
 
 
-def _remarks(desk: Desk, item: Item, suggested: str | None) -> list[Content]:
+def _captions(state: ScreenState, item: Item, suggested: str | None) -> list[Content]:
     lines = [plain("note: ", QUIET) + plain(item.note, "italic")] if item.note else []
-    if desk.walk and (answers := desk.walk.answers.get(item.row)):
+    if state.review and (answers := state.review.answers.get(item.row)):
         said = (plain(f"{who}: ", QUIET) + plain(name, "bold") for who, name in answers.items())
         lines += [Content("   ").join(said), plain("A class's key settles it.", QUIET)]
-    elif item.label and desk.walk:
+    elif item.label and state.review:
         lines.append(_offer("labelled", item.label, "keeps it"))
         if suggested and suggested != item.label:
             lines.append(plain("the committee says ", QUIET) + plain(suggested, "bold $warning"))
@@ -52,18 +52,18 @@ def _remarks(desk: Desk, item: Item, suggested: str | None) -> list[Content]:
     return lines
 
 
-def ending(desk: Desk) -> str:
+def ending(state: ScreenState) -> str:
     """What stands in the item's place when there is none."""
-    if desk.away:
+    if state.disconnected:
         return "The next item will come when the session can be reached."
     ways = ["e exports the labels.", "h shows the history.", "q quits."]
-    if desk.status.skipped:
-        ways.insert(0, f"k goes back to {counted(desk.status.skipped, 'skipped item')}.")
-    if desk.status.conflicts:
-        ways.insert(0, f"x settles {counted(desk.status.conflicts, 'conflict')}.")
+    if state.status.skipped:
+        ways.insert(0, f"k goes back to {counted(state.status.skipped, 'skipped item')}.")
+    if state.status.conflicts:
+        ways.insert(0, f"x settles {counted(state.status.conflicts, 'conflict')}.")
     held = [
         f"{counted(count, 'item')} {'is' if count == 1 else 'are'} with {who}, and may come here."
-        for who, count in desk.held.items()
+        for who, count in state.held.items()
     ]
     head = "No item is left for you just now." if held else "No item is left in the queue."
     return "\n".join([head, *held, "", *ways])

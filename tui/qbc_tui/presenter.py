@@ -1,22 +1,22 @@
 """What is shown of an item: its cells, its picture, or what a user's function makes of it."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from qbc_labeling.kinds.cells import as_number, as_text
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings
-from qbc_tui.widgets.picture import Pixels
 from qbc_tui.wording import describe_error, snippet
 
 _REMEMBERED = 128  # a window's worth of history: a user's function may be slow
 
 Display = Callable[[int], Any]
+Pixels = Sequence[Sequence[float]]
 
 
-class Shown(NamedTuple):
+class ItemContent(NamedTuple):
     cells: Mapping[str, str]
     texts: Collection[str] = ()
     pixels: Pixels | None = None
@@ -35,32 +35,32 @@ class Presenter:
         self._texts = {column.name for column in features if column.kind == "text"}
         self._remembered = lru_cache(_REMEMBERED)(self._show)
 
-    def __call__(self, item: Item) -> Shown:
+    def __call__(self, item: Item) -> ItemContent:
         return self._remembered(item)
 
-    def _show(self, item: Item) -> Shown:
+    def _show(self, item: Item) -> ItemContent:
         if self._display:
             try:
-                return _understood(self._display(item.row))
-            except Exception as error:  # noqa: BLE001 (a user's function must not end the sitting)
-                return Shown({"": f"display({item.row}) raised {describe_error(error)}"})
+                return _from_display(self._display(item.row))
+            except Exception as error:  # noqa: BLE001 (a user's function must not end the labeling)
+                return ItemContent({"": f"display({item.row}) raised {describe_error(error)}"})
         if self._picture:
             flat = [as_number(item.values[name]) for name in self._features]
             width = self._picture[1]
             return _picture([flat[at : at + width] for at in range(0, len(flat), width)])
-        return Shown({name: as_text(cell) for name, cell in item.values.items()}, self._texts)
+        return ItemContent({name: as_text(cell) for name, cell in item.values.items()}, self._texts)
 
 
-def _understood(result: Any) -> Shown:
+def _from_display(result: Any) -> ItemContent:
     """A mapping or a Series is a table, a 2-D array of numbers a picture, and the rest text."""
     if getattr(result, "ndim", 0) == 2 and getattr(result, "dtype", None) is not None:
         dense = result.toarray() if hasattr(result, "toarray") else result
         if dense.dtype.kind in "biuf" and dense.size:
             return _picture(dense.astype(float).tolist())
     elif hasattr(result, "items"):
-        return Shown({str(name): as_text(cell) for name, cell in result.items()})
-    return Shown({"": str(result)})
+        return ItemContent({str(name): as_text(cell) for name, cell in result.items()})
+    return ItemContent({"": str(result)})
 
 
-def _picture(rows: Pixels) -> Shown:
-    return Shown({}, pixels=[[x if math.isfinite(x) else 0.0 for x in row] for row in rows])
+def _picture(rows: Pixels) -> ItemContent:
+    return ItemContent({}, pixels=[[x if math.isfinite(x) else 0.0 for x in row] for row in rows])

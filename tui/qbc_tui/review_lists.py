@@ -10,7 +10,7 @@ _MOST_HITS = 200
 
 
 @dataclass
-class Walk:
+class ReviewList:
     title: str
     items: list[Item]
     if_empty: str = ""
@@ -26,7 +26,7 @@ class Walk:
         return True
 
 
-def search(session: Session, words: str, check: Callable[[], None]) -> Walk:
+def search(session: Session, words: str, check: Callable[[], None]) -> ReviewList:
     """``check`` is called between pages, and may raise to stop the search."""
 
     def cancelled() -> bool:
@@ -35,28 +35,30 @@ def search(session: Session, words: str, check: Callable[[], None]) -> Walk:
 
     hits = session.browse.search(words, _MOST_HITS, cancelled)
     nothing = f"No unlabelled item holds “{words}”."
-    return Walk(f"search for “{words}”", hits, nothing, words=words.split())
+    return ReviewList(f"search for “{words}”", hits, nothing, words=words.split())
 
 
-def skipped(session: Session) -> Walk:
-    return Walk("skipped items", session.browse.skipped(), "No item is skipped.")
+def skipped(session: Session) -> ReviewList:
+    return ReviewList("skipped items", session.browse.skipped(), "No item is skipped.")
 
 
-def predicted(session: Session, name: str) -> Walk:
+def predicted(session: Session, name: str) -> ReviewList:
     nothing = f"The last round predicted {name} for no unlabelled item."
-    return Walk(f"predicted {name}", session.browse.predicted(name), nothing)
+    return ReviewList(f"predicted {name}", session.browse.predicted(name), nothing)
 
 
-def doubtful(session: Session) -> Walk:
-    return Walk("second look", session.browse.doubtful(), "The committee doubts no label so far.")
+def doubtful(session: Session) -> ReviewList:
+    return ReviewList(
+        "second look", session.browse.doubtful(), "The committee doubts no label so far."
+    )
 
 
-def nearest(session: Session, name: str) -> Walk:
+def nearest(session: Session, name: str) -> ReviewList:
     nothing = f"No earlier label is near {name} yet; give it an example or a description first."
-    return Walk(f"near {name}", session.browse.nearest(name), nothing)
+    return ReviewList(f"near {name}", session.browse.nearest(name), nothing)
 
 
-def conflicts(session: Session) -> Walk:
+def conflicts(session: Session) -> ReviewList:
     found = session.browse.conflicts()
     answers = {conflict.item.row: conflict.answers for conflict in found}
-    return Walk("conflicts", [c.item for c in found], "No labels conflict.", answers=answers)
+    return ReviewList("conflicts", [c.item for c in found], "No labels conflict.", answers=answers)
