@@ -84,7 +84,7 @@ class Session:
 
         plan = plan_import(source, ImportOptions(**options))
         for warning in create_session(path, plan, force=force).warnings:
-            warnings.warn(warning, stacklevel=2)
+            warnings.warn(str(warning), stacklevel=2)
         return cls.open(path, annotator=annotator)
 
     @classmethod

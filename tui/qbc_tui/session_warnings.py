@@ -1,15 +1,16 @@
 """What is probably wrong with a session, with remedies that work now that it exists."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, looks_like_answer
+from qbc_labeling.intake.answer_columns import AnswerWarning, looks_like_answer
 from qbc_labeling.session import Session
 from qbc_tui.output import quoted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
 
 
-def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str]:
+def about_session(session: Session, from_import: Sequence[str | AnswerWarning] = ()) -> list[str]:
     """The import's warnings, and those that hold at every run."""
     leaks = [
         f"The column {name!r} looks like the answer, and the model learns from it; "
@@ -19,7 +20,7 @@ def about_session(session: Session, from_import: Sequence[str] = ()) -> list[str
     others = [
         with_remedy(warning, restart_advice(session, "--ignore NAME"))
         for warning in from_import
-        if not (leaks and ANSWER_REMEDY in warning)
+        if not (leaks and isinstance(warning, AnswerWarning))
     ]
     return [*leaks, *others, *about_classes(session.classes)]
 
@@ -30,10 +31,9 @@ def about_classes(names: Sequence[str]) -> list[str]:
     return [f"{names[0]!r} is the only class; classes are listed with commas between."]
 
 
-def with_remedy(warning: str, remedy: str) -> str:
+def with_remedy(warning: str | AnswerWarning, remedy: str) -> str:
     """An import's warning of an answer column, with another remedy than the import's options."""
-    cause, found, _ = warning.partition(ANSWER_REMEDY)
-    return f"{cause}; {remedy}." if found else warning
+    return warning if isinstance(warning, str) else str(replace(warning, remedy=remedy))
 
 
 def restart_advice(session: Session, options: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from qbc_labeling.kinds.cells import stripped
@@ -10,9 +11,19 @@ from qbc_labeling.spelling import class_key
 _NAME = re.compile(
     r"(?i)(?:.*[\W_])?(?:labels?|target|answer|gold|truth)|class|category|sentiment|outcome|y"
 )
-# How the import's warning goes on. Once a session exists, the screen gives another remedy.
-ANSWER_REMEDY = "; pass --label-column to import it as labels, or --ignore to leave it out."
 _MOST_VALUES, _MOST_NAMELESS_VALUES = 200, 5
+
+
+@dataclass(frozen=True)
+class AnswerWarning:
+    """A feature that looks like the answer. A screen gives it the remedy that works there."""
+
+    column: str
+    remedy: str = "pass --label-column to import it as labels, or --ignore to leave it out"
+
+    def __str__(self) -> str:
+        cause = f"The column {self.column!r} looks like the answer, and the model would learn"
+        return f"{cause} from it; {self.remedy}."
 
 
 def is_answer_name(name: str) -> bool:

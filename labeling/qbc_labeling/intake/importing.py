@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
 from qbc_labeling.intake.copies import CopyFinder, flag_conflicts
 from qbc_labeling.intake.origins import record_origin
@@ -37,7 +38,7 @@ class Imported:
     labels: int
     classes: list[str]
     notices: list[str]
-    warnings: list[str]
+    warnings: list[str | AnswerWarning]
 
     def describe(self) -> str:
         parts = [counted(self.rows, "row")]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
-from qbc_labeling.intake.answer_columns import ANSWER_REMEDY, is_answer_name, looks_like_answer
+from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder, declared_classes
 from qbc_labeling.intake.column_lookup import find_column, find_columns
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
@@ -81,7 +81,7 @@ class ImportPlan:
         return [*self.source.notices, *self.column_notices(), *self._sample_labels().notices()]
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[str | AnswerWarning]:
         return [*self.column_warnings(), *self._sample_labels().warnings()]
 
     @property
@@ -162,13 +162,12 @@ class ImportPlan:
             doubts.append("There is no text column to embed, so --embed has no effect.")
         return doubts + left_out_notices(self.columns)
 
-    def column_warnings(self) -> list[str]:
+    def column_warnings(self) -> list[AnswerWarning]:
         classes = list(self.classes)
         # An export's own labels do not account for the column that it was first imported from.
         labelled = self.position_of("label") is not None and LABEL not in self._guesses
         return [
-            f"The column {column.name!r} looks like the answer, and the model would learn from "
-            f"it{ANSWER_REMEDY}"
+            AnswerWarning(column.name)
             for column in self.columns
             if column.role == "feature" and self._looks_like_answer(column, classes, labelled)
         ]

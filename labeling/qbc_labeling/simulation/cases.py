@@ -51,7 +51,7 @@ def make_cases(plan: ImportPlan, seeds: Sequence[int], most_rows: int) -> list[C
     with TemporaryDirectory(prefix="qbc-") as folder:
         path = Path(folder) / "whole.qbc"
         for warning in create_session(path, plan, first_round=False).warnings:
-            warnings.warn(warning, stacklevel=3)
+            warnings.warn(str(warning), stacklevel=3)
         with Store(path, durable=False) as store:
             known = _KnownRows(store)
             return [known.case(seed, most_rows) for seed in seeds]

@@ -13,6 +13,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from qbc_labeling.columns import Column, Kind, Role
+from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.importing import Imported, create_session
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.kinds.cells import as_text
@@ -55,9 +56,9 @@ class SetupScreen(Page):
         self.field = text_field(placeholder="with commas between, as in: spam, not spam")
         self.list = Rows(self._line, plan.columns, heading=self._head)
         self._found, self._notes = Paragraph(classes="quiet"), Lines(self._note_lines)
-        self._warnings: list[str] = []
+        self._warnings: list[str | AnswerWarning] = []
         self._notices: list[str] = []
-        self._typed, self._warnings_seen = "", set[str]()
+        self._typed, self._warnings_seen = "", set[str | AnswerWarning]()
         self.message.add_class("problem")
 
     def parts(self) -> ComposeResult:
