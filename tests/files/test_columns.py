@@ -101,7 +101,7 @@ def test_options_outrank_the_guesses():
 )
 def test_a_column_that_looks_like_the_answer_gets_a_warning(name, values, options, warned):
     plan = plan_of({name: values * 15, "text": WORDS}, **options)
-    assert any("looks like the answer" in warning for warning in plan.warnings) == warned
+    assert any("looks like the answer" in str(warning) for warning in plan.warnings) == warned
 
 
 def test_rows_typed_by_pandas_parse_as_their_strings_do(save):

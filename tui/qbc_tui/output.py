@@ -54,7 +54,7 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def say_notices(notices: Iterable[str], warnings: Iterable[str] = ()) -> None:
+def say_notices(notices: Iterable[str], warnings: Iterable[object] = ()) -> None:
     for notice in notices:
         say(f"Note: {notice}")
     for warning in warnings:
