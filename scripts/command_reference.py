@@ -15,6 +15,9 @@ Generated from the commands by `python -m scripts.command_reference`.
 Data goes to stdout, and messages and progress to stderr. A mistake gives one sentence and exit code
 1, or 2 if it is in the command line. No command replaces a file without `--force`. A `SESSION` is a
 `.qbc` file or a [PostgreSQL URL](teams.md#postgresql).
+
+A command that is stopped tidies up first. Its exit code is then 130 for `ctrl+c`, 129 for a closed
+terminal, and 143 for SIGTERM. On the labeling screen, `ctrl+c` is an ordinary way to quit.
 """
 
 

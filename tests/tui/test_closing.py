@@ -23,8 +23,8 @@ from qbc_labeling.results import exporting
 from qbc_storage.files.atomic import atomic_path
 from qbc_tui.cli import main
 
-def export_rows(session, target, *_, progress, **__):
-    with session.store.read(), atomic_path(target):
+def export_rows(view, target, *_, progress, **__):
+    with view.read(), atomic_path(target):
         print("drafting", flush=True)
         while not threading.Event().wait(0.01):
             progress(0.5)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # the usual 5 ms to get it back would add up to a pause at every key.
 _SWITCH_SECONDS = 0.0001
 _WATCH_SECONDS = 0.1
+_OWN_PREDICTIONS = "\n  predict  e on the screen, or the returned learner, gives its predictions"
 _TAKEN_BY_TEXTUAL = ("SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGWINCH")
 
 
@@ -79,7 +80,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         return
     state, session = app.labeling.state, app.labeling.session
     state.take_file_notices()
-    lines = status_lines(state.name, state.status, session.view.sentences(state.status))
+    lines = status_lines(session.view.name, state.status, session.view.sentences(state.status))
     if state.status.classes.keys() - {c.name for c in state.classes if c.key}:
         del lines[1 : 1 + len(state.status.classes)]  # too many for a short summary
     lines = [wrapped_lines(lines, sys.stderr)]
@@ -97,7 +98,8 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     export = f"  export   qbc export {place} -o {quoted(default_target(session))}"
     if not state.status.complete:
         lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
-        export += " --predictions"
+        # The command has no way to load a user's learner, and would predict with another model.
+        export += _OWN_PREDICTIONS if session.make_learner else " --predictions"
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
 

@@ -13,6 +13,8 @@ from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
+from qbc_tui.goals import GOAL_DISPLAYS
+from qbc_tui.goals.base import GoalDisplay
 from qbc_tui.review_lists import ReviewList
 from qbc_tui.wording import describe_action, row_name, why_asked
 
@@ -49,8 +51,7 @@ class ScreenState:
         self.keys_outdated = False  # what is on show is not what the next keys were typed for
         self.held: dict[str, int] = {}  # how many items others hold, once this person has none
         self.file_notices: list[str] = []  # what has become of the session's file
-        self.curve: list[float] = []
-        self._curve_round = 0
+        self._goals = {kind: display() for kind, display in GOAL_DISPLAYS.items()}
         self._undone: list[Answer] = []
         self._read_figures()
 
@@ -93,8 +94,8 @@ class ScreenState:
             self.disconnected, self.notice = False, Notice(f"Connected again.{again}", "warning")
 
     @property
-    def name(self) -> str:
-        return self.session.view.name
+    def goal(self) -> GoalDisplay:
+        return self._goals[self.status.goal.kind]
 
     @property
     def pace(self) -> float | None:
@@ -237,16 +238,7 @@ class ScreenState:
         self.classes = self.session.class_details()
         if self.new_class not in self.status.classes:
             self.new_class = None
-        if self.status.accuracy and self.status.rounds != self._curve_round:
-            # Later rounds add their own point, since reading them all gets slow.
-            self.curve = (
-                [*self.curve, self.status.accuracy.estimate] if self.curve else self._past()
-            )
-            self._curve_round = self.status.rounds
-
-    def _past(self) -> list[float]:
-        figures = [record.figures.get("accuracy") for record in self.session.view.rounds()]
-        return [accuracy["estimate"] for accuracy in figures if accuracy]
+        self.goal.read(self.session.view, self.status)
 
 
 def _is_answer(action: Action) -> bool:

@@ -4,9 +4,9 @@ from textual.content import Content
 
 from qbc_labeling.ledger.items import Item
 from qbc_storage.phrases import counted
+from qbc_tui.lines import KEY, QUIET, clickable, plain
 from qbc_tui.state import ScreenState
 from qbc_tui.widgets.item import Frame
-from qbc_tui.widgets.panel import KEY, QUIET, clickable, plain
 from qbc_tui.wording import row_name
 
 

@@ -8,10 +8,10 @@ from textual.content import Content
 
 from qbc_storage.phrases import counted
 from qbc_storage.records import StoredClass
+from qbc_tui.lines import KEY, QUIET, plain
 from qbc_tui.screens.page import Page, back
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.state import Step
-from qbc_tui.widgets.panel import KEY, QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows, cells
 
 

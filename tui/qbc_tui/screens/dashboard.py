@@ -13,15 +13,15 @@ from textual.worker import Worker, WorkerState
 
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_storage.phrases import counted
-from qbc_storage.records import Round
+from qbc_tui.goals.base import figure_by_labels
+from qbc_tui.lines import QUIET, clickable, clip, plain, wrapped
 from qbc_tui.screens.page import Page, back
 from qbc_tui.state import ScreenState
-from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, wrapped
+from qbc_tui.widgets.panel import Panel
 from qbc_tui.wording import describe_error
 
 Drawing = Callable[[int, int], Sequence[Content]]
 Member = dict[str, Any]
-_MOST_POINTS = 200
 
 
 class Chart(Panel):
@@ -54,10 +54,10 @@ class Dashboard(Page):
         facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
         self.message.text = " ".join(state.session.view.sentences(status))
-        self._session = state.session
+        self._view, self._goal = state.session.view, state.goal
         soon = "Shown once a round has had two classes to learn, and items to classify."
         self.charts = [
-            Chart(0, "accuracy on the rest", "Shown once a round has enough audit items."),
+            Chart(0, state.goal.chart_title, state.goal.chart_if_empty),
             Chart(1, "disagreement on the pool", soon),
             Chart(2, "members before and after pruning", soon),
             Chart(3, "bias and variance", soon),
@@ -81,10 +81,11 @@ class Dashboard(Page):
             chart.display = chart is self.charts[place] or not alone
 
     def _read(self, later: Callable[..., object]) -> None:
-        accuracy, disagreement, committee, terms = self.charts
-        rounds = self._session.view.rounds()
-        later(accuracy.show, _plot([_accuracy(rounds)]))
-        later(disagreement.show, _plot([_disagreement(rounds)]))
+        goal, disagreement, committee, terms = self.charts
+        rounds = self._view.rounds()
+        later(goal.show, _plot(self._goal.chart(rounds)))
+        known = figure_by_labels(rounds, "disagreement")
+        later(disagreement.show, _plot([Series("disagreement", [*known], [*known.values()])]))
         members = rounds[-1].committee.get("members", []) if rounds else []
         later(committee.show, partial(_committee, members))
         later(terms.show, _plot(self._terms()))
@@ -92,7 +93,7 @@ class Dashboard(Page):
     def _terms(self) -> list[Series]:
         from qbc_reporting.by_round import bias_variance_by_round
 
-        rounds = bias_variance_by_round(self._session.view)
+        rounds = bias_variance_by_round(self._view)
         labels = [terms.labels for terms in rounds]
         return [
             Series(name, labels, [getattr(terms, name) for terms in rounds])
@@ -111,23 +112,6 @@ def _plot(series: Sequence[Series]) -> Drawing:
 def _coloured(line: str) -> Content:
     first = plain(line, QUIET).highlight_regex("[\u2800-\u28ff●]+", style="bold $accent")
     return first.highlight_regex("x+", style="$warning")
-
-
-def _figures(rounds: Sequence[Round], name: str) -> dict[int, Any]:
-    """The last figure for each number of labels, in order."""
-    known = sorted({r.labels: r.figures[name] for r in rounds if r.figures.get(name)}.items())
-    return dict(known[::-1][:: len(known) // _MOST_POINTS + 1][::-1])
-
-
-def _accuracy(rounds: Sequence[Round]) -> Series:
-    known = _figures(rounds, "accuracy")
-    y, low, high = ([a[part] for a in known.values()] for part in ("estimate", "low", "high"))
-    return Series("estimate", list(known), y, low, high)
-
-
-def _disagreement(rounds: Sequence[Round]) -> Series:
-    known = _figures(rounds, "disagreement")
-    return Series("disagreement", list(known), list(known.values()))
 
 
 def _committee(members: Sequence[Member], width: int, height: int) -> list[Content]:

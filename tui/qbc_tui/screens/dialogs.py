@@ -15,8 +15,9 @@ from textual.worker import Worker, get_current_worker
 
 from qbc_labeling.display import visible
 from qbc_tui.keyboard import Busy, OrderedApp
+from qbc_tui.lines import plain
 from qbc_tui.widgets.footer import KeyFooter
-from qbc_tui.widgets.panel import Paragraph, plain
+from qbc_tui.widgets.panel import Paragraph
 from qbc_tui.wording import describe_error
 
 T = TypeVar("T")

@@ -10,10 +10,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from qbc_storage.records import StoredClass
+from qbc_tui.lines import BLANK, KEY, QUIET, clip, plain, wrap, wrapped
 from qbc_tui.screens import keys
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.footer import key_name
-from qbc_tui.widgets.panel import BLANK, KEY, QUIET, Panel, clip, plain, wrap, wrapped
+from qbc_tui.widgets.panel import Panel
 
 _COLUMN = 37
 _ABOUT = (

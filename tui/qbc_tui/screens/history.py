@@ -11,6 +11,7 @@ from textual.content import Content
 from qbc_labeling.browsing.lists import Entry
 from qbc_labeling.ledger.classes import KEYS
 from qbc_plugin.errors import QbcError
+from qbc_tui.lines import QUIET, plain
 from qbc_tui.review_lists import ReviewList
 from qbc_tui.screens.dialogs import text_field
 from qbc_tui.screens.page import Page, back
@@ -18,7 +19,6 @@ from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.state import Step
 from qbc_tui.widgets.bars import ClassKeys
-from qbc_tui.widgets.panel import QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows, cells
 from qbc_tui.wording import ago, row_name
 

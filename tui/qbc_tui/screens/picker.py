@@ -9,8 +9,8 @@ from textual.binding import Binding
 from textual.content import Content
 
 from qbc_labeling.spelling import folded
+from qbc_tui.lines import KEY, QUIET, plain
 from qbc_tui.screens.dialogs import CANCEL, Dialog, text_field
-from qbc_tui.widgets.panel import KEY, QUIET, plain
 from qbc_tui.widgets.rows import MOVES, Rows
 
 _WORD_BREAK = re.compile(r"[\W_]+")

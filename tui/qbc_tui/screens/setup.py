@@ -21,10 +21,11 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_storage.phrases import short_list
 from qbc_tui.keyboard import OrderedApp
+from qbc_tui.lines import KEY, QUIET, clickable, plain, wrapped
 from qbc_tui.screens.dialogs import Job, text_field
 from qbc_tui.screens.page import Page
 from qbc_tui.session_warnings import about_classes, with_remedy
-from qbc_tui.widgets.panel import KEY, QUIET, Lines, Paragraph, clickable, plain, wrapped
+from qbc_tui.widgets.panel import Lines, Paragraph
 from qbc_tui.widgets.rows import MOVES, Rows, cells
 
 T = TypeVar("T")

@@ -6,9 +6,10 @@ from textual.content import Content
 
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import DEFAULT_ANNOTATOR
+from qbc_tui.lines import KEY, QUIET, clickable, clip, flow, plain, spread, wrap
 from qbc_tui.presenter import Presenter
 from qbc_tui.state import Answer, Notice, ScreenState
-from qbc_tui.widgets.panel import KEY, QUIET, Panel, clickable, clip, flow, plain, spread, wrap
+from qbc_tui.widgets.panel import Panel
 from qbc_tui.wording import row_name
 
 _TONES = {"plain": ("", ""), "warning": ("! ", "$warning"), "error": ("✗ ", "bold $error")}
@@ -37,7 +38,7 @@ class TopBar(StatePanel):
         done = f"round {status.rounds:,}" if status.rounds else ""
         right = plain(f"● {self.activity}", "$accent") if self.activity else plain(done, QUIET)
         who = "" if session.annotator == DEFAULT_ANNOTATOR else f"{session.annotator} · "
-        name = plain(who + self.state.name, "bold")
+        name = plain(who + session.view.name, "bold")
         room = max(12, width - len(facts) - max(right.cell_length, 18) - 1)
         left = clip(name, room) + facts
         return [spread(left, right, width) if left.cell_length + 8 < width else left]

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from qbc_labeling.display import visible
-from qbc_tui.widgets.panel import BLANK, QUIET, clip, plain, wrap, wrapped
+from qbc_tui.lines import BLANK, QUIET, clip, plain, wrap, wrapped
 
 _LONGEST_LINE = 100  # longer lines are hard to read
 _SHORT = 44  # a longer value is a paragraph

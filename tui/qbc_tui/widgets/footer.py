@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_tui.widgets.panel import KEY, Panel, clickable
+from qbc_tui.lines import KEY, clickable
+from qbc_tui.widgets.panel import Panel
 
 _GAP = Content("  ")
 _KEPT = 2  # the last keys, which lead to the help and the way out

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from textual import events
 from textual.content import Content
 
+from qbc_tui.lines import BLANK, QUIET, clickable, clip, plain, wrap
 from qbc_tui.presenter import ItemContent
 from qbc_tui.widgets.fields import draw_fields
-from qbc_tui.widgets.panel import BLANK, QUIET, Panel, clickable, clip, plain, wrap
+from qbc_tui.widgets.panel import Panel
 from qbc_tui.widgets.picture import draw_picture
 
 # Until somebody scrolls, only this much is laid out, so that a huge item appears at once.

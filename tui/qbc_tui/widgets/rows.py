@@ -7,7 +7,8 @@ from textual import events
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_tui.widgets.panel import QUIET, Panel, clickable, clip, plain, spread
+from qbc_tui.lines import QUIET, clickable, clip, plain, spread
+from qbc_tui.widgets.panel import Panel
 
 T = TypeVar("T")
 

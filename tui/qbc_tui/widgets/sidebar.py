@@ -1,24 +1,23 @@
-"""The figures that are always in view: accuracy, the advice on stopping, and the classes."""
+"""The figures that are always in view: the goal's, the advice on stopping, and the classes."""
 
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from qbc_storage.phrases import counted, percent
+from qbc_storage.phrases import counted
 from qbc_storage.records import StoredClass
+from qbc_tui.lines import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 from qbc_tui.widgets.bars import StatePanel
-from qbc_tui.widgets.panel import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
-
-_SPARKS = "▁▂▃▄▅▆▇█"
-_LEAST_SPAN = 0.1  # a smaller wobble must not look like a climb
 
 
 class Sidebar(StatePanel):
     def draw(self, width: int, height: int) -> Sequence[Content]:
         if height < 3:
             return self._brief(width)
-        head = [*self._accuracy(width), *wrapped(self.state.status.advice.text, width, self._tone)]
+        status = self.state.status
+        head = [] if status.complete else self.state.goal.lines(status, width)
+        head = head + wrapped(status.advice.text, width, self._tone)
         tail = self._set_aside()
         room = max(2, height - len(head) - len(tail) - 1)
         return [*head, BLANK, *self._counts(width, room), *tail]
@@ -27,38 +26,14 @@ class Sidebar(StatePanel):
     def _tone(self) -> str:
         return "bold $success" if self.state.status.advice.state == "stop" else ""
 
-    def _figure(self) -> Content:
-        if self.state.status.accuracy is None:
-            return plain("not known yet", "bold")
-        estimate, low, high = self.state.status.accuracy
-        figure = Content.assemble(
-            (percent(estimate), "bold"), f" ({100 * min(low, 0.99):.0f}–{100 * high:.0f})"
-        )
-        return figure + plain(" stale", "bold $warning") if self.state.status.stale else figure
-
     def _brief(self, width: int) -> list[Content]:
         """All of it on two lines, for a narrow window."""
         status = self.state.status
         head = plain(status.advice.text, self._tone)
         if not status.complete:
-            head = plain("accuracy ", QUIET) + self._figure() + " · " + head
+            head = self.state.goal.brief(status) + " · " + head
         counts = " · ".join(f"{name} {count:,}" for name, count in status.classes.items())
         return [clip(line, width) for line in (head, plain(counts, QUIET))]
-
-    def _accuracy(self, width: int) -> list[Content]:
-        status, figure = self.state.status, self._figure()
-        if status.complete:
-            return []
-        if status.accuracy:
-            figure += plain(
-                "  " + _sparkline(self.state.curve, width - figure.cell_length - 2), KEY
-            )
-        lines = [plain("accuracy on the rest", QUIET), clickable(figure, "dashboard")]
-        if status.accuracy and status.baseline is not None:
-            lines.append(plain(f"guessing scores {status.baseline:.0%}", QUIET))
-        if status.audited:
-            lines.append(plain(f"{counted(status.audited, 'audit item')} so far", QUIET))
-        return lines
 
     def _counts(self, width: int, room: int) -> list[Content]:
         classes, counts = self.state.classes, self.state.status.classes
@@ -117,12 +92,3 @@ def _shortened(name: str, width: int) -> Content:
 def _description(stored: StoredClass, width: int) -> list[Content]:
     lines = wrapped(stored.description, width - 2, QUIET) if stored.description else []
     return [Content("  ") + line for line in lines[:3]]
-
-
-def _sparkline(values: Sequence[float], width: int) -> str:
-    count = min(len(values), width, 24)
-    if count < 2:
-        return ""
-    shown = [values[round(place * (len(values) - 1) / (count - 1))] for place in range(count)]
-    span = max(max(shown) - min(shown), _LEAST_SPAN)
-    return "".join(_SPARKS[round(7 * (1 - (max(shown) - value) / span))] for value in shown)

@@ -1,0 +1,6 @@
+"""How each goal is shown. Each is one module, listed here under its ``status.goal.kind``."""
+
+from qbc_tui.goals.accuracy import AccuracyDisplay
+from qbc_tui.goals.base import GoalDisplay
+
+GOAL_DISPLAYS: dict[str, type[GoalDisplay]] = {"accuracy": AccuracyDisplay}
