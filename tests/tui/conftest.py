@@ -1,6 +1,9 @@
 import asyncio
 import csv
+import gc
+import shutil
 from contextlib import asynccontextmanager
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -112,19 +115,39 @@ def open_app():
     return running
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
+def few_collections():
+    """As in the real app: each full collection would go through all that has been imported."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*usual)
+
+
+@pytest.fixture(scope="session")
 def truth():
     return [list(WORDS)[row % 2] for row in range(120)]
 
 
-@pytest.fixture
-def things(tmp_path, truth):
-    """A file of short texts, each about fruit or about tools."""
-    random, path = Random(0), tmp_path / "things.csv"
-    with path.open("w", newline="") as file:
+@pytest.fixture(scope="session")
+def originals(tmp_path_factory, truth):
+    """A folder of the files that each test gets its own copy of."""
+    random, folder = Random(0), tmp_path_factory.mktemp("originals")
+    with (folder / "things.csv").open("w", newline="") as file:
         texts = (" ".join(random.sample(WORDS[name], 4)) for name in truth)
         csv.writer(file).writerows([["text"], *([f"{t} no{n}x"] for n, t in enumerate(texts))])
-    return path
+    Session.create(folder / "new.qbc", folder / "things.csv", classes=list(WORDS)).close()
+    with Session.open(shutil.copy(folder / "new.qbc", folder / "trained.qbc")) as session:
+        for row in range(40):
+            session.label(row, truth[row or 1])
+        session.retrain()
+    return folder
+
+
+@pytest.fixture
+def things(originals, tmp_path):
+    """A file of short texts, each about fruit or about tools."""
+    return Path(shutil.copy(originals / "things.csv", tmp_path))
 
 
 @pytest.fixture
@@ -141,17 +164,16 @@ def make_session(tmp_path):
 
 
 @pytest.fixture
-def session(make_session, things):
-    return make_session(things, classes=list(WORDS))
+def session(originals, tmp_path):
+    with Session.open(shutil.copy(originals / "new.qbc", tmp_path / "s0.qbc")) as session:
+        yield session
 
 
 @pytest.fixture
-def trained(session, truth):
+def trained(originals, tmp_path):
     """After a round on 40 labels, of which that of row 0 is wrong."""
-    for row in range(40):
-        session.label(row, truth[row or 1])
-    session.retrain()
-    return session
+    with Session.open(shutil.copy(originals / "trained.qbc", tmp_path / "s0.qbc")) as session:
+        yield session
 
 
 @pytest.fixture
@@ -168,7 +190,6 @@ def labels():
 @pytest.fixture
 def events_of():
     def read(session, kind="label"):
-        with session.store.read() as tx:
-            return tx.events.find([kind])
+        return session.view.events([kind])
 
     return read

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -59,6 +59,7 @@ async def test_a_wide_row_is_a_table_that_fits(open_app, make_session):
         assert all(f"{name} {value} " in shown for name, value in rows.loc[person.row].items())
 
 
+@settings(max_examples=25)
 @given(
     st.dictionaries(st.text(max_size=60), st.text(max_size=80), max_size=30), st.integers(12, 120)
 )

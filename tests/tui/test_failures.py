@@ -25,7 +25,7 @@ def impatient(monkeypatch):
 async def test_a_failed_save_stays_on_the_item(open_app, session, labels):
     async with open_app(session) as person:
         row = person.row
-        with closing(sqlite3.connect(str(session.store.location))) as other:
+        with closing(sqlite3.connect(str(session.view.location))) as other:
             other.execute("BEGIN IMMEDIATE")
             await person.type("1")
         assert "Not saved. Another program is writing" in person.text
@@ -120,7 +120,7 @@ async def test_an_idle_window_never_overwrites_anothers_answer(open_app, session
     async with open_app(session) as person:
         await person.type(*opening)
         row = person.row
-        with Session.open(session.store.location) as other:
+        with Session.open(session.view.location) as other:
             other.label(row, "fruit")
         await person.type("222")
         assert "in another window" in person.text
@@ -134,7 +134,7 @@ async def test_an_idle_window_never_overwrites_anothers_answer(open_app, session
 async def test_an_idle_window_moves_on_by_itself(open_app, session, labels, key):
     async with open_app(session) as person:
         row = person.row
-        with Session.open(session.store.location) as other:
+        with Session.open(session.view.location) as other:
             other.label(other.next(), "fruit")
         await (person.type(key) if key else person.poll())
         assert f"Row {row + 1} has been labelled fruit meanwhile" in person.text
@@ -146,7 +146,7 @@ async def test_an_idle_window_moves_on_by_itself(open_app, session, labels, key)
 async def test_a_refused_undo_is_no_failed_save_and_is_passed_over(open_app, session, labels):
     async with open_app(session) as person:
         await person.type("1nnut", "<enter>")
-        with Session.open(session.store.location, "ann") as ann:
+        with Session.open(session.view.location, "ann") as ann:
             ann.label(theirs := ann.next(), "nut")
         await person.type("uu")
         assert "Others have used" in person.text

@@ -17,7 +17,7 @@ from qbc_tui.widgets.footer import key_name
 async def test_export_and_report_agree_with_the_keys_across_a_restart(
     open_app, session, truth, tmp_path, capsys
 ):
-    path, pressed = str(session.store.location), {}
+    path, pressed = str(session.view.location), {}
     for _ in range(2):
         with Session.open(path) as opened:
             async with open_app(opened) as person:
@@ -209,7 +209,7 @@ async def test_the_end_names_who_holds_the_last_items(open_app, make_session, tm
     (tmp_path / "two.csv").write_text("width,height\n1,2\n3,5\n")
     bob = make_session(tmp_path / "two.csv", classes="a,b", annotator="bob")
     held = bob.next().row
-    with Session.open(bob.store.location, "ann") as ann:
+    with Session.open(bob.view.location, "ann") as ann:
         async with open_app(ann) as person:
             await person.type("1")
             assert "1 item is with bob" in person.text

@@ -115,7 +115,7 @@ async def test_the_dashboard_draws_four_charts_and_enlarges_one(open_app, sessio
 
 async def test_a_second_person_answers_blind_and_the_conflict_is_settled(open_app, session):
     session.configure(overlap=1)
-    path = session.store.location
+    path = session.view.location
     with Session.open(path, "ann") as ann, Session.open(path, "bob") as bob:
         row = ann.next().row
         ann.label(ann.next(), "fruit")

@@ -93,6 +93,7 @@ class LabelApp(OrderedApp):
 
     def _fatal_error(self) -> None:
         # Textual's traceback prints local variables, which may hold a password or private rows.
+        # It has no public hook for this, so a test checks that the override still takes effect.
         self.failure = sys.exception()
         self.panic("" if isinstance(self.failure, QbcError) else Text(traceback.format_exc()))
 

@@ -1,7 +1,5 @@
 """Running the app in a terminal, and what is said when it ends."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import os
@@ -9,15 +7,15 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
+from qbc_labeling.session import DEFAULT_ANNOTATOR
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
+from qbc_tui.app import LabelApp
 from qbc_tui.output import quoted, say, status_lines, wrapped_lines
+from qbc_tui.screens.export import default_target
 from qbc_tui.signals import HANG_UP, STOPS, Stopped, Terminal, handling, restoring
-
-if TYPE_CHECKING:
-    from qbc_tui.app import LabelApp
 
 # Each call into the database gives up the interpreter lock. With a learner fitting in a thread,
 # the usual 5 ms to get it back would add up to a pause at every key.
@@ -73,9 +71,6 @@ def run(app: LabelApp) -> None:
 
 def summarise(app: LabelApp, resume: str = "") -> None:
     """Where the session is, how it stands, and what to run next."""
-    from qbc_labeling.session import DEFAULT_ANNOTATOR
-    from qbc_tui.screens.export import default_target
-
     if app.labeling is None:
         return
     state, session = app.labeling.state, app.labeling.session

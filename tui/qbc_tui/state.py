@@ -110,6 +110,9 @@ class ScreenState:
         self.file_notices += news
         return news
 
+    def class_with_key(self, key: str) -> str | None:
+        return next((stored.name for stored in self.classes if stored.key == key), None)
+
     def say(self, text: str) -> None:
         self.notice = Notice(text)
 

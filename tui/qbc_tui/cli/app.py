@@ -27,16 +27,8 @@ from qbc_tui.signals import Stopped, unwinding
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(demo)
-app.command()(label)
-app.command()(init)
-app.command()(add)
-app.command()(status)
-app.command()(export)
-app.command()(predict)
-app.command()(report)
-app.command()(simulate)
-app.command()(copy)
+for command in (demo, label, init, add, status, export, predict, report, simulate, copy):
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)

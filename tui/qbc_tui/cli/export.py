@@ -1,40 +1,26 @@
 """qbc export"""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from qbc_plugin.errors import QbcError
-from qbc_tui.cli.arguments import Force, SessionArgument
+from qbc_tui.cli.arguments import OUTPUT, Force, Raw, SessionArgument, option
 from qbc_tui.output import progress, say, say_notices
-
-OUTPUT = typer.Option(
-    "--output",
-    "-o",
-    metavar="OUT",
-    help="Ends in .csv, .tsv, .jsonl, .json (each also with .gz), .parquet or .xlsx.",
-)
-Raw = Annotated[bool, typer.Option("--raw", help="Don't guard cells that would run as formulas.")]
-
-
-def _option(flag: str, text: str, metavar: str | None = None) -> Any:
-    return typer.Option(flag, help=text, metavar=metavar)
 
 
 def export(
     session: SessionArgument,
     output: Annotated[Path | None, OUTPUT] = None,
-    predictions: Annotated[bool, _option("--predictions", "Classify the unlabelled rows.")] = False,
+    predictions: Annotated[bool, option("--predictions", "Classify the unlabelled rows.")] = False,
     min_confidence: Annotated[
-        float | None, _option("--min-confidence", "Only predictions this sure, from 0 to 1.", "P")
+        float | None, option("--min-confidence", "Only predictions this sure, from 0 to 1.", "P")
     ] = None,
-    labelled: Annotated[bool, _option("--labelled", "Only the rows that get a class.")] = False,
-    flagged: Annotated[bool, _option("--flagged", "Only flagged rows, with their notes.")] = False,
-    notes: Annotated[bool, _option("--notes", "Add each row's flag and note.")] = False,
-    history: Annotated[bool, _option("--history", "Every answer, note and undo instead.")] = False,
+    labelled: Annotated[bool, option("--labelled", "Only the rows that get a class.")] = False,
+    flagged: Annotated[bool, option("--flagged", "Only flagged rows, with their notes.")] = False,
+    notes: Annotated[bool, option("--notes", "Add each row's flag and note.")] = False,
+    history: Annotated[bool, option("--history", "Every answer, note and undo instead.")] = False,
     model: Annotated[
-        Path | None, _option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
+        Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
     ] = None,
     raw: Raw = False,
     force: Force = False,

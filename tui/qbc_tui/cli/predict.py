@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_labeling.intake.import_options import ImportOptions
-from qbc_tui.cli.arguments import Force, SessionArgument
-from qbc_tui.cli.cluster_options import Jobs, Scheduler
-from qbc_tui.cli.export import OUTPUT, Raw
+from qbc_tui.cli.arguments import OUTPUT, Force, Jobs, Raw, Scheduler, SessionArgument
 from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
 from qbc_tui.output import progress, say, say_notices
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qbc_labeling.intake.import_options import ImportOptions
-from qbc_tui.cli.arguments import AsJson, Force
-from qbc_tui.cli.cluster_options import Jobs, Scheduler
+from qbc_tui.cli.arguments import AsJson, Force, Jobs, Scheduler, option
 from qbc_tui.cli.import_options import FileArgument, import_options
 from qbc_tui.output import progress, quoted, say, show, show_json
 
@@ -19,17 +18,16 @@ if TYPE_CHECKING:
 _CHART_WIDTH, _CHART_HEIGHT = 100, 18
 
 
-def _number(text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="N", help=text)
-    return option
-
-
 @import_options()
 def simulate(
     file: FileArgument,
     options: ImportOptions,
-    budget: Annotated[int, _number("Labels in each run, audit items included.")] = 200,
-    seeds: Annotated[int, _number("Runs of each strategy, with a different split each.")] = 5,
+    budget: Annotated[
+        int, option("--budget", "Labels in each run, audit items included.", "N")
+    ] = 200,
+    seeds: Annotated[
+        int, option("--seeds", "Runs of each strategy, with a different split each.", "N")
+    ] = 5,
     strategy: Annotated[
         list[str] | None,
         typer.Option(
@@ -39,15 +37,15 @@ def simulate(
         ),
     ] = None,
     random_order: Annotated[bool, typer.Option(help="Run random order beside it.")] = True,
-    batch: Annotated[int, _number("Labels between rounds.")] = 10,
+    batch: Annotated[int, option("--batch", "Labels between rounds.", "N")] = 10,
     rows: Annotated[
-        int | None, _number("Rows to sample. [default: 3000, or three times the budget]")
+        int | None,
+        option("--rows", "Rows to sample. [default: 3000, or three times the budget]", "N"),
     ] = None,
     committee: Annotated[str, typer.Option(metavar="NAME", help="mixed or trees.")] = "mixed",
     prune: Annotated[bool, typer.Option(help="Prune the committee with EAP_Log.")] = True,
     session: Annotated[
-        str | None,
-        typer.Option("--session", metavar="OUT", help="Save the first run, for `qbc report`."),
+        str | None, option("--session", "Save the first run, for `qbc report`.", "OUT")
     ] = None,
     force: Force = False,
     jobs: Jobs = 1,

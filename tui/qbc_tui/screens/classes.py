@@ -12,7 +12,7 @@ from qbc_tui.lines import KEY, QUIET, plain
 from qbc_tui.screens.page import Page, back
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.state import Step
-from qbc_tui.widgets.rows import MOVES, Rows, cells
+from qbc_tui.widgets.rows import MOVES, Rows
 
 
 class ClassesScreen(Page):
@@ -31,7 +31,9 @@ class ClassesScreen(Page):
     def __init__(self, main: StateScreen) -> None:
         super().__init__("Classes")
         self._main, self._state, self._session = main, main.state, main.session
-        self.list = Rows(self._line, main.state.classes, heading=self._head, if_empty="n adds one.")
+        self.list = Rows(
+            self._cells, main.state.classes, columns=self._columns, if_empty="n adds one."
+        )
         self._state.notice = None
 
     def parts(self) -> ComposeResult:
@@ -97,15 +99,11 @@ class ClassesScreen(Page):
         self.list.show(self._state.classes, new[0] if new else None)
         self.message.say(self._state.notice.text if self._state.notice else "")
 
-    def _head(self, width: int) -> Content:
-        return self._cells(width, *map(plain, ("key", "class", " labels", "description")))
+    def _columns(self, width: int) -> dict[str, int]:
+        longest = max((plain(stored.name).cell_length for stored in self.list.rows), default=0)
+        return {"key": 3, "class": min(max(longest, 5), width // 2), " labels": 7, "description": 0}
 
-    def _line(self, stored: StoredClass, width: int) -> Content:
+    def _cells(self, stored: StoredClass) -> list[Content]:
         count = plain(f"{self._state.status.classes.get(stored.name, 0):>7,}")
         key, about = plain(stored.key or "", KEY), plain(stored.description, QUIET)
-        return self._cells(width, key, plain(stored.name, "bold"), count, about)
-
-    def _cells(self, width: int, *contents: Content) -> Content:
-        longest = max((plain(stored.name).cell_length for stored in self.list.rows), default=0)
-        widths = 3, min(max(longest, 5), width // 2), 7, 0
-        return cells(width, *zip(contents, widths, strict=True))
+        return [key, plain(stored.name, "bold"), count, about]

@@ -53,7 +53,7 @@ class Dashboard(Page):
         status = state.status
         facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
-        self.message.text = " ".join(state.session.view.sentences(status))
+        self.message.say(" ".join(state.session.view.sentences(status)))
         self._view, self._goal = state.session.view, state.goal
         soon = "Shown once a round has had two classes to learn, and items to classify."
         self.charts = [

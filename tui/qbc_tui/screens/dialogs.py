@@ -1,21 +1,18 @@
 """Questions asked over another screen, whose keys do nothing meanwhile."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.getters import app
-from textual.screen import ModalScreen
 from textual.widgets import Input, ProgressBar
 from textual.worker import Worker, get_current_worker
 
 from qbc_labeling.display import visible
-from qbc_tui.keyboard import Busy, OrderedApp
+from qbc_tui.keyboard import Busy
 from qbc_tui.lines import plain
+from qbc_tui.screens.page import Overlay
 from qbc_tui.widgets.footer import KeyFooter
 from qbc_tui.widgets.panel import Paragraph
 from qbc_tui.wording import describe_error
@@ -24,7 +21,7 @@ T = TypeVar("T")
 CANCEL = Binding("escape", "close", "cancel", key_display="esc")
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(Overlay):
     BINDINGS: ClassVar[Sequence[BindingType]] = [CANCEL]  # type: ignore[assignment]
 
     def __init__(self, title: str) -> None:
@@ -36,13 +33,6 @@ class Dialog(ModalScreen[None]):
         with self.box:
             yield from self.parts()
         yield KeyFooter()
-
-    def parts(self) -> ComposeResult:
-        raise NotImplementedError
-
-    def action_close(self) -> None:
-        if self.app.screen is self:
-            self.dismiss()
 
 
 def text_field(value: str = "", placeholder: str = "") -> Input:
@@ -67,11 +57,8 @@ class Prompt(Dialog):
     ) -> None:
         super().__init__(title)
         self._accept = accept
-        self.field, self._hint, self._problem = (
-            text_field(value),
-            Paragraph(hint),
-            Paragraph(problem and f"✗ {problem}", classes="problem"),
-        )
+        self.field, self._hint = text_field(value), Paragraph(hint)
+        self._problem = Paragraph(problem and f"✗ {problem}", classes="problem")
 
     def parts(self) -> ComposeResult:
         yield from (self.field, self._hint, self._problem)
@@ -103,8 +90,6 @@ class Job(Dialog, Busy, Generic[T]):
     """Waits for slow work in a thread. Keys pressed meanwhile go to what it leads to."""
 
     BINDINGS: ClassVar = [CANCEL, Binding("q", "app.quit", "quit")]
-
-    host = app(OrderedApp)
 
     def __init__(
         self,
@@ -138,21 +123,17 @@ class Job(Dialog, Busy, Generic[T]):
         except Cancelled:
             return
         except Exception as error:  # noqa: BLE001 (whatever fails here, labeling can go on)
-            host.call_later(self._fail, describe_error(error))
+            host.call_later(self._finish, self._fail, describe_error(error))
         else:
-            host.call_later(self._finish, result)
+            host.call_later(self._finish, self._done, result)
 
-    async def _finish(self, result: T) -> None:
+    async def _finish(self, then: Callable[[Any], Awaitable[object]], outcome: object) -> None:
         host = self.host
         if self in host.screen_stack and host.return_code is None:
             self.action_close()
-            await self._done(result)
+            await then(outcome)
             await host.take_keys()
 
     async def _fail(self, problem: str) -> None:
-        host = self.host
-        if self in host.screen_stack and host.return_code is None:
-            self.action_close()
-            self._failed(problem)
-            host.drop_typed_ahead()
-            await host.take_keys()
+        self._failed(problem)
+        self.host.drop_typed_ahead()

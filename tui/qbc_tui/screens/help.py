@@ -1,20 +1,18 @@
 """Every key, and the classes with their descriptions."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.containers import VerticalScroll
+from textual.containers import ItemGrid, VerticalScroll
 from textual.content import Content
+from textual.widgets import Static
 
 from qbc_storage.records import StoredClass
-from qbc_tui.lines import BLANK, KEY, QUIET, clip, plain, wrap, wrapped
+from qbc_tui.lines import KEY, QUIET, plain
 from qbc_tui.screens import keys
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.footer import key_name
-from qbc_tui.widgets.panel import Panel
 
 _COLUMN = 37
 _ABOUT = (
@@ -25,40 +23,14 @@ _ABOUT = (
 _QUITTING = "ctrl+c quits from anywhere, at once."
 
 
-class _HelpText(Panel):
-    def __init__(self, classes: Sequence[StoredClass]) -> None:
-        super().__init__()
-        self._class_list = classes
-
-    def draw(self, width: int, height: int) -> Sequence[Content]:
-        answer, review, session, screen = (_group(*group) for group in keys.GROUPS.items())
-        if width >= 4 * _COLUMN:
-            columns = [answer, review, session, screen]
-        elif width >= 2 * _COLUMN:
-            columns = [answer + session, review + screen]
-        else:
-            columns = [answer + review + session + screen]
-        lines = [
-            Content("").join(clip(cell, _COLUMN, pad=True) for cell in row)
-            for row in zip_longest(*columns, fillvalue=BLANK)
-        ]
-        width = min(width, 100)
-        lines += [*wrapped(f"{_other_keys()} {_QUITTING}", width), BLANK]
-        lines += [*wrapped(_ABOUT, width, QUIET), BLANK, plain("Classes", "bold")]
-        for stored in self._class_list:
-            named = plain(f"{stored.key or ' ':<6}", KEY) + plain(f"{stored.name}  ")
-            lines += wrap(named + plain(stored.description, QUIET), width)
-        return lines
-
-
 def _other_keys() -> str:
     others = ((key_name(b), b.key.split(",")[1:]) for b in keys.LISTED)
     return "Also: " + "; ".join(f"{' or '.join(o)} for {key}" for key, o in others if o) + "."
 
 
-def _group(title: str, bindings: Sequence[Binding]) -> list[Content]:
-    lines = [plain(f"{key_name(b):<6}", KEY) + plain(b.tooltip) for b in bindings]
-    return [plain(title, "bold"), *lines, BLANK]
+def _list(title: str, entries: Iterable[tuple[str, Content]]) -> Static:
+    lines = (plain(f"{key:<6}", KEY) + text for key, text in entries)
+    return Static(Content("\n").join([plain(title, "bold"), *lines]))
 
 
 class HelpScreen(Page):
@@ -66,10 +38,20 @@ class HelpScreen(Page):
 
     def __init__(self, classes: Sequence[StoredClass]) -> None:
         super().__init__("Help")
-        self._sheet = VerticalScroll(_HelpText(classes), classes="sheet")
+        self._class_list = classes
 
     def parts(self) -> ComposeResult:
-        yield self._sheet
+        with VerticalScroll(id="help"):
+            with ItemGrid(min_column_width=_COLUMN, max_column_width=_COLUMN, regular=True):
+                for title, bindings in keys.GROUPS.items():
+                    yield _list(title, ((key_name(b), plain(b.tooltip)) for b in bindings))
+            yield Static(f"{_other_keys()} {_QUITTING}")
+            yield Static(_ABOUT, classes="quiet")
+            yield _list("Classes", map(_class_entry, self._class_list))
 
     def on_mount(self) -> None:
-        self.set_focus(self._sheet)
+        self.set_focus(self.query_one("#help"))
+
+
+def _class_entry(stored: StoredClass) -> tuple[str, Content]:
+    return stored.key or "", plain(f"{stored.name}  ") + plain(stored.description, QUIET)

@@ -19,7 +19,7 @@ from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.state import Step
 from qbc_tui.widgets.bars import ClassKeys
-from qbc_tui.widgets.rows import MOVES, Rows, cells
+from qbc_tui.widgets.rows import MOVES, Rows
 from qbc_tui.wording import ago, row_name
 
 _PAGE = 200
@@ -47,7 +47,7 @@ class HistoryScreen(Page):
         self._flagged, self._words, self._limit = flagged, "", _PAGE
         self._class: str | None = None
         self.field = text_field(placeholder="/ filters by words in the item, its label or its note")
-        self.list = Rows(self._line, heading=self._head)
+        self.list = Rows(self._cells, columns=self._columns)
 
     def parts(self) -> ComposeResult:
         yield from (self.field, self.list, ClassKeys(self._state, self._main.presenter))
@@ -64,7 +64,7 @@ class HistoryScreen(Page):
         self.message.say(text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self.focused or action in ("open", "close", "move", "choose", "label_as")
+        return not self.focused or action in ("open", "close", "move", "choose", "digit")
 
     def on_descendant_focus(self) -> None:
         self.footer.redraw()
@@ -107,15 +107,10 @@ class HistoryScreen(Page):
             await self._main.perform(lambda: self._state.enter(review))
 
     async def action_digit(self, key: str) -> None:
-        if name := next((stored.name for stored in self._state.classes if stored.key == key), None):
+        if name := self._state.class_with_key(key):
             await self._relabel(name)
         else:
             self.hint(f"No class has the key {key}.")
-
-    async def action_label_as(self, class_id: int) -> None:
-        for stored in self._state.classes:
-            if stored.id == class_id:
-                await self._relabel(stored.name)
 
     def action_pick(self) -> None:
         if entry := self.list.current:
@@ -142,7 +137,7 @@ class HistoryScreen(Page):
             await self._load(cursor=0)
 
         choices = [_ALL, *(Choice(stored.name) for stored in self._state.classes)]
-        self._main.host.open(Picker("Show the labels of", choices, chosen))
+        self.host.open(Picker("Show the labels of", choices, chosen))
 
     async def _relabel(self, name: str) -> None:
         if entry := self.list.current:
@@ -182,21 +177,18 @@ class HistoryScreen(Page):
         entries[place] = replace(entries[place], item=replace(item, reason="history"))
         return entries
 
-    def _head(self, width: int) -> Content:
-        return self._cells(width, *map(plain, ("row", "label", "item", "by", "when")))
+    def _columns(self, width: int) -> dict[str, int]:
+        status = self._state.status
+        longest = max((plain(name).cell_length for name in status.classes), default=0)
+        row, label = max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3)
+        who_and_when = {"by": 12, "when": 18} if width >= 110 else {}
+        return {"row": row, "label": label, "item": 0} | who_and_when
 
-    def _line(self, entry: Entry, width: int) -> Content:
+    def _cells(self, entry: Entry) -> list[Content]:
         item = entry.item
         label = plain(item.label, "bold") if item.label else plain("skipped" * entry.skipped, QUIET)
         marks = plain("⚑ " * item.flagged + f"{item.note} · " * bool(item.note), "$warning")
         text = marks + plain(self._main.presenter(item).snippet)
         own = entry.annotator == self._state.session.annotator
         by = plain("you" if own else entry.annotator or "imported", QUIET)
-        row = plain(f"{item.row + 1:,}", QUIET)
-        return self._cells(width, row, label, text, by, plain(ago(entry.at), QUIET))
-
-    def _cells(self, width: int, *contents: Content) -> Content:
-        status = self._state.status
-        longest = max((plain(name).cell_length for name in status.classes), default=0)
-        widths = [max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3), 0, 12, 18]
-        return cells(width, *zip(contents, widths if width >= 110 else widths[:3], strict=False))
+        return [plain(f"{item.row + 1:,}", QUIET), label, text, by, plain(ago(entry.at), QUIET)]

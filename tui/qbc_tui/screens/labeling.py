@@ -5,7 +5,10 @@ from typing import ClassVar
 from qbc_labeling.ledger.items import Item
 from qbc_tui import review_lists
 from qbc_tui.screens import captions, keys
+from qbc_tui.screens.classes import ClassesScreen
 from qbc_tui.screens.dialogs import Question
+from qbc_tui.screens.export import Export
+from qbc_tui.screens.history import HistoryScreen
 from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.themes import THEMES
@@ -22,16 +25,10 @@ class LabelScreen(StateScreen):
     # Answering
 
     async def action_digit(self, key: str) -> None:
-        stored = next((stored for stored in self.state.classes if stored.key == key), None)
-        if stored:
-            await self._label(stored.name)
+        if name := self.state.class_with_key(key):
+            await self._label(name)
         else:
             self.say(f"No class has the key {key}; n adds one.")
-
-    async def action_label_as(self, class_id: int) -> None:
-        for stored in self.state.classes:
-            if stored.id == class_id:
-                await self._label(stored.name)
 
     async def action_accept(self) -> None:
         item = self.state.item
@@ -117,8 +114,6 @@ class LabelScreen(StateScreen):
             self.pick_class("Review the labels nearest to", self.review_nearest)
 
     def action_history(self, flagged: bool = False) -> None:
-        from qbc_tui.screens.history import HistoryScreen
-
         self.host.open(HistoryScreen(self, flagged))
 
     def action_flagged(self) -> None:
@@ -136,8 +131,6 @@ class LabelScreen(StateScreen):
         self.ask("New class", self.state.add_class)
 
     def action_classes(self) -> None:
-        from qbc_tui.screens.classes import ClassesScreen
-
         self.host.open(ClassesScreen(self))
 
     def action_dashboard(self) -> None:
@@ -150,8 +143,6 @@ class LabelScreen(StateScreen):
             self.say(f"{keys.AUDIT_ITEMS} items drawn at random follow, to tighten the figure.")
 
     def action_export(self) -> None:
-        from qbc_tui.screens.export import Export
-
         Export(self).start()
 
     # The screen

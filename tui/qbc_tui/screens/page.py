@@ -1,9 +1,11 @@
-"""A screen that covers the labeling screen, and whose keys never reach it."""
+"""Screens that cover the labeling screen."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.getters import app
 from textual.screen import ModalScreen
 
+from qbc_tui.keyboard import OrderedApp
 from qbc_tui.widgets.footer import KeyFooter
 from qbc_tui.widgets.panel import Paragraph
 
@@ -12,7 +14,20 @@ def back(*keys: str) -> Binding:
     return Binding(",".join(("escape", "q", *keys)), "close", "back", key_display="esc")
 
 
-class Page(ModalScreen[None]):
+class Overlay(ModalScreen[None]):
+    """A page or a dialog. The keys of the screen below do nothing meanwhile."""
+
+    host = app(OrderedApp)
+
+    def parts(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def action_close(self) -> None:
+        if self.app.screen is self:
+            self.dismiss()
+
+
+class Page(Overlay):
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-usual"), (120, "-wide")]  # noqa: RUF012
 
@@ -25,10 +40,3 @@ class Page(ModalScreen[None]):
         yield self.heading
         yield from self.parts()
         yield from (self.message, self.footer)
-
-    def parts(self) -> ComposeResult:
-        raise NotImplementedError
-
-    def action_close(self) -> None:
-        if self.app.screen is self:
-            self.dismiss()

@@ -66,7 +66,7 @@ class Picker(Dialog):
         self._all, self._chosen, self._typed = choices, chosen, ""
         self._key_width = max((len(c.key) + 2 for c in choices if c.key), default=0)
         self.field = text_field(placeholder="type to narrow")
-        self.list = Rows(self._line, choices, if_empty="no match")
+        self.list = Rows(self._cells, choices, if_empty="no match")
         self.list.marked = offer_first
         self.box.styles.height = len(choices) + 3
 
@@ -91,6 +91,6 @@ class Picker(Dialog):
             self.action_close()
             await self._chosen(choice)
 
-    def _line(self, choice: Choice, width: int) -> Content:
+    def _cells(self, choice: Choice) -> list[Content]:
         key = plain(choice.key.ljust(self._key_width), KEY)
-        return key + plain(f"{choice.name}  ") + plain(choice.detail, QUIET)
+        return [key + plain(f"{choice.name}  ") + plain(choice.detail, QUIET)]

@@ -20,13 +20,12 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_storage.phrases import short_list
-from qbc_tui.keyboard import OrderedApp
 from qbc_tui.lines import KEY, QUIET, clickable, plain, wrapped
 from qbc_tui.screens.dialogs import Job, text_field
 from qbc_tui.screens.page import Page
 from qbc_tui.session_warnings import about_classes, with_remedy
 from qbc_tui.widgets.panel import Lines, Paragraph
-from qbc_tui.widgets.rows import MOVES, Rows, cells
+from qbc_tui.widgets.rows import MOVES, Rows
 
 T = TypeVar("T")
 _ROLES: dict[Role, str] = {
@@ -55,7 +54,7 @@ class SetupScreen(Page):
         super().__init__(plan.describe()[0])
         self.plan, self._where, self._begin = plan, where, begin
         self.field = text_field(placeholder="with commas between, as in: spam, not spam")
-        self.list = Rows(self._line, plan.columns, heading=self._head)
+        self.list = Rows(self._cells, plan.columns, columns=self._columns)
         self._found, self._notes = Paragraph(classes="quiet"), Lines(self._note_lines)
         self._warnings: list[str | AnswerWarning] = []
         self._notices: list[str] = []
@@ -151,9 +150,8 @@ class SetupScreen(Page):
             self._notes.redraw()
             self.message.say("See the warning above. Enter starts all the same.")
             return
-        assert isinstance(self.app, OrderedApp)
         title = f"Importing {self.plan.source.title}"
-        self.app.open(Job(title, self._import, self._imported, self._complain))
+        self.host.open(Job(title, self._import, self._imported, self._complain))
 
     def _read_classes(self) -> None:
         if (typed := self.field.value) != self._typed:
@@ -200,23 +198,18 @@ class SetupScreen(Page):
             lines.append(clickable(box + offer, "embed"))
         return lines
 
-    def _head(self, width: int) -> Content:
-        return self._cells(width, *map(plain, ("column", "use", "kind", "first rows")))
+    def _columns(self, width: int) -> dict[str, int]:
+        longest = max(len(name) for name in self.plan.source.names)
+        return {"column": min(max(longest, 8), width // 3), "use": 10, "kind": 8, "first rows": 0}
 
-    def _line(self, column: Column, width: int) -> Content:
+    def _cells(self, column: Column) -> list[Content]:
+        width = self.size.width
         place = self.plan.source.names.index(column.name)
         first = (as_text(row[place])[:width] for row in self.plan.preview if place < len(row))
         learned = column.role == "feature"
         role = plain(_ROLES[column.role], "$success" if learned else "$warning")
         kind = plain(column.kind if learned else "")
-        return self._cells(
-            width, plain(column.name, "bold"), role, kind, plain(" │ ".join(first), QUIET)
-        )
-
-    def _cells(self, width: int, *contents: Content) -> Content:
-        longest = max(len(name) for name in self.plan.source.names)
-        widths = min(max(longest, 8), width // 3), 10, 8, 0
-        return cells(width, *zip(contents, widths, strict=True))
+        return [plain(column.name, "bold"), role, kind, plain(" │ ".join(first), QUIET)]
 
 
 def _after(value: T, values: list[T], steps: int) -> T:

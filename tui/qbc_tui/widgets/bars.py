@@ -49,14 +49,10 @@ class ClassKeys(StatePanel):
         classes = self.state.classes
         keyed = [stored for stored in classes if stored.key]
         longest = _LONGEST_NAME if keyed[4:] else width
-        parts = [
-            clickable(
-                plain(f" {c.key} ", _CAP) + clip(plain(f" {c.name}" * (c.name != c.key)), longest),
-                "label_as",
-                c.id,
-            )
-            for c in keyed
-        ]
+        parts = []
+        for stored in keyed:
+            name = clip(plain(f" {stored.name}" * (stored.name != stored.key)), longest)
+            parts.append(clickable(plain(f" {stored.key} ", _CAP) + name, "digit", stored.key))
         if len(keyed) == len(classes):
             return flow(parts, width, "  ")
         choose = Content.assemble((" enter ", _CAP), f" choose among {len(classes):,} classes")

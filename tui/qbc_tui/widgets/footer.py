@@ -17,6 +17,8 @@ def key_name(binding: Binding) -> str:
 
 
 class KeyFooter(Panel):
+    """Textual's Footer takes 15 times the CPU time, and in a narrow window loses help and quit."""
+
     def draw(self, width: int, height: int) -> Sequence[Content]:
         screen = self.screen
         declared = [b for b in screen.BINDINGS if isinstance(b, Binding) and b.show]

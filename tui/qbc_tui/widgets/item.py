@@ -30,7 +30,10 @@ class Frame(NamedTuple):
 
 
 class ItemView(Panel):
-    """It draws its own frame, since a new title in a border would have every line painted."""
+    """It draws its own frame, since a new title in a border would have every line painted.
+
+    A Static in a VerticalScroll with a border takes 2.3 times the CPU time for each item.
+    """
 
     def __init__(self) -> None:
         super().__init__()

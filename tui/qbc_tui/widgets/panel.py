@@ -10,8 +10,10 @@ from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
+from textual.widgets import Static
 
-from qbc_tui.lines import BLANK, wrapped
+from qbc_labeling.display import visible
+from qbc_tui.lines import BLANK
 
 
 class Panel(Widget):
@@ -73,19 +75,16 @@ class Panel(Widget):
         return self._drawn[1]
 
 
-class Paragraph(Panel):
-    """A paragraph, which takes no room while it is empty."""
+class Paragraph(Static):
+    """Anybody's text, which takes no room while it is empty."""
 
     def __init__(self, text: str = "", *, classes: str | None = None) -> None:
-        super().__init__(classes=classes)
-        self.text = text
+        super().__init__(classes=classes, markup=False)
+        self.say(text)
 
     def say(self, text: str) -> None:
-        self.text = text
-        self.redraw()
-
-    def draw(self, width: int, height: int) -> Sequence[Content]:
-        return wrapped(self.text, width) if self.text else []
+        self.text, self.display = text, bool(text)
+        self.update(visible(text))
 
 
 class Lines(Panel):

@@ -1,6 +1,6 @@
 """A list with a cursor, which draws only the lines in view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from textual import events
@@ -22,20 +22,24 @@ MOVES = [
 
 
 class Rows(Panel, Generic[T]):
-    """A click on a row runs the screen's action ``choose`` with its place."""
+    """A click on a row runs the screen's action ``choose`` with its place.
+
+    ``columns`` gives the headings and their widths, where 0 takes what the others leave. New rows
+    take 9 times the CPU time in Textual's DataTable (200 rows), and twice in its OptionList (77).
+    """
 
     def __init__(
         self,
-        line: Callable[[T, int], Content],
+        cells: Callable[[T], Sequence[Content]],
         rows: Sequence[T] = (),
         *,
-        heading: Callable[[int], Content] | None = None,
+        columns: Callable[[int], dict[str, int]] | None = None,
         if_empty: str = "",
     ) -> None:
         super().__init__()
         self.rows, self.cursor, self.if_empty = rows, 0, if_empty
         self.marked = True  # whether the cursor shows
-        self._line, self._heading, self._top = line, heading, 0
+        self._cells, self._columns, self._top = cells, columns, 0
 
     @property
     def current(self) -> T | None:
@@ -59,26 +63,29 @@ class Rows(Panel, Generic[T]):
         self.move(-1)
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
-        room = max(1, height - bool(self._heading))
+        columns = self._columns(width - 2) if self._columns else {}
+        widths, room = columns.values() or [0], max(1, height - bool(columns))
         self._top = min(self._top, self.cursor, max(0, len(self.rows) - room))
         self._top = max(self._top, self.cursor - room + 1)
         places = range(self._top, min(self._top + room, len(self.rows)))
-        lines = [clickable(self._row(place, width), "choose", place) for place in places]
+        lines = [clickable(self._row(place, width, widths), "choose", place) for place in places]
         lines = lines or [plain(f"  {self.if_empty}", QUIET)]
-        if self._heading is None:
+        if not columns:
             return lines
-        head = plain(f"  {self._heading(width - 2).plain.rstrip()}", QUIET)
+        head = plain(
+            f"  {_in_columns(map(plain, columns), widths, width - 2).plain.rstrip()}", QUIET
+        )
         below = len(self.rows) - places.stop
         return [spread(head, plain(f"↓ {below:,} more" * bool(below), QUIET), width), *lines]
 
-    def _row(self, place: int, width: int) -> Content:
-        line = clip(self._line(self.rows[place], width - 2), width - 2, pad=True)
+    def _row(self, place: int, width: int, widths: Collection[int]) -> Content:
+        line = _in_columns(self._cells(self.rows[place]), widths, width - 2)
         if place == self.cursor and self.marked:
             return Content.styled(f"▸ {line.plain}", "bold reverse $primary")
         return Content("  ") + line
 
 
-def cells(width: int, *columns: tuple[Content, int]) -> Content:
-    """Each content in a column of that width. A width of 0 takes what the others leave."""
-    rest = max(width - sum(own + 2 for _, own in columns) + 2, 4)
-    return Content("  ").join(clip(content, own or rest, pad=True) for content, own in columns)
+def _in_columns(cells: Iterable[Content], widths: Collection[int], width: int) -> Content:
+    rest = max(width - sum(own + 2 for own in widths) + 2, 4)
+    fitted = (clip(cell, own or rest, pad=True) for cell, own in zip(cells, widths, strict=False))
+    return clip(Content("  ").join(fitted), width, pad=True)
