@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["feature", "label", "id", "show", "ignore"]
-Kind = Literal["number", "category", "date", "text"]
 LeftOut = Literal["id", "constant", "empty", "export", "nested", "spill"]
 
 # The columns that an export adds. They are never features, and the next export replaces them.
@@ -18,7 +17,7 @@ class Column:
 
     name: str
     role: Role = "feature"
-    kind: Kind = "text"
+    kind: str = "text"  # a key of kinds.KINDS
     decimal: str = "."  # the decimal mark of a number column
     gaps: tuple[str, ...] = ()  # cells that mean "unknown", beside blank ones
     date_format: str | None = None  # for strptime; None is ISO 8601

@@ -16,6 +16,7 @@ from uuid import uuid4
 from qbc_labeling.browsing.lists import Browser
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.goals.base import Status
+from qbc_labeling.kinds import giving
 from qbc_labeling.ledger import class_changes, history
 from qbc_labeling.ledger.classes import ClassSet, create_classes, storable
 from qbc_labeling.ledger.history import Action, Person
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from qbc_labeling.intake.adding import Added
-    from qbc_labeling.intake.alignment import Table
+    from qbc_labeling.intake.column_matching import Table
     from qbc_labeling.intake.importing import Progress
     from qbc_labeling.learners.base import Learner, Pool
     from qbc_labeling.loop.rounds import RoundRunner
@@ -288,7 +289,7 @@ class Session:
             if overlap is not None:
                 settings = replace(settings, overlap=overlap)
             if embed_model is not None and embed_model != settings.embed_model:
-                if not any(c.role == "feature" and c.kind == "text" for c in settings.columns):
+                if not giving("embedding", settings.columns):
                     raise QbcError("Embeddings need a text column, and this session has none.")
                 settings = replace(settings, embed_model=embed_model)
                 tx.vectors.keep_only([embed_model])

@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from qbc_labeling import CommitteeClassifier
-from qbc_labeling.model import lesson
+from qbc_labeling.model import training_set
 from qbc_plugin import ActiveLearner, QbcError, logistic_disagreement_sampling, members_of
 from qbc_pruning import prune
 
@@ -114,7 +114,7 @@ def test_identical_rows_give_the_commoner_class():
 
 
 def test_many_labels_use_landmarks(monkeypatch):
-    monkeypatch.setattr(lesson, "EXACT_LABELS", 100)
+    monkeypatch.setattr(training_set, "EXACT_LABELS", 100)
     X, y = make_moons(1200, noise=0.15, random_state=0)
     committee = CommitteeClassifier(prune=False).fit(X[:900], y[:900])
     assert len(committee.members_[-1].model.landmarks) <= 102

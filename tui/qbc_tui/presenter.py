@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from qbc_labeling.kinds.cells import as_number, as_text
+from qbc_labeling.kinds import KINDS
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.kinds.number import as_number
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings
 from qbc_tui.wording import describe_error, snippet
@@ -32,7 +34,7 @@ class Presenter:
         self._picture = settings.picture
         features = [column for column in settings.columns if column.role == "feature"]
         self._features = [column.name for column in features]
-        self._texts = {column.name for column in features if column.kind == "text"}
+        self._texts = {column.name for column in features if KINDS[column.kind].is_prose}
         self._remembered = lru_cache(_REMEMBERED)(self._show)
 
     def __call__(self, item: Item) -> ItemContent:

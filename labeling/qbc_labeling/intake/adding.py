@@ -1,25 +1,22 @@
 """Adding rows, and labels made elsewhere, to a session."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
-from qbc_labeling.intake.alignment import Alignment, Table, align
 from qbc_labeling.intake.class_names import ClassFinder, Names
 from qbc_labeling.intake.column_lookup import find_column
+from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.copies import flag
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress, save_labels
-from qbc_labeling.intake.matching import Matcher
+from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
-from qbc_labeling.intake.survey import check_limits
+from qbc_labeling.intake.row_matching import RowMatcher
 from qbc_labeling.ledger.class_changes import add_class, changed_class
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import MoreColumns
 from qbc_storage.phrases import counted, short_list
 from qbc_storage.records import Answer
 from qbc_storage.store import Store, Transaction
@@ -46,31 +43,27 @@ def add_rows(
     progress: Progress | None = None,
 ) -> Added:
     """All or nothing. Stored cells never change, and a person's answer outranks a file's."""
-    aligned = align(view, table, options)
-    try:
-        return _Addition(store, view, aligned, options).run(progress)
-    except MoreColumns:
-        return _Addition(store, view, Alignment(aligned.source, aligned.columns), options).run(
-            progress
-        )
+    return match_columns(view, table, options).read_with(
+        lambda matched: _Addition(store, view, matched, options).run(progress)
+    )
 
 
 class _Addition:
     def __init__(
-        self, store: Store, view: SessionView, aligned: Alignment, options: ImportOptions
+        self, store: Store, view: SessionView, matched: ColumnMatch, options: ImportOptions
     ) -> None:
-        self._store, self._aligned, self._options = store, aligned, options
+        self._store, self._matched, self._options = store, matched, options
         self._known_files = [origin["name"] for origin in view.origins()]
-        self._source, self._columns = aligned.source, aligned.columns
+        self._source, self._columns = matched.source, matched.columns
         self._id = self._id_name()
         self._label = self._label_name()
-        lacking = short_list(map(repr, aligned.missing))
-        if aligned.missing and self._id is None:
+        lacking = short_list(map(repr, matched.missing))
+        if matched.missing and self._id is None:
             raise QbcError(
                 f"{self._source.title} lacks {lacking}, which the model "
                 "reads; add what is missing, or match rows with --id-column."
             )
-        if aligned.missing and self._label is None:
+        if matched.missing and self._label is None:
             raise QbcError(
                 f"{self._source.title} lacks {lacking} and has no labels; "
                 "add what is missing, or name its labels with --label-column."
@@ -79,8 +72,8 @@ class _Addition:
     def run(self, progress: Progress | None) -> Added:
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
             own = LABEL in self._source.names or self._source.title in self._known_files
-            present = set(self._aligned.positions)
-            matcher = Matcher(tx, self._columns, present, self._id, resaved=own)
+            present = set(self._matched.positions)
+            matcher = RowMatcher(tx, self._columns, present, self._id, resaved=own)
         before = matcher.count
         with self._store.write() as tx:
             if tx.items.count() != before:
@@ -104,14 +97,14 @@ class _Addition:
         )
 
     def _append(
-        self, tx: Transaction, matcher: Matcher, finder: ClassFinder, progress: Progress | None
+        self, tx: Transaction, matcher: RowMatcher, finder: ClassFinder, progress: Progress | None
     ) -> tuple[dict[int, Names], Counter[str]]:
         labels: dict[int, Names] = {}
         tally: Counter[str] = Counter()
         for chunk in self._source.chunks():
             check_limits(self._source, chunk, tally["read"])
             new, originals = [], []
-            rows = self._aligned.rows(chunk.rows, self._columns)
+            rows = self._matched.rows(chunk.rows, self._columns)
             names = finder.names_in(chunk, self._source.names, self._label)
             for row, name in zip(rows, names, strict=True):
                 number, original = matcher.match(row)
@@ -119,7 +112,7 @@ class _Addition:
                     new.append(row)
                     originals.append(original)
                 if number is not None and name is not None:
-                    tally["torn"] += labels.get(number, name) != name
+                    tally["contradicted"] += labels.get(number, name) != name
                     labels[number] = name
                 tally["known"] += number is not None and original is None
             self._source.check_rows(matcher.count)
@@ -129,11 +122,11 @@ class _Addition:
                 progress(tally["read"], self._source.fraction)
         return labels, tally
 
-    def _check_matches(self, matcher: Matcher, tally: Counter[str]) -> None:
+    def _check_matches(self, matcher: RowMatcher, tally: Counter[str]) -> None:
         if matcher.unknown and not tally["known"]:
             raise QbcError(
                 f"No id in {self._source.title} is in the session; check --id-column, or add "
-                f"{short_list(map(repr, self._aligned.missing))} to bring the rows in as new ones."
+                f"{short_list(map(repr, self._matched.missing))} to bring the rows in as new ones."
             )
         if (alike := matcher.lookalikes()) > tally["new"] / 2:
             raise QbcError(
@@ -144,7 +137,7 @@ class _Addition:
 
     def _id_name(self) -> str | None:
         """The session's name for the column that matches rows."""
-        positions = self._aligned.positions
+        positions = self._matched.positions
         if self._options.id_column is None:
             return self._present(role="id")
         position = self._source.names.index(find_column(self._options.id_column, self._source))
@@ -162,14 +155,14 @@ class _Addition:
         if LABEL in self._source.names:
             return LABEL
         own = self._present(role="label")
-        return None if own is None else self._source.names[self._aligned.positions[own]]
+        return None if own is None else self._source.names[self._matched.positions[own]]
 
     def _present(self, role: str) -> str | None:
         names = [column.name for column in self._columns if column.role == role]
-        return next((name for name in names if name in self._aligned.positions), None)
+        return next((name for name in names if name in self._matched.positions), None)
 
-    def _warnings(self, matcher: Matcher, tally: Counter[str]) -> list[str]:
-        placed = set(self._aligned.positions.values())
+    def _warnings(self, matcher: RowMatcher, tally: Counter[str]) -> list[str]:
+        placed = set(self._matched.positions.values())
         extra = [
             repr(name)
             for position, name in enumerate(self._source.names)
@@ -179,13 +172,13 @@ class _Addition:
             "The cells of {} differ from the session's, which it keeps.": matcher.edited,
             "Left out {} whose id is not in the session.": matcher.unknown,
             "Left out {} whose id stands for several rows of the session.": matcher.ambiguous,
-            "The file gives {} two different labels; the later one counts.": tally["torn"],
+            "The file gives {} two different labels; the later one counts.": tally["contradicted"],
         }
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
         if extra:
             hint = "" if self._label else " (--label-column names one that holds labels)"
             found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")
-        return found + (self._aligned.warnings() if tally["new"] else [])
+        return found + (self._matched.warnings() if tally["new"] else [])
 
 
 def _names_ever(tx: Transaction) -> dict[str, int | None]:

@@ -37,9 +37,9 @@ def flag_conflicts(tx: Transaction, labelled: Iterable[int]) -> int:
     for state in tx.states.of_copies(set(originals.values())):
         if state.answer is not None:
             groups[state.original].append(state)
-    torn = [group for group in groups.values() if len({state.answer for state in group}) > 1]
-    flag(tx, [state.item_id for group in torn for state in group if not state.flagged])
-    return sum(map(len, torn))
+    conflicts = [group for group in groups.values() if len({state.answer for state in group}) > 1]
+    flag(tx, [state.item_id for group in conflicts for state in group if not state.flagged])
+    return sum(map(len, conflicts))
 
 
 def flag(tx: Transaction, rows: Sequence[int]) -> None:

@@ -1,9 +1,9 @@
 """What an import understood, in words."""
 
 from collections.abc import Sequence
-from typing import get_args
 
-from qbc_labeling.columns import Column, Kind, LeftOut
+from qbc_labeling.columns import Column, LeftOut
+from qbc_labeling.kinds import KINDS
 from qbc_storage.files import Source
 from qbc_storage.phrases import short_list
 
@@ -13,7 +13,6 @@ _FORMATS = {
     "folder": "a folder of text files", "dataframe": "a table",
 }  # fmt: skip
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "": "one column"}
-_KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
 _ROLES = {"label": "Labels", "id": "Id", "show": "Shown, not learned", "ignore": "Ignored"}
 _REASONS: dict[LeftOut, str] = {
     "id": "id-like",
@@ -44,7 +43,7 @@ def describe_format(source: Source) -> str:
 
 def describe_columns(columns: Sequence[Column]) -> list[str]:
     features = [column for column in columns if column.role == "feature"]
-    groups = {_KINDS[kind]: [c.name for c in features if c.kind == kind] for kind in get_args(Kind)}
+    groups = {kind.title: [c.name for c in features if c.kind == n] for n, kind in KINDS.items()}
     groups |= {title: [c.name for c in columns if c.role == role] for role, title in _ROLES.items()}
     groups["Decimal commas in"] = [c.name for c in features if c.decimal == ","]
     groups["Date formats"] = sorted({c.date_format for c in features if c.date_format})

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from qbc_labeling.columns import Kind
 from qbc_storage.files.options import ReadOptions
 
 OneOrMore = str | Sequence[str]
@@ -21,7 +20,7 @@ class ImportOptions(ReadOptions):
     text_column: OneOrMore = ()
     show_column: OneOrMore = ()
     ignore: OneOrMore = ()
-    kinds: Mapping[str, Kind] = field(default_factory=dict)  # these columns are features
+    kinds: Mapping[str, str] = field(default_factory=dict)  # these columns are features
     decimal: str | None = None
     gaps: OneOrMore | None = None
     date_format: str | None = None

@@ -11,9 +11,9 @@ from typing import Any
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
 from qbc_labeling.intake.copies import CopyFinder, flag_conflicts
+from qbc_labeling.intake.later_rows import LaterRows
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
-from qbc_labeling.intake.survey import Survey
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.states import import_labels, refresh_states
@@ -99,15 +99,15 @@ def _collector_paused() -> Iterator[None]:
 def _fill(
     tx: Transaction, plan: ImportPlan, progress: Progress | None, extra: dict[str, Any]
 ) -> Imported:
-    source, survey, finder = plan.source, Survey(plan), plan.class_finder()
+    source, later, finder = plan.source, LaterRows(plan), plan.class_finder()
     embed_model = _embed_model(plan)
     record_origin(tx, source, plan.options)  # first, so that an edit during the import is noticed
     features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
-    copies = CopyFinder([*features, *survey.watched])
+    copies = CopyFinder([*features, *later.watched])
     labels: dict[int, Names] = {}
     marks: list[Event] = []
     for chunk in source.chunks():
-        survey.see(chunk)
+        later.see(chunk)
         if plan.label_name is not None:
             names = enumerate(finder.names_in(chunk, source.names, plan.label_name), copies.rows)
             labels.update((row, name) for row, name in names if name is not None)
@@ -115,7 +115,7 @@ def _fill(
         tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
         if progress:
             progress(copies.rows, source.fraction)
-    revised = survey.revise_plan()
+    revised = later.revise_plan()
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
     settings = Settings(name, columns, int(plan.options.seed), embed_model)
@@ -132,7 +132,7 @@ def _fill(
         labels=len(labels),
         classes=list(classes),
         notices=[*source.notices, *plan.column_notices(), *revised, *finder.notices()],
-        warnings=[*plan.column_warnings(), *finder.warnings(), *survey.warnings(), *conflicts],
+        warnings=[*plan.column_warnings(), *finder.warnings(), *later.warnings(), *conflicts],
     )
 
 
@@ -151,9 +151,9 @@ def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:
     pairs = iter(labels.items())
     while chunk := dict(islice(pairs, _LABELS_AT_ONCE)):
         import_labels(tx, chunk)
-    if not labels or not (torn := flag_conflicts(tx, labels)):
+    if not labels or not (conflicts := flag_conflicts(tx, labels)):
         return []
-    return [f"{counted(torn, 'row')} with a copy labelled otherwise were kept and flagged."]
+    return [f"{counted(conflicts, 'row')} with a copy labelled otherwise were kept and flagged."]
 
 
 def _embed_model(plan: ImportPlan) -> str | None:

@@ -1,7 +1,5 @@
 """The files that a session's rows came from, and whether one has changed since."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from dataclasses import fields

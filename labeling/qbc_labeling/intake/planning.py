@@ -6,16 +6,17 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers import ANSWER_TYPES
-from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Kind, Role
+from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Role
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder, declared_classes
+from qbc_labeling.intake.column_guesses import Guesser
 from qbc_labeling.intake.column_lookup import find_column, find_columns
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
-from qbc_labeling.intake.guessing import Guesser
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.kinds import KINDS, giving
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
@@ -90,7 +91,7 @@ class ImportPlan:
 
     @property
     def has_text(self) -> bool:
-        return any(c.role == "feature" and c.kind == "text" for c in self.columns)
+        return bool(giving("embedding", self.columns))
 
     def describe(self) -> list[str]:
         """What was understood, a line for the file and one for each sort of column."""
@@ -99,15 +100,15 @@ class ImportPlan:
     def set_classes(self, classes: OneOrMore | Mapping[str, str]) -> None:
         self.declared = declared_classes(ImportOptions(classes=classes))
 
-    def set_column(self, name: str, *, role: Role | None = None, kind: Kind | None = None) -> None:
+    def set_column(self, name: str, *, role: Role | None = None, kind: str | None = None) -> None:
         """A new label or id column takes over from the old one, which is then ignored."""
         name = find_column(name, self.source)
         guess = self._guesses[name]
         if role == "feature" and name.startswith(ADDED_PREFIX):
             raise QbcError(f"{name!r} comes from an export and cannot be a feature; leave it out.")
         if kind is not None:
-            if kind not in get_args(Kind):
-                raise QbcError(f"{kind!r} is not a kind; use {', '.join(get_args(Kind))}.")
+            if kind not in KINDS:
+                raise QbcError(f"{kind!r} is not a kind; use {', '.join(KINDS)}.")
             fresh = self._guesser.guess(name, kind)
             guess.notices, guess.chosen_kind = fresh.notices, kind
             role = role or guess.column.role
@@ -177,7 +178,7 @@ class ImportPlan:
 
     def _apply_options(self) -> None:
         options = self.options
-        wishes: list[tuple[OneOrMore, Role, Kind | None]] = [
+        wishes: list[tuple[OneOrMore, Role, str | None]] = [
             *((name, "feature", kind) for name, kind in options.kinds.items()),
             (options.text_column, "feature", "text"),
             (options.show_column, "show", None),

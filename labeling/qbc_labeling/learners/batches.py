@@ -1,7 +1,5 @@
 """Orders of items in which any first few make a good batch. All return positions in ``points``."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import zip_longest
 

@@ -18,8 +18,8 @@ from qbc_labeling.learners.base import (
     RoundInput,
 )
 from qbc_labeling.learners.pool_features import PoolFeatures
-from qbc_labeling.model.lesson import Names
 from qbc_labeling.model.ridge import one_thread
+from qbc_labeling.model.training_set import ClassNames
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask
@@ -89,7 +89,7 @@ class CommitteeFit(ModelFit):
         self._views = features.of(self._rows)
         names = None
         if len(given.class_texts) and self._labelled.has(["ngrams"]):
-            names = Names(given.classes, features.of_names(given.class_texts))
+            names = ClassNames(given.classes, features.of_names(given.class_texts))
         pool = self._views[: len(given.pool)]
         self.committee = CommitteeClassifier(
             learner.committee, prune=learner.prune, random_state=given.seed

@@ -1,7 +1,5 @@
 """A pool's features, kept from round to round."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

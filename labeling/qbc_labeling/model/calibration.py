@@ -1,7 +1,5 @@
 """From the committee's mean output to probabilities that can be taken at their word."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from qbc_labeling.model.reliability import Posterior, Prior, reliability

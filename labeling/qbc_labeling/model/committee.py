@@ -1,7 +1,5 @@
 """The default committee, as a scikit-learn classifier."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,12 +17,12 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from qbc_labeling.model import roster, weighting
+from qbc_labeling.model import default_members, weighting
 from qbc_labeling.model.calibration import Calibration
-from qbc_labeling.model.lesson import Lesson, Names
 from qbc_labeling.model.member import CommitteeMembers, FittedMember
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, MatrixSpace
+from qbc_labeling.model.training_set import ClassNames, TrainingSet
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_plugin.errors import QbcError
 from qbc_plugin.measures import normalised_weights
@@ -86,7 +84,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X_unlabelled: Any = None,
         *,
         audited: Any = None,
-        names: Names | None = None,
+        names: ClassNames | None = None,
     ) -> Self:
         """Grow, prune and weigh the committee.
 
@@ -104,14 +102,16 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = names if self.committee == "mixed" else None
         self.classes_ = np.unique(y if names is None else np.concatenate([y, names.classes]))
         if names is not None:
-            names = Names(np.searchsorted(self.classes_, names.classes), names.views)
-        lesson = Lesson(views, np.searchsorted(self.classes_, y), len(self.classes_), rng, names)
+            names = ClassNames(np.searchsorted(self.classes_, names.classes), names.views)
+        training = TrainingSet(
+            views, np.searchsorted(self.classes_, y), len(self.classes_), rng, names
+        )
         sample = sample_of(0 if pool is None else count_rows(pool), _PRUNING_ROWS, rng)
         unlabelled = None if pool is None else self._views(take_rows(sliceable(pool), sample))
         with one_thread():
-            self._grow(lesson, unlabelled, sample)
+            self._grow(training, unlabelled, sample)
         audited = np.zeros(len(y), bool) if audited is None else np.asarray(audited, bool)
-        self.calibration_ = Calibration(self.evidence_.held_out, lesson.truth, audited)
+        self.calibration_ = Calibration(self.evidence_.held_out, training.truth, audited)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -134,7 +134,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kept, other = np.asarray(positions), copy.copy(self)
         if weights is None and self.member_weights_[kept].any():
             weights = self.member_weights_[kept]
-        other._seat([self.members_[i] for i in kept], self.member_errors_[kept], weights)
+        other._set_members([self.members_[i] for i in kept], self.member_errors_[kept], weights)
         return other
 
     def __sklearn_tags__(self) -> Any:
@@ -179,34 +179,36 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return members.mean(X, "proba")
 
-    def _grow(self, lesson: Lesson, unlabelled: Views | None, sample: Array) -> None:
+    def _grow(self, training: TrainingSet, unlabelled: Views | None, sample: Array) -> None:
         mixed = self.committee == "mixed"
-        models = roster.mixed(lesson.views) if mixed else roster.bagged_trees()
+        models = default_members.mixed(training.views) if mixed else default_members.bagged_trees()
         members = [FittedMember(name, model, tuned=mixed) for name, model in models.items()]
-        held_out = np.stack([member.fit(lesson) for member in members])
+        held_out = np.stack([member.fit(training) for member in members])
         votes = weighting.votes_of(held_out).T
-        errors = weighting.error_rates(votes, lesson.truth)
+        errors = weighting.error_rates(votes, training.truth)
         if unlabelled is not None:
             outputs = np.stack([member.probabilities(unlabelled) for member in members])
         else:  # members nearly agree on rows that they have learned, but not when held out
-            rows = sample_of(len(lesson), _PRUNING_ROWS)
-            seen = (member.probabilities(lesson.views[rows]) for member in members)
+            rows = sample_of(len(training), _PRUNING_ROWS)
+            seen = (member.probabilities(training.views[rows]) for member in members)
             outputs = held_out[:, rows] if mixed else np.stack([*seen])
-        stack = weighting.Stack(held_out, lesson.targets) if mixed else None
+        stack = weighting.Stack(held_out, training.targets) if mixed else None
         kept = np.arange(len(members))
         if self.prune:
             size = self.size or SIZES[self.committee]
             among = stack.candidates(size) if stack else kept
-            kept = weighting.survivors(outputs, errors, among, size)
+            kept = weighting.kept_by_pruning(outputs, errors, among, size)
         weights = np.zeros(len(members))
         weights[kept] = stack.weights(kept) if stack else 1 / len(kept)
-        self._seat([members[i] for i in kept], errors[kept], weights[kept])
+        self._set_members([members[i] for i in kept], errors[kept], weights[kept])
         # Too few of the trees that stay have left out any one row, so all of them speak here.
         combined = stack.held_out() if stack else weighting.out_of_bag(held_out)
         sample_votes = outputs[:, : len(sample)].argmax(axis=2).T
         self.evidence_ = Evidence([*models], errors, weights, votes, combined, sample, sample_votes)
 
-    def _seat(self, members: list[FittedMember], errors: Array, weights: Array | None) -> None:
+    def _set_members(
+        self, members: list[FittedMember], errors: Array, weights: Array | None
+    ) -> None:
         self.members_ = members
         self.member_names_ = [member.name for member in members]
         self.member_errors_ = errors

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbc_labeling.columns import Column
+from qbc_labeling.kinds import giving
 from qbc_plugin.errors import QbcError
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _POOLING = "1_Pooling/config.json"
 
 def texts_to_embed(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
     """One text for each row of a parsed frame: its text columns, joined."""
-    names = [c.name for c in columns if c.role == "feature" and c.kind == "text"]
+    names = giving("embedding", columns)
     if not names:
         return [""] * len(frame)
     rows = zip(*(frame[name].tolist() for name in names), strict=True)

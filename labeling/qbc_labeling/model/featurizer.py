@@ -1,7 +1,5 @@
 """The step of a model between parsed rows and the committee."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Self
 

@@ -1,12 +1,10 @@
 """The members that are ridge regressions: linear ones, and ones with a distance kernel."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from qbc_labeling.model import metrics
-from qbc_labeling.model.lesson import FOLDS, Lesson
+from qbc_labeling.model.learned_distances import learn_metric, mapped
 from qbc_labeling.model.ridge import Shape, kernel, solve
+from qbc_labeling.model.training_set import FOLDS, TrainingSet
 from qbc_labeling.model.views import Array, Views, sample_of
 
 _LOPSIDED = 0.7
@@ -26,17 +24,20 @@ class LinearRidge:
         self.ridge = ridge
         self.even = even
 
-    def fit(self, lesson: Lesson) -> Array:
-        count = len(lesson)
-        lopsided = lesson.targets.mean(axis=0).max() > _LOPSIDED
+    def reads(self) -> list[str]:
+        return [*self.shares]
+
+    def fit(self, training: TrainingSet) -> Array:
+        count = len(training)
+        lopsided = training.targets.mean(axis=0).max() > _LOPSIDED
         self.intercept = 0.1 if self.even and not lopsided else 1.0
-        if lesson.named and lesson.named.views.has(self.shares):
-            lesson = lesson.named
-        parts = [share * lesson.products(name) for name, share in self.shares.items()]
+        if training.with_names and training.with_names.views.has(self.shares):
+            training = training.with_names
+        parts = [share * training.products(name) for name, share in self.shares.items()]
         gram = sum(parts[1:], parts[0]) + self.intercept
-        self.coefficients, held_out = solve(gram, lesson.targets, self.ridge, lesson.landmarks)
+        self.coefficients, held_out = solve(gram, training.targets, self.ridge, training.landmarks)
         # Far smaller than a weight for each n-gram and class.
-        self.landmarks = lesson.views.only(self.shares)[lesson.landmarks]
+        self.landmarks = training.views.only(self.shares)[training.landmarks]
         return held_out[:count]
 
     def scores(self, views: Views) -> Array:
@@ -59,23 +60,26 @@ class KernelRidge:
         self.ridge = ridge
         self.metric = metric
 
-    def fit(self, lesson: Lesson) -> Array:
-        count = len(lesson)
-        if lesson.named and lesson.named.views.has([self.view]):
-            lesson = lesson.named
-        teachers = sample_of(len(lesson), _METRIC_LABELS, lesson.seed)
-        self.map = self._learn(lesson, teachers)
-        self.landmarks, self.coefficients, held_out = self._solve(lesson, self.map)
-        if self.metric and len(lesson) <= _METRIC_LABELS:
+    def reads(self) -> list[str]:
+        return [self.view]
+
+    def fit(self, training: TrainingSet) -> Array:
+        count = len(training)
+        if training.with_names and training.with_names.views.has([self.view]):
+            training = training.with_names
+        sample = sample_of(len(training), _METRIC_LABELS, training.seed)
+        self.map = self._learn(training, sample)
+        self.landmarks, self.coefficients, held_out = self._solve(training, self.map)
+        if self.metric and len(training) <= _METRIC_LABELS:
             # A row that shaped the metric is not held out; among many, one hardly shapes it.
-            for fold in range(min(FOLDS, len(lesson))):
-                left_out = lesson.folds == fold
-                blind = self._learn(lesson, np.flatnonzero(~left_out))
-                held_out[left_out] = self._solve(lesson, blind)[2][left_out]
+            for fold in range(min(FOLDS, len(training))):
+                left_out = training.folds == fold
+                without_fold = self._learn(training, np.flatnonzero(~left_out))
+                held_out[left_out] = self._solve(training, without_fold)[2][left_out]
         return held_out[:count]
 
     def scores(self, views: Views) -> Array:
-        rows = metrics.mapped(views.matrices[self.view], self.map)
+        rows = mapped(views.matrices[self.view], self.map)
         scores = np.empty((len(rows), self.coefficients.shape[1]), rows.dtype)
         step = max(256, _CHUNK_CELLS // len(self.landmarks))
         for start in range(0, len(rows), step):
@@ -83,14 +87,14 @@ class KernelRidge:
             scores[start : start + step] = block @ self.coefficients
         return np.asarray(scores + self.coefficients.sum(axis=0))
 
-    def _learn(self, lesson: Lesson, teachers: Array) -> Array:
-        rows = lesson.views.matrices[self.view]
-        if self.metric is None or len(teachers) < 2:
+    def _learn(self, training: TrainingSet, sample: Array) -> Array:
+        rows = training.views.matrices[self.view]
+        if self.metric is None or len(sample) < 2:
             return np.ones(rows.shape[1], rows.dtype)
-        return metrics.learn(self.metric, rows[teachers], lesson.targets[teachers])
+        return learn_metric(self.metric, rows[sample], training.targets[sample])
 
-    def _solve(self, lesson: Lesson, metric: Array) -> tuple[Array, Array, Array]:
-        rows = metrics.mapped(lesson.views.matrices[self.view], metric)
-        landmarks = rows[lesson.landmarks]
+    def _solve(self, training: TrainingSet, metric: Array) -> tuple[Array, Array, Array]:
+        rows = mapped(training.views.matrices[self.view], metric)
+        landmarks = rows[training.landmarks]
         gram = kernel(rows, landmarks, self.shape, self.gamma) + 1  # the 1 is an intercept
-        return landmarks, *solve(gram, lesson.targets, self.ridge, lesson.landmarks)
+        return landmarks, *solve(gram, training.targets, self.ridge, training.landmarks)

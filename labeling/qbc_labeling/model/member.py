@@ -1,13 +1,11 @@
 """A fitted member, and the members of a committee as strategies and pruning read them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from qbc_labeling.model.lesson import Lesson, Model
+from qbc_labeling.model.training_set import Model, TrainingSet
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_plugin.members import Members, Output
 
@@ -23,14 +21,16 @@ class FittedMember:
         self.model = model
         self.tuned = tuned
 
-    def fit(self, lesson: Lesson) -> Array:
+    def fit(self, training: TrainingSet) -> Array:
         """Returns held-out probabilities; a row of zeros where the member has none."""
-        scores = self.model.fit(lesson).astype(np.float32)
+        scores = self.model.fit(training).astype(np.float32)
         if not self.tuned:
             return scores
-        rows = sample_of(len(lesson), _TUNING_ROWS)
+        rows = sample_of(len(training), _TUNING_ROWS)
         tried = _softmax(np.multiply.outer(np.array(_SHARPNESS, np.float32), scores[rows]))
-        self.sharpness = _SHARPNESS[((tried - lesson.targets[rows]) ** 2).sum(axis=(1, 2)).argmin()]
+        self.sharpness = _SHARPNESS[
+            ((tried - training.targets[rows]) ** 2).sum(axis=(1, 2)).argmin()
+        ]
         return _softmax(self.sharpness * scores)
 
     def probabilities(self, views: Views) -> Array:

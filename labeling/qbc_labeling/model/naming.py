@@ -18,11 +18,13 @@ class NamedClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def around(cls, fitted: Any, names: Mapping[int, str]) -> Self:
         """Wrap a classifier that was fitted on class ids."""
         named = cls(clone(fitted))
-        return named._seat(fitted, np.array([names[class_id] for class_id in fitted.classes_]))
+        return named._set_estimator(
+            fitted, np.array([names[class_id] for class_id in fitted.classes_])
+        )
 
     def fit(self, X: Any, y: Any) -> Self:
         fitted = clone(self.estimator).fit(X, y)
-        return self._seat(fitted, fitted.classes_)
+        return self._set_estimator(fitted, fitted.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return np.asarray(self.estimator_.predict_proba(X)[:, self.order_])
@@ -30,7 +32,7 @@ class NamedClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
-    def _seat(self, fitted: Any, names: NDArray[Any]) -> Self:
+    def _set_estimator(self, fitted: Any, names: NDArray[Any]) -> Self:
         self.estimator_ = fitted
         self.order_ = np.argsort(names)
         self.classes_ = names[self.order_]

@@ -1,7 +1,5 @@
 """Views from the pool's neighbour graph: items in one dense region tend to share a class."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy.sparse as sp
 

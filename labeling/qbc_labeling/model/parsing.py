@@ -1,7 +1,6 @@
 """The first step of every model: raw rows to typed feature columns."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.cells import as_category, as_days, as_number, as_text
+from qbc_labeling.kinds import KINDS
 from qbc_plugin.errors import QbcError
 
 
@@ -39,8 +38,12 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             cells = dict(zip(frame.columns, frame.to_numpy().T, strict=True))
         else:
             cells = {column.name: frame[column.name].to_numpy() for column in features}
-        parsed = {column.name: _parse(cells[column.name], column) for column in features}
-        return pd.DataFrame(parsed, index=pd.RangeIndex(len(frame)))
+        parsed = {c.name: KINDS[c.kind].parse(cells[c.name], c) for c in features}
+        # Given a bare array of strings, pandas would make NaN of each None.
+        kept = {
+            n: pd.Series(v, dtype=object) if v.dtype == object else v for n, v in parsed.items()
+        }
+        return pd.DataFrame(kept, index=pd.RangeIndex(len(frame)))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array([column.name for column in self._features()], dtype=object)
@@ -86,49 +89,3 @@ def missing_columns(names: Sequence[str], where: str = "the rows") -> QbcError:
     listed = ", ".join(map(repr, names[:8])) + (" and more" if len(names) > 8 else "")
     noun, pronoun = ("column", "it") if len(names) == 1 else ("columns", "them")
     return QbcError(f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}.")
-
-
-def _parse(cells: NDArray[Any], column: Column) -> Any:
-    if column.kind == "number":
-        return _numbers(cells, column)
-    if cells.dtype.kind in "mM":
-        cells = np.array([None if pd.isna(t) else t.isoformat() for t in pd.Series(cells)])
-    if column.kind == "date":
-        return _each(cells, lambda cell: as_days(cell, column.date_format), np.nan).astype(float)
-    if column.kind == "category":
-        gaps = {"", *map(as_category, column.gaps)}
-        parsed = _each(cells, lambda c: None if (text := as_category(c)) in gaps else text, None)
-    else:
-        parsed = _each(cells, lambda c: "" if (text := as_text(c)) in column.gaps else text, "")
-    return pd.Series(parsed, dtype=object)
-
-
-def _numbers(cells: NDArray[Any], column: Column) -> NDArray[np.float64]:
-    numbers = None
-    if cells.dtype.kind in "biuf" or column.decimal == ".":
-        with suppress(ValueError, TypeError, OverflowError):
-            numbers = cells.astype(float)
-    if numbers is None:
-        numbers = _each(cells, lambda cell: _number(cell, column.decimal), np.nan).astype(float)
-    unknown = ~np.isfinite(numbers)
-    for gap in column.gaps:  # such as -999
-        unknown |= numbers == as_number(gap, column.decimal)
-    numbers[unknown] = np.nan
-    return numbers
-
-
-def _number(cell: Any, decimal: str) -> float:
-    try:
-        return float(cell) if decimal == "." else as_number(cell, decimal)
-    except (ValueError, TypeError, OverflowError):
-        return as_number(as_text(cell), decimal)
-
-
-def _each(cells: NDArray[Any], parse: Callable[[Any], Any], gap: Any) -> NDArray[np.object_]:
-    """Parse each distinct cell once."""
-    try:
-        codes, distinct = pd.factorize(cells)
-    except TypeError:  # lists and dicts have no hash
-        codes, distinct = np.where(pd.isna(cells), -1, np.arange(len(cells))), cells
-    parsed: NDArray[np.object_] = np.array([*map(parse, distinct.tolist()), gap], dtype=object)
-    return parsed[codes]

@@ -1,7 +1,5 @@
 """How often a prediction is right, given how sure it claims to be."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

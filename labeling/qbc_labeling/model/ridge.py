@@ -1,7 +1,5 @@
 """Kernel ridge regression on one-hot targets, whose leave-one-out outputs come with the fit."""
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, Literal

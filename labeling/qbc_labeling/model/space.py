@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from qbc_labeling.columns import Column
+from qbc_labeling.kinds import giving
 from qbc_labeling.model.ngrams import Ngrams
 from qbc_labeling.model.table_views import TableViews
 from qbc_labeling.model.text_views import MeaningViews, NgramViews
@@ -36,18 +37,17 @@ class FrameSpace:
         *,
         rough: bool = False,
     ) -> None:
-        kinds = {c.name: c.kind for c in columns if c.role == "feature"}
         pooled = not rough and len(frame) >= _POOLED_ROWS
-        self.numeric = [name for name, kind in kinds.items() if kind in ("number", "date")]
-        self.dates = [name for name, kind in kinds.items() if kind == "date"]
-        categories = [name for name, kind in kinds.items() if kind == "category"]
+        self.numeric = giving("quantity", columns)
+        self.dates = giving("cycles", columns)
+        categories = giving("levels", columns)
         most = int(np.clip(_INDICATORS // max(len(categories), 1), 8, _LEVELS))
         self.levels = {name: _levels(frame[name], most) for name in categories}
         self.ngrams = [
             (name, Ngrams(unit).fit(frame[name].tolist()))
-            for name, kind in kinds.items()
+            for name in giving("ngrams", columns)
             for unit in ("words", "characters")
-            if kind == "text" and (unit == "words" or not rough)
+            if unit == "words" or not rough
         ]
         self.table = self.text = self.meaning = None
         if self.numeric or self.levels or not self.ngrams:

@@ -1,7 +1,5 @@
 """Views of numbers and categories. No one scaling suits every table, so members get several."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from qbc_labeling.model.neighbours import Neighbours

@@ -1,7 +1,5 @@
 """Views of text: its n-grams, the pool's topics and, if there are any, its embeddings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

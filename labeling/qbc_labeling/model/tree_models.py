@@ -1,14 +1,12 @@
 """The members that are trees."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from qbc_labeling.model.lesson import Lesson
+from qbc_labeling.model.training_set import TrainingSet
 from qbc_labeling.model.views import Array, Views
 
 _TREE_VIEWS = ("blend", "topics", "meaning")
@@ -22,17 +20,17 @@ def _rows(views: Views) -> Array:
     return np.ascontiguousarray(views.side_by_side(_TREE_VIEWS), dtype=np.float32)
 
 
-def _grow(rows: Array, lesson: Lesson, drawn: Array, **options: Any) -> Any:
+def _grow(rows: Array, training: TrainingSet, drawn: Array, **options: Any) -> Any:
     """A tree on the ``drawn`` rows.
 
     Regression on one-hot targets splits as the Gini index does, and skips checks that take longer
     than growing a small tree. With many classes it is the slower way.
     """
-    classes = lesson.targets.shape[1]
+    classes = training.targets.shape[1]
     leaves = max(_LEAF_CELLS // classes, 2)
-    kind, y = DecisionTreeRegressor, lesson.targets
+    kind, y = DecisionTreeRegressor, training.targets
     if classes * len(drawn) > _SMALL_CELLS:
-        kind, y = DecisionTreeClassifier, lesson.truth
+        kind, y = DecisionTreeClassifier, training.truth
     tree = kind(max_leaf_nodes=leaves if len(drawn) > leaves else None, **options)
     with config_context(skip_parameter_validation=True, assume_finite=True):
         tree.fit(rows[drawn], y[drawn], check_input=False)
@@ -52,11 +50,11 @@ def _shares(trees: list[Any], rows: Array, n_classes: int) -> Array:
 class ExtraTrees:
     """Extremely randomised trees. Each leaves out a sixth of the rows, and so judges them."""
 
-    def fit(self, lesson: Lesson) -> Array:
-        rows, random = _rows(lesson.views), np.random.RandomState(lesson.seed)
-        self.n_classes = lesson.targets.shape[1]
+    def fit(self, training: TrainingSet) -> Array:
+        rows, random = _rows(training.views), np.random.RandomState(training.seed)
+        self.n_classes = training.targets.shape[1]
         self.trees = []
-        held_out = np.zeros_like(lesson.targets)
+        held_out = np.zeros_like(training.targets)
         features = int(np.clip(rows.shape[1] // 3, 1, 64))
         options = {"splitter": "random", "max_features": features, "random_state": random}
         for _ in range(_REPEATS):
@@ -64,7 +62,7 @@ class ExtraTrees:
             for fold in np.unique(folds):
                 left_out = folds == fold
                 drawn = np.flatnonzero(~left_out | (len(rows) == 1))
-                self.trees.append(_grow(rows, lesson, drawn, **options))
+                self.trees.append(_grow(rows, training, drawn, **options))
                 held_out[left_out] += _shares(self.trees[-1:], rows[left_out], self.n_classes)
         return held_out / _REPEATS
 
@@ -78,11 +76,11 @@ class BaggedTree:
     def __init__(self, number: int) -> None:
         self.number = number
 
-    def fit(self, lesson: Lesson) -> Array:
-        rows, rng = _rows(lesson.views), np.random.default_rng([lesson.seed, self.number])
+    def fit(self, training: TrainingSet) -> Array:
+        rows, rng = _rows(training.views), np.random.default_rng([training.seed, self.number])
         drawn = rng.integers(len(rows), size=len(rows))
-        self.n_classes = lesson.targets.shape[1]
-        self.tree = _grow(rows, lesson, drawn, random_state=int(rng.integers(2**31)))
+        self.n_classes = training.targets.shape[1]
+        self.tree = _grow(rows, training, drawn, random_state=int(rng.integers(2**31)))
         held_out = _shares([self.tree], rows, self.n_classes)
         held_out[drawn] = 0
         return held_out

@@ -1,27 +1,25 @@
 """Which members stay, and with what weight, from their held-out outputs."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.optimize import nnls
 
 from qbc_labeling.model.views import Array
+from qbc_plugin.arrays import NO_CLASS
 from qbc_pruning import order_members
 
-NO_VOTE = -1
 _EVENNESS = 2.0  # in Brier score summed over labels, so it matters less as labels grow
 _SPARE = 2  # candidates for pruning beyond the number that will stay
 _FOLDS = 8
 
 
 def votes_of(outputs: Array) -> Array:
-    """Class positions, or NO_VOTE for a row of zeros. Shape (..., classes) to (...)."""
-    return np.where(np.einsum("...k->...", outputs) > 0, outputs.argmax(axis=-1), NO_VOTE)
+    """Class positions, or NO_CLASS for a row of zeros. Shape (..., classes) to (...)."""
+    return np.where(np.einsum("...k->...", outputs) > 0, outputs.argmax(axis=-1), NO_CLASS)
 
 
 def error_rates(votes: Array, truth: Array) -> Array:
     """Each member's held-out 0-1 error; NaN with no vote. ``votes``: (rows, members)."""
-    cast = (votes != NO_VOTE).sum(axis=0)
+    cast = (votes != NO_CLASS).sum(axis=0)
     right = (votes == truth[:, None]).sum(axis=0)
     return np.where(cast > 0, 1 - right / np.maximum(cast, 1), np.nan)
 
@@ -61,7 +59,7 @@ def _least_brier(moments: Array) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def survivors(outputs: Array, errors: Array, among: Array, size: int) -> Array:
+def kept_by_pruning(outputs: Array, errors: Array, among: Array, size: int) -> Array:
     """EAP_Log's choice ``among`` the members. ``outputs``: (members, unlabelled rows, classes)."""
     rates = np.nan_to_num(errors[among], nan=1.0)
     ordering = order_members(outputs[among].transpose(1, 0, 2), size=size, errors=rates)

@@ -15,11 +15,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
-from qbc_labeling.intake.alignment import Alignment, Table, align
+from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.model.parsing import missing_columns
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
-from qbc_storage.files import MoreColumns, ReadOptions, Row, Source, Written, write_table
+from qbc_storage.files import ReadOptions, Row, Source, Written, write_table
 from qbc_storage.files.writers import check_output
 
 if TYPE_CHECKING:
@@ -31,19 +31,16 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def predict_classes(view: SessionView, table: Table) -> NDArray[np.str_]:
-    aligned = _aligned(view, table, ReadOptions())
-    for warning in aligned.warnings():
+    matched = _matched(view, table, ReadOptions())
+    for warning in matched.warnings():
         warnings.warn(warning, stacklevel=3)
     model = named_model(view)
 
-    def run(aligned: Alignment) -> NDArray[np.str_]:
-        batches = _classified(model, aligned, map)
+    def run(matched: ColumnMatch) -> NDArray[np.str_]:
+        batches = _classified(model, matched, map)
         return np.array([name for _, guesses in batches for name, _ in guesses], dtype=str)
 
-    try:
-        return run(aligned)
-    except MoreColumns:
-        return run(Alignment(aligned.source, aligned.columns))
+    return matched.read_with(run)
 
 
 def predict_file(
@@ -59,15 +56,15 @@ def predict_file(
 ) -> Written:
     """Stream a file to ``target`` with the added columns. ``mapper`` must keep the order."""
     check_output(target, force)
-    aligned = _aligned(view, table, options)
-    source, model = aligned.source, named_model(view)
+    matched = _matched(view, table, options)
+    source, model = matched.source, named_model(view)
 
-    def run(aligned: Alignment) -> Written:
+    def run(matched: ColumnMatch) -> Written:
         kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
         own = [_SourceField(source, source.names[position]) for position in kept]
 
         def batches() -> Iterator[list[Row]]:
-            for batch, guesses in _classified(model, aligned, mapper):
+            for batch, guesses in _classified(model, matched, mapper):
                 if len(kept) < len(source.names):
                     batch = [[row[position] for position in kept] for row in batch]
                 yield [[*row, g[0], "model", g[1]] for row, g in zip(batch, guesses, strict=True)]
@@ -76,11 +73,8 @@ def predict_file(
 
         return write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
 
-    try:
-        written = run(aligned)
-    except MoreColumns:
-        written = run(Alignment(source, aligned.columns))
-    written.notices[:0] = [*source.notices, *aligned.warnings()]
+    written = matched.read_with(run)
+    written.notices[:0] = [*source.notices, *matched.warnings()]
     return written
 
 
@@ -95,26 +89,26 @@ class _SourceField:
         return self._source.types.get(self.name)
 
 
-def _aligned(view: SessionView, table: Table, options: ReadOptions) -> Alignment:
-    aligned = align(view, table, options)
-    if aligned.missing and aligned.source.find_late_columns():
-        aligned = Alignment(aligned.source, aligned.columns)
-    if aligned.missing:
-        raise missing_columns(aligned.missing, aligned.source.title)
-    return aligned
+def _matched(view: SessionView, table: Table, options: ReadOptions) -> ColumnMatch:
+    matched = match_columns(view, table, options)
+    if matched.missing and matched.source.find_late_columns():
+        matched = ColumnMatch(matched.source, matched.columns)
+    if matched.missing:
+        raise missing_columns(matched.missing, matched.source.title)
+    return matched
 
 
 def _classified(
-    model: Pipeline, aligned: Alignment, mapper: Mapper
+    model: Pipeline, matched: ColumnMatch, mapper: Mapper
 ) -> Iterator[tuple[list[Row], list[Guess]]]:
     waiting: deque[list[Row]] = deque()
 
     def features() -> Iterator[list[Row]]:
-        for batch in _tasks(aligned.source):
+        for batch in _tasks(matched.source):
             waiting.append(batch)
-            yield aligned.rows(batch, aligned.features)
+            yield matched.rows(batch, matched.features)
 
-    names = [column.name for column in aligned.features]
+    names = [column.name for column in matched.features]
     for guesses in mapper(partial(guess_rows, model, names), features()):
         yield waiting.popleft(), guesses
 

@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 
+from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.settings import Settings
@@ -40,7 +41,7 @@ def doubts(view: SessionView, votes: Votes | None) -> Doubts:
 def _excerpt(cells: list[object], settings: Settings) -> str:
     """The item's id and text, or else its first cells by name."""
     shown = [(c, as_text(cell)) for c, cell in zip(settings.columns, cells, strict=True) if c.shown]
-    telling = [text for c, text in shown if c.role == "id" or c.kind == "text"]
+    telling = [text for c, text in shown if c.role == "id" or KINDS[c.kind].is_prose]
     parts = telling or [f"{c.name}={text}" for c, text in shown if c.role != "label"]
     text = " ".join(" · ".join(parts)[: 10 * _TEXT_LENGTH].split())
     length = _TEXT_LENGTH if telling else _TEXT_LENGTH // 2

@@ -35,5 +35,5 @@ def create_demo(where: str) -> None:
 
     pixels = load_digits(as_frame=True).data.astype(int)
     kinds = dict.fromkeys(pixels.columns, "number")
-    options = ImportOptions(classes=list("0123456789"), kinds=kinds)  # type: ignore[arg-type]
+    options = ImportOptions(classes=list("0123456789"), kinds=kinds)
     create_session(where, plan_import(pixels, options), name="digits", picture=(8, 8))

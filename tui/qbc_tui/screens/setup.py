@@ -6,16 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import ClassVar, TypeVar, get_args
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from qbc_labeling.columns import Column, Kind, Role
+from qbc_labeling.columns import Column, Role
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.importing import Imported, create_session
 from qbc_labeling.intake.planning import ImportPlan
+from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
@@ -117,7 +118,7 @@ class SetupScreen(Page):
     def action_kind(self) -> None:
         column = self.plan.columns[self.list.cursor]
         try:
-            self.plan.set_column(column.name, kind=_after(column.kind, [*get_args(Kind)], 1))
+            self.plan.set_column(column.name, kind=_after(column.kind, [*KINDS], 1))
         except QbcError as error:
             self._complain(str(error))
         else:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qbc_labeling.columns import ADDED_PREFIX, Column, Kind, LeftOut
+from qbc_labeling.columns import ADDED_PREFIX, Column, LeftOut
 from qbc_labeling.intake.answer_columns import is_answer_name
 from qbc_labeling.intake.import_options import ImportOptions, as_list
-from qbc_labeling.intake.inference import Hints, infer_column, reason_to_leave_out, usual_decimal
+from qbc_labeling.intake.left_out import reason_to_leave_out
+from qbc_labeling.kinds import KINDS, infer_column
+from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.cells import stripped
+from qbc_labeling.kinds.number import usual_decimal
 from qbc_storage.files import Row, Source
 from qbc_storage.files.source import NOMINAL
 
@@ -17,7 +20,7 @@ from qbc_storage.files.source import NOMINAL
 class Guess:
     column: Column
     notices: list[str]
-    chosen_kind: Kind | None = None
+    chosen_kind: str | None = None
 
 
 class Guesser:
@@ -33,7 +36,7 @@ class Guesser:
         return [row[position] if position < len(row) else None for row in self.sample]
 
     def guess(
-        self, name: str, kind: Kind | None = None, cells: Sequence[Any] | None = None
+        self, name: str, kind: str | None = None, cells: Sequence[Any] | None = None
     ) -> Guess:
         source = self.source
         cells = self.cells(name) if cells is None else cells
@@ -53,11 +56,12 @@ class Guesser:
         if not column.left_out and all(getattr(later, f) == getattr(column, f) for f in fields):
             return old
         new = self.guess(column.name, old.chosen_kind, [*self.cells(column.name), *later_cells])
-        if not column.left_out and {column.kind, new.column.kind} == {"category", "text"}:
-            return old  # a matter of degree, so the preview's answer stands
+        kinds = {KINDS[column.kind], KINDS[new.column.kind]}
+        if not column.left_out and len(kinds) == 2 and not any(k.has_notation for k in kinds):
+            return old  # category or text is a matter of degree, so the preview's answer stands
         return replace(new, column=replace(new.column, role="feature", left_out=None))
 
-    def _hints(self, name: str, kind: Kind | None) -> Hints:
+    def _hints(self, name: str, kind: str | None) -> Hints:
         source, options = self.source, self.options
         return Hints(
             kind=kind,

@@ -9,7 +9,8 @@ from typing import Any
 import orjson
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.cells import as_number, as_text
+from qbc_labeling.kinds import KINDS
+from qbc_labeling.kinds.cells import as_name
 from qbc_storage.files import Row
 from qbc_storage.store import Transaction
 
@@ -19,7 +20,7 @@ _ID = b"id "
 _ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|__index_level_0__")
 
 
-class Matcher:
+class RowMatcher:
     """Rows are given in the order of the session's columns.
 
     A stored row is matched once, so a file with a third copy of a row adds that copy, and adding
@@ -39,8 +40,10 @@ class Matcher:
         self._resaved = resaved
         self._outlines: list[bytes] = []  # of the stored rows, then of the new ones
         self._id_widths: set[int] = set()  # of ids with leading zeros
-        self._features = [(n, c) for n, c in enumerate(columns) if c.role == "feature"]
-        self._complete = all(column.name in present for _, column in self._features)
+        self._features = [
+            (n, c, KINDS[c.kind]) for n, c in enumerate(columns) if c.role == "feature"
+        ]
+        self._complete = all(column.name in present for _, column, _ in self._features)
         self._shown = [
             position
             for position, column in enumerate(columns)
@@ -93,7 +96,7 @@ class Matcher:
 
     def _keep_outline(self, row: Row) -> None:
         if self._resaved and self._id is None:
-            cells = [_loosely(row[n], c) for n, c in self._features if c.kind != "date"]
+            cells = [k.key(row[n], c) for n, c, k in self._features if k.survives_spreadsheets]
             self._outlines.append(
                 _digest([c.lstrip("0") if isinstance(c, str) else c for c in cells])
             )
@@ -129,32 +132,14 @@ class Matcher:
             self._rows[identity] = [known, number]
 
     def _key(self, row: Row) -> bytes:
-        return _digest([_loosely(row[position], column) for position, column in self._features])
+        return _digest([kind.key(row[n], column) for n, column, kind in self._features])
 
     def _identity(self, row: Row, key: bytes) -> bytes:
-        if self._id is not None and (name := _name(row[self._id])):
+        if self._id is not None and (name := as_name(row[self._id])):
             return _ID + name.encode()
-        return key + _digest([_name(row[n]) for n in self._shown]) if self._shown else key
+        return key + _digest([as_name(row[n]) for n in self._shown]) if self._shown else key
 
 
 def _digest(cells: Any) -> bytes:
     """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
     return blake2b(orjson.dumps(cells), digest_size=16).digest()
-
-
-def _name(cell: Any) -> str:
-    text = as_text(cell).strip()
-    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
-
-
-def _loosely(cell: Any, column: Column) -> str | float:
-    """The same for a cell that another program has saved again, as 1.50 becomes 1.5."""
-    if column.kind == "number":
-        try:
-            return float(cell) if column.decimal == "." else as_number(cell, ",")
-        except (ValueError, TypeError):
-            pass
-    text = _name(cell).replace("\r\n", "\n")
-    if text in column.gaps or not text:
-        return float("nan")
-    return text.lower() if text.lower() in ("true", "false") else text

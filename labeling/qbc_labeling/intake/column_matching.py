@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from qbc_labeling.columns import Column
-from qbc_labeling.intake.inference import Hints, infer_column
-from qbc_labeling.kinds.cells import as_days, as_number, as_text
+from qbc_labeling.kinds import KINDS, infer_column
+from qbc_labeling.kinds.base import Hints
+from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.spelling import class_key
 from qbc_labeling.view import SessionView
-from qbc_storage.files import ReadOptions, Row, Source, open_source
+from qbc_storage.files import MoreColumns, ReadOptions, Row, Source, open_source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Table: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
-
+T = TypeVar("T")
 _SAMPLE_ROWS = 500
 
 
-class Alignment:
+class ColumnMatch:
     """A source, and where it has each of a session's columns."""
 
     def __init__(self, source: Source, columns: Sequence[Column]) -> None:
@@ -55,11 +56,18 @@ class Alignment:
             return list(batch)
         return [[None if place is None else row[place] for place in places] for row in batch]
 
+    def read_with(self, read: Callable[[ColumnMatch], T]) -> T:
+        """Read the source, and start again if its later rows turn out to have more columns."""
+        try:
+            return read(self)
+        except MoreColumns:
+            return read(ColumnMatch(self.source, self.columns))
+
     def warnings(self) -> list[str]:
         """On columns written in another way than the session's."""
         found = []
         for column in self.features:
-            if column.kind in ("number", "date") and column.name in self.positions:
+            if KINDS[column.kind].has_notation and column.name in self.positions:
                 cells = [row[self.positions[column.name]] for row in self.sample]
                 if example := _misread(column, cells):
                     found.append(
@@ -69,18 +77,18 @@ class Alignment:
         return found[:5]
 
 
-def align(view: SessionView, table: Table, options: ReadOptions) -> Alignment:
+def match_columns(view: SessionView, table: Table, options: ReadOptions) -> ColumnMatch:
     """Open a file. If its columns are not found, read it as the session's own files were read."""
     earlier = view.origins()
     name = Path(table).name if isinstance(table, str | os.PathLike) else None
     if same_name := [origin for origin in earlier if origin["name"] == name]:
         options = _filled(options, same_name[-1]["options"])
     columns = view.settings.columns
-    found = Alignment(open_source(table, options), columns)
+    found = ColumnMatch(open_source(table, options), columns)
     understood = earlier[0]["understood"] if earlier else {}
     if found.missing and understood.get("format") == found.source.understood["format"]:
         usual = {"header": understood.get("header")}
-        again = Alignment(open_source(table, _filled(options, usual)), columns)
+        again = ColumnMatch(open_source(table, _filled(options, usual)), columns)
         return found if again.missing else again
     return found
 
@@ -94,9 +102,6 @@ def _misread(column: Column, cells: list[Any]) -> str | None:
     own, _ = infer_column(column.name, cells, Hints(usual_decimal=column.decimal))
     gaps = {"", *own.gaps, *column.gaps}
     texts = [cell for cell in cells if isinstance(cell, str) and as_text(cell).strip() not in gaps]
-    if column.kind == "date":
-        values = [as_days(text, column.date_format) for text in texts]
-    else:
-        values = [as_number(text, column.decimal) for text in texts]
-    failed = [text for text, value in zip(texts, values, strict=True) if math.isnan(value)]
+    parse = KINDS[column.kind].parser(column)
+    failed = [text for text in texts if math.isnan(parse(text))]
     return failed[0] if len(failed) > len(texts) / 20 else None

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from qbc_labeling.model.views import Array, Views
+from qbc_plugin.arrays import shuffled_by_class
 
 EXACT_LABELS = 2000  # beyond this, kernel members keep only some rows as landmarks
 _TABLE_WORK, _TEXT_WORK = 7e9, 3e10  # rows × landmarks², which a fit's time follows
@@ -16,14 +17,14 @@ FOLDS = 4
 
 
 @dataclass(frozen=True)
-class Names:
+class ClassNames:
     """The names of some classes, seen as if they were items' text."""
 
     classes: Array
     views: Views
 
 
-class Lesson:
+class TrainingSet:
     """Rows and their classes, as positions below ``n_classes``."""
 
     def __init__(
@@ -32,14 +33,13 @@ class Lesson:
         truth: Array,
         n_classes: int,
         rng: np.random.Generator,
-        names: Names | None = None,
+        names: ClassNames | None = None,
     ) -> None:
         self.views = views
         self.truth = truth
         self.targets = np.eye(n_classes, dtype=np.float32)[truth]
         self.seed = int(rng.integers(2**31))
-        shuffled = rng.permutation(len(truth))
-        by_class = shuffled[np.argsort(truth[shuffled], kind="stable")]
+        by_class = shuffled_by_class(truth, rng)
         self.folds = np.argsort(by_class) % FOLDS
         self.landmarks: Any = slice(None)
         if len(truth) > EXACT_LABELS:
@@ -47,10 +47,12 @@ class Lesson:
             spaced = np.linspace(0, len(truth) - 1, _landmark_count(views))
             firsts = np.unique(truth, return_index=True)[1]
             self.landmarks = np.union1d(by_class[spaced.astype(int)], firsts)
-        self.named: Lesson | None = None  # the same, with each name as one more example
+        self.with_names: TrainingSet | None = None  # the same, with each name as one more example
         if names is not None:
             both = Views.stack([views, names.views])
-            self.named = Lesson(both, np.concatenate([truth, names.classes]), n_classes, rng)
+            self.with_names = TrainingSet(
+                both, np.concatenate([truth, names.classes]), n_classes, rng
+            )
         self._products: dict[str, Array] = {}
 
     def __len__(self) -> int:
@@ -73,7 +75,7 @@ def _landmark_count(views: Views) -> int:
 class Model(Protocol):
     """What a member computes: a score for each class, near 1 for the likeliest and 0 otherwise."""
 
-    def fit(self, lesson: Lesson) -> Array:
+    def fit(self, training: TrainingSet) -> Array:
         """Learn, and return each row's scores as they would be had it been left out."""
 
     def scores(self, views: Views) -> Array: ...

@@ -13,7 +13,7 @@ _KEPT_CELLS = 200
 _SPREAD_ROWS = 1000
 
 
-class Survey:
+class LaterRows:
     """Files are often sorted, so a column can be constant, or numbers, only at the start."""
 
     def __init__(self, plan: ImportPlan) -> None:

@@ -3,8 +3,6 @@
 Each function returns a map of the rows: a vector of column scales, or a square matrix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -19,7 +17,7 @@ def mapped(rows: Array, metric: Array) -> Array:
     return np.asarray(rows * metric if metric.ndim == 1 else rows @ metric)
 
 
-def learn(name: str, rows: Array, targets: Array) -> Array:
+def learn_metric(name: str, rows: Array, targets: Array) -> Array:
     """The named metric, scaled so that the mapped rows have a spread of 1."""
     metric = _METRICS[name](rows, targets.astype(rows.dtype)).astype(rows.dtype)
     return np.asarray(metric / spread(mapped(rows, metric)))

@@ -1,9 +1,7 @@
-"""Who sits on a committee."""
-
-from __future__ import annotations
+"""The members that a committee starts with, before it is pruned."""
 
 from qbc_labeling.model.kernel_models import KernelRidge, LinearRidge
-from qbc_labeling.model.lesson import Model
+from qbc_labeling.model.training_set import Model
 from qbc_labeling.model.tree_models import BaggedTree, ExtraTrees
 from qbc_labeling.model.views import Views
 
@@ -15,17 +13,9 @@ def bagged_trees() -> dict[str, Model]:
 
 
 def mixed(views: Views) -> dict[str, Model]:
-    """Unfitted models, by name, for the views that there are."""
-    models: dict[str, Model] = {}
-    for needs, group in _GROUPS:
-        if views.has(needs):
-            models |= group()
-    return models
-
-
-def _table() -> dict[str, Model]:
-    return {
-        "extra trees": ExtraTrees(),
+    """Unfitted models, by name: each one whose views are there."""
+    trees: dict[str, Model] = {"extra trees": ExtraTrees()} if views.has(["blend"]) else {}
+    ridges: dict[str, LinearRidge | KernelRidge] = {
         "additive": LinearRidge({"steps": 1}, 1.0),
         "linear": LinearRidge({"white": 1}, 0.1),
         "smooth kernel": KernelRidge("white", "gaussian", 0.1, 0.01),
@@ -33,63 +23,23 @@ def _table() -> dict[str, Model]:
         "relevance kernel": KernelRidge("range", "exponential", 0.5, 0.01, "relevance"),
         "gradient kernel": KernelRidge("blend", "exponential", 0.5, 0.01, "gradient"),
         "within-class kernel": KernelRidge("principal", "gaussian", 0.3, 0.03, "within class"),
-    }
-
-
-def _table_graph() -> dict[str, Model]:
-    return {
         "clusters": LinearRidge({"clusters": 1}, 0.1),
         "neighbours": KernelRidge("smoothed", "exponential", 0.5, 0.01),
-    }
-
-
-def _text(shares: dict[str, float], ridge: float) -> Model:
-    return LinearRidge(shares, ridge, even=True)
-
-
-def _ngrams() -> dict[str, Model]:
-    return {
         "n-grams": _text({"ngrams": 1}, 0.1),
         "n-grams and topics": _text({"ngrams": 0.7, "topics": 0.3}, 0.2),
         "topics": _text({"topics": 1}, 1.0),
         "topic kernel": KernelRidge("topics", "gaussian", 0.5, 0.1),
-    }
-
-
-def _ngram_graph() -> dict[str, Model]:
-    return {
         "n-grams and neighbours": _text({"ngrams": 0.7, "near topics": 0.3}, 0.2),
         "topic neighbours": _text({"near topics": 1}, 0.5),
-    }
-
-
-def _meaning() -> dict[str, Model]:
-    return {
         "embedding": _text({"meaning": 1}, 0.5),
         "embedding kernel": KernelRidge("meaning", "gaussian", 0.5, 0.1),
         "n-grams and embedding": _text({"ngrams": 0.5, "meaning": 0.5}, 0.2),
+        "embedding neighbours": _text({"meaning": 0.6, "near meaning": 0.4}, 0.5),
+        "columns and n-grams": LinearRidge({"steps": 0.4, "ngrams": 0.4, "topics": 0.2}, 0.2),
+        "columns and embedding": LinearRidge({"steps": 0.4, "meaning": 0.6}, 0.3),
     }
+    return trees | {name: model for name, model in ridges.items() if views.has(model.reads())}
 
 
-def _meaning_graph() -> dict[str, Model]:
-    return {"embedding neighbours": _text({"meaning": 0.6, "near meaning": 0.4}, 0.5)}
-
-
-def _joint() -> dict[str, Model]:
-    return {"columns and n-grams": LinearRidge({"steps": 0.4, "ngrams": 0.4, "topics": 0.2}, 0.2)}
-
-
-def _joint_meaning() -> dict[str, Model]:
-    return {"columns and embedding": LinearRidge({"steps": 0.4, "meaning": 0.6}, 0.3)}
-
-
-_GROUPS = (
-    (["blend"], _table),
-    (["clusters"], _table_graph),
-    (["ngrams"], _ngrams),
-    (["near topics"], _ngram_graph),
-    (["meaning"], _meaning),
-    (["near meaning"], _meaning_graph),
-    (["steps", "ngrams"], _joint),
-    (["steps", "meaning"], _joint_meaning),
-)
+def _text(shares: dict[str, float], ridge: float) -> LinearRidge:
+    return LinearRidge(shares, ridge, even=True)

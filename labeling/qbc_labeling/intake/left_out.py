@@ -1,0 +1,52 @@
+"""Columns that would teach the model nothing."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from qbc_labeling.columns import Column, LeftOut
+from qbc_labeling.kinds import KINDS
+from qbc_labeling.kinds.base import PROBES
+from qbc_labeling.kinds.cells import ID_NAME, INTEGER, stripped
+
+_CODE = re.compile(r"[A-Za-z]{0,12}[-_#]?\d[\d_-]*|(?=.*\d)[0-9a-fA-F-]{16,}")
+
+
+def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -> LeftOut | None:
+    """Why a column would teach nothing. ``anonymous`` is for a first column with no name."""
+    texts = stripped(cells)
+    distinct = set(texts)
+    if distinct == {""}:
+        return "empty"
+    if len(distinct) == 1 and len(texts) > 1:
+        return "constant"
+    if any(
+        isinstance(cell, list) and cell and isinstance(cell[0], dict) for cell in cells[:PROBES]
+    ):
+        return "nested"
+    return "id" if _is_id(column, [*filter(None, texts)], anonymous) else None
+
+
+def _is_id(column: Column, texts: list[str], anonymous: bool) -> bool:
+    share = len(set(texts)) / len(texts)
+    if share < 0.5 or not KINDS[column.kind].may_be_ids(texts):
+        return False
+    integers = [*filter(INTEGER.fullmatch, texts)]
+    if whole := len(integers) >= 0.9 * len(texts):
+        texts = integers  # less a stray word, as in a row of totals
+    if ID_NAME.search(column.name.strip()):
+        if re.search(r"(?i).[\W_]index$", column.name):  # a price index, unless it counts rows
+            return whole and _counts_rows(texts)
+        return "file" in column.name or all(" " not in text for text in texts)
+    if not whole:
+        return share > 0.98 and len(texts) >= 10 and all(map(_CODE.fullmatch, texts))
+    if share == 1 and len(texts) >= 10 and any(t[0] == "0" and len(t) > 2 for t in texts):
+        return True
+    if anonymous and share > 0.9 and min(map(len, texts)) >= 5:
+        return True
+    return _counts_rows(texts) and (anonymous or (len(texts) >= 20 and texts[0] in ("0", "1")))
+
+
+def _counts_rows(texts: list[str]) -> bool:
+    return len(texts) > 2 and all(int(b) - int(a) == 1 for a, b in pairwise(texts))

@@ -1,0 +1,93 @@
+"""Dates and times, which the model reads as days since 1970."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from qbc_labeling.columns import Column
+from qbc_labeling.kinds.base import MOSTLY, ColumnKind, Hints, Reading, Sample
+from qbc_labeling.kinds.cells import LONGEST, as_text
+
+_DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"]
+_DATE_FORMATS = [
+    None, *_DAY_FIRST, *(f"%m{form[2]}%d{form[5:]}" for form in _DAY_FIRST),
+    "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y-%m", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y",
+    "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y %H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y",
+]  # fmt: skip
+_DATE_AND_TIME = re.compile(r"(.*?),?[ T](\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([AaPp][Mm])?")
+_DAY_SECONDS = 86_400
+
+
+class Date(ColumnKind):
+    name, title, features = "date", "Dates", ("quantity", "cycles")
+    has_notation, survives_spreadsheets = True, False
+
+    def turn(self, hints: Hints) -> int:
+        return 2
+
+    def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
+        def failures(form: str | None, texts: list[str]) -> int:
+            return sum(math.isnan(as_days(text, form)) for text in texts)
+
+        column = Column(sample.name, kind=self.name, gaps=sample.gaps)
+        values, probes = sample.values, sample.probes
+        forms = [hints.date_format] if hints.date_format else _DATE_FORMATS
+        first = [value for value in probes[:5] if len(value) < 40 and re.search(r"\d", value)]
+        forms = [form for form in forms if failures(form, first) < len(first)]
+        if None in forms and not failures(None, probes):
+            return column, []
+        failed = {form: failures(form, values[:2000]) for form in forms}
+        best = min(failed, key=failed.__getitem__, default=hints.date_format)
+        if hints.kind is None and (not failed or failed[best] > (1 - MOSTLY) * len(values[:2000])):
+            return None
+        notices = []
+        if failed.get(best, 1) and (bad := next((v for v in values if failures(best, [v])), None)):
+            notices.append(
+                f"{sample.name!r} is read as dates, so the model sees a gap for cells such as "
+                f"{bad[:30]!r} (see --date-format)."
+            )
+        if best in _DAY_FIRST and failed.get(f"%m{best[2]}%d{best[5:]}", -1) == failed.get(best):
+            notices.append(
+                f"Dates such as {values[0]!r} in {sample.name!r} are read day first; for month "
+                f"first, pass --date-format %m{best[2]}%d{best[5:]}."
+            )
+        return replace(column, date_format=best), notices
+
+    def parser(self, column: Column) -> Callable[[Any], float]:
+        return lambda cell: as_days(cell, column.date_format)
+
+    def may_be_ids(self, texts: list[str]) -> bool:
+        return False
+
+
+def as_days(cell: Any, date_format: str | None = None) -> float:
+    """Days since 1970, or NaN. ISO 8601 is always understood, and so is a time after the date."""
+    text = as_text(cell).strip()
+    if len(text) > LONGEST:
+        return math.nan
+    for moment in (_formatted(text, date_format), _iso(text)):
+        if moment is not None:
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _DAY_SECONDS
+    if not (found := _DATE_AND_TIME.fullmatch(text)):
+        return math.nan
+    day, hours, minutes, seconds, half = found.groups()
+    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
+    time = 3600 * hour + 60 * int(minutes) + int(seconds or 0)
+    return math.nan if ":" in day else as_days(day, date_format) + time / _DAY_SECONDS
+
+
+def _iso(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text) if text[4:5] == "-" else None
+    except ValueError:
+        return None
+
+
+def _formatted(text: str, date_format: str | None) -> datetime | None:
+    try:
+        return datetime.strptime(text, date_format) if date_format else None
+    except ValueError:
+        return None
