@@ -30,13 +30,29 @@ def path_of(data, name):
     return table if table.exists() else data / "text" / f"{name}.csv.gz"
 
 
-def load(data, name, rows=None, seed=0):
-    """A data set's features and labels, shuffled, and cut to ``rows`` if given."""
+def read(data, name):
+    """A data set's features and labels, in the file's order."""
     frame = pd.read_csv(
         path_of(data, name), na_values=["?"], keep_default_na=False, dtype={"label": str}
     )
-    frame = frame.sample(frac=1, random_state=seed).iloc[:rows].reset_index(drop=True)
     return frame.drop(columns="label"), frame["label"].to_numpy(dtype=str)
+
+
+def load(data, name, rows=None, seed=0):
+    """A data set's features and labels, shuffled, and cut to ``rows`` if given."""
+    frame, labels = read(data, name)
+    frame = frame.sample(frac=1, random_state=seed).iloc[:rows]
+    return frame.reset_index(drop=True), labels[frame.index]
+
+
+def cases_of(data, name, seeds, rows=3000, **options):
+    """The pool and the held-out third that `qbc simulate` would make, for each seed."""
+    from qbc_labeling.intake.import_options import ImportOptions
+    from qbc_labeling.intake.planning import plan_import
+    from qbc_labeling.simulation.cases import make_cases
+
+    plan = plan_import(path_of(data, name), ImportOptions(label_column="label", **options))
+    return make_cases(plan, seeds, rows)
 
 
 def encode(frame):

@@ -2,34 +2,61 @@
 
 import json
 import warnings
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import recall_score
 
-from benchmarks import replay
+from benchmarks import peers
 from benchmarks.common import (
     IMAGES,
     OTHER_TABLES,
     TABLES,
     TEXTS,
     TUNING_TABLES,
+    cases_of,
     mean_interval,
     parser,
     print_table,
+    read,
 )
+from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.simulation.replay import replaying
+
+BATCH, LATER_BATCH = 10, 25  # labels between rounds, up to 200 and from there
+
+
+class WithoutClassNames(CommitteeLearner):
+    def fit(self, given):
+        return super().fit(replace(given, class_texts=()))
+
+
+def session(frame, case, checkpoints, learner=CommitteeLearner, **options):
+    """A real session, as a method like the peers. It reads the rows as qbc imported them."""
+    with TemporaryDirectory() as folder, replaying(case, Path(folder) / "run.qbc") as replay:
+        replay.session.make_learner = partial(learner, **options)
+        replay.session.retrain()
+        for labels in checkpoints:
+            replay.label_up_to(labels)
+            replay.session.retrain()
+            yield replay.asked, replay.predict_held_out()
+
 
 METHODS = {
-    "modAL": replay.replay_modal,
-    "scikit-activeml": replay.replay_skactiveml,
-    "qbc": replay.replay_ours,
-    "unpruned": partial(replay.replay_ours, prune=False),
-    "random order": partial(replay.replay_ours, strategy="random"),
-    "trees": partial(replay.replay_ours, committee="trees"),
-    "no names": partial(replay.replay_ours, names=False),
-    "embed": partial(replay.replay_ours, embed=True),
-    "embed, no names": partial(replay.replay_ours, embed=True, names=False),
+    "modAL": peers.modal,
+    "scikit-activeml": peers.skactiveml,
+    "qbc": session,
+    "unpruned": partial(session, prune=False),
+    "random order": partial(session, strategy="random"),
+    "trees": partial(session, committee="trees"),
+    "no names": partial(session, learner=WithoutClassNames),
+    "embed": session,
+    "embed, no names": partial(session, learner=WithoutClassNames),
 }
 PEERS = ["modAL", "scikit-activeml"]
 TEXT_METHODS = [*PEERS, "qbc", "random order", "no names", "embed", "embed, no names"]
@@ -42,22 +69,45 @@ PARTS = {
 }
 
 
+def curve(method, frame, labels, case, budget):
+    """One run's figures at each checkpoint."""
+    names = np.array([name for name, _ in case.classes])
+    # The peers read the file themselves, so check that a row's number means the same to both.
+    assert (names[case.test_truth] == labels[case.test_rows]).all()
+    counts = [*range(BATCH, 200, BATCH), *range(200, budget + 1, LATER_BATCH)]
+    checkpoints = [count for count in counts if count <= min(budget, case.item_count)]
+    rarest, truth = pd.Series(labels).value_counts().idxmin(), case.test_truth
+    for asked, predicted in METHODS[method](frame, case, checkpoints):
+        recall = recall_score(truth, predicted, labels=np.unique(truth), average="macro")
+        yield {
+            "labels": len(asked),
+            "accuracy": 100 * float(np.mean(predicted == truth)),
+            "balanced": 100 * recall,
+            "rarest_found": int(np.sum(names[case.truth[asked]] == rarest)),
+            "classes_found": len(np.unique(case.truth[asked])),
+        }
+
+
 def run(options, part):
     """Every checkpoint of every run, as rows. Runs already in ``--keep`` are not repeated."""
     names, methods, budget = PARTS[part]
-    rows = []
-    for method in (m for m in methods if m in options.methods):
-        for name in names:
-            for seed in range(options.seeds):
-                saved = options.keep and options.keep / f"{method}-{name}-{budget}-{seed}.json"
-                if saved and saved.exists():
-                    curve = json.loads(saved.read_text())
-                else:
-                    curve = METHODS[method](replay.split(options.data, name, seed), budget)
+    seeds, rows = range(options.seeds), []
+    for name in (name for name in names if name in (options.sets or names)):
+        frame, labels = read(options.data, name)
+        cases = cache(partial(cases_of, options.data, name, seeds))
+        for method, seed in product([m for m in methods if m in options.methods], seeds):
+            saved = options.keep and options.keep / f"{method}-{name}-{budget}-{seed}.json"
+            if saved and saved.exists():
+                points = json.loads(saved.read_text())
+            else:
+                case = cases(embed=method.startswith("embed"))[seed]
+                if method.startswith("embed") and case.vectors is None:
+                    raise SystemExit("The embedding model could not be loaded.")
+                points = [*curve(method, frame, labels, case, budget)]
                 if saved:
-                    saved.write_text(json.dumps(curve))
-                run_of = {"method": method, "data": name, "seed": seed}
-                rows += [run_of | {"step": step} | point for step, point in enumerate(curve)]
+                    saved.write_text(json.dumps(points))
+            run_of = {"method": method, "data": name, "seed": seed}
+            rows += [run_of | {"step": step} | point for step, point in enumerate(points)]
     return pd.DataFrame(rows)
 
 
@@ -75,8 +125,8 @@ def print_scores(runs, groups):
     scores = curve_scores(runs)
     rows = []
     for title, names in ({name: [name] for name in runs["data"].unique()} | groups).items():
-        some = scores.loc[names]
-        rows.append([title, *some.mean().round(1), gain(some, "qbc", "modAL")])
+        if len(some := scores[scores.index.isin(names, level="data")]):
+            rows.append([title, *some.mean().round(1), gain(some, "qbc", "modAL")])
     print_table(["data", *scores, "qbc − modAL"], rows)
 
 
@@ -84,7 +134,7 @@ def labels_to_reach(runs, peer):
     """The first checkpoint at which our mean accuracy is the peer's at the last."""
     curves = runs.pivot_table("accuracy", "step", "method")
     reached = curves.index[curves["qbc"] >= curves[peer].iloc[-1]]
-    return replay.BATCH * (reached[0] + 1) if len(reached) else "not by 200"
+    return BATCH * (reached[0] + 1) if len(reached) else "not by 200"
 
 
 def report_tables(runs):
@@ -92,13 +142,14 @@ def report_tables(runs):
     tuning = runs[runs["data"].isin(TUNING_TABLES)]
     scores = curve_scores(tuning)
     rows = []
-    for peer in PEERS:
+    for peer in (peer for peer in PEERS if peer in scores):
         gains = (scores["qbc"] - scores[peer]).groupby("data").mean()
         worst = f"{gains.min():+.1f} ({gains.idxmin()})"
         reach = labels_to_reach(tuning, peer)
         rows.append([peer, gain(scores, "qbc", peer), f"{gains.median():+.1f}", worst, reach])
     print_table(["over the 14", "mean", "median", "worst", "labels to match its 200"], rows)
-    print("Pruned less unpruned:", gain(scores, "qbc", "unpruned"))
+    if "unpruned" in scores:
+        print("Pruned less unpruned:", gain(scores, "qbc", "unpruned"))
     print("At 200 labels:", tuning[tuning["step"] == 19].groupby("method")["accuracy"].mean())
     plot(tuning, "14 tables", [*PEERS, "qbc", "random order", "trees"], "curves-tables.png")
 
@@ -107,7 +158,8 @@ def report_text(runs):
     print_scores(runs, {"mean": TEXTS})
     scores = curve_scores(runs)
     ours = [method for method in scores if method not in PEERS]
-    print_table(["over", *ours], [[p, *(gain(scores, m, p) for m in ours)] for p in PEERS])
+    rows = [[p, *(gain(scores, m, p) for m in ours)] for p in PEERS if p in scores]
+    print_table(["over", *ours], rows)
     plot(runs, "4 text sets", ["modAL", "qbc", "no names", "embed"], "curves-text.png")
 
 
@@ -128,9 +180,10 @@ def plot(runs, title, methods, name):
     from matplotlib.figure import Figure
 
     curves = runs.pivot_table("accuracy", "step", "method")
+    methods = [method for method in methods if method in curves]
     figure = Figure(figsize=(5.5, 3.4), layout="constrained")
     axes = figure.add_subplot(title=title, xlabel="labels", ylabel="mean held-out accuracy, %")
-    axes.plot(replay.BATCH * (np.array(curves.index) + 1), curves[methods], label=methods)
+    axes.plot(BATCH * (np.array(curves.index) + 1), curves[methods], label=methods)
     axes.legend(frameon=False)
     IMAGES.mkdir(parents=True, exist_ok=True)
     figure.savefig(IMAGES / name, dpi=100)
@@ -149,17 +202,16 @@ def main():
     arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     arguments.add_argument("--seeds", type=int, default=5)
     arguments.add_argument("--keep", type=Path, help="a folder for finished runs, to resume from")
-    arguments.add_argument(
-        "--methods", nargs="+", choices=METHODS, default=METHODS, help="fill --keep with only these"
-    )
+    arguments.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    arguments.add_argument("--sets", nargs="+", help="only these, with no summary and no picture")
     options = arguments.parse_args()
     warnings.filterwarnings("ignore", "The number of unique classes")  # 77 classes, few labels
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     for part in options.parts:
         runs = run(options, part)
-        if set(options.methods) == set(METHODS):
-            REPORTS[part](runs)
+        if len(runs) and {"qbc", "modAL"} <= set(options.methods):
+            print_scores(runs, {}) if options.sets else REPORTS[part](runs)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ Every run is a real session on 3,000 rows, of which a third are held out. Result
 
 import json
 import warnings
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,12 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from benchmarks.common import OTHER_TABLES, TEXTS, TUNING_TABLES, parser, path_of, print_table
-from qbc_labeling.intake.planning import ImportOptions, plan_import
-from qbc_labeling.ledger.round_votes import load_votes
+from benchmarks.common import OTHER_TABLES, TEXTS, TUNING_TABLES, cases_of, parser, print_table
 from qbc_labeling.ledger.states import import_labels
 from qbc_labeling.parallel import parallel_map
-from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.replay import replaying
 
 SHORT = [10, 20, 40, 60, 80, 110, 140, 170, 200]
@@ -66,13 +62,14 @@ def run(task):
 def import_skewed(session, case, count, rng):
     """Labels as they are found: leaning to some classes, and to one end of one column."""
     rows = np.unique(case.originals)
-    frame = session.rounds.pool.frame(rows)
+    frame = session.view.snapshot().pool.frame(rows)
     column = frame["text"].str.len() if "text" in frame else frame[rng.choice(frame.columns)]
     ranks = pd.Series(pd.factorize(column, sort=True)[0]).rank(pct=True).to_numpy()
     leaning = rng.choice([-5, 5]) * ranks + rng.normal(size=len(case.classes))[case.truth[rows]]
     chosen = rows[np.argsort(-leaning - rng.gumbel(size=len(rows)))[:count]]
+    answer = session.view.classes().answer_type.answer
     with session.store.write() as tx:
-        import_labels(tx, {row: case.truth[row] for row in chosen})
+        import_labels(tx, {row: answer(int(case.truth[row])) for row in chosen})
     return count
 
 
@@ -88,8 +85,7 @@ def slip(replay, case, count, rng):
 
 def honesty(session, truth):
     """The session's figures beside the truth about its unlabelled rows."""
-    with session.store.read() as tx:
-        votes = load_votes(tx)
+    votes = session.view.current_round().fit.votes
     status, shares = session.status(), votes.pool_copies / votes.pool_copies.sum()
     right = votes.pool_ranking[:, 0] == truth[votes.pool]
     bins = np.minimum(10 * votes.pool_confidence, 9).astype(int)
@@ -189,9 +185,8 @@ def show(results):
 def tasks(options, done):
     """Seed by seed, so that a benchmark that is cut short is still even."""
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    plan = partial(plan_import, options=ImportOptions(label_column="label"))
     names = options.sets if seeds else []
-    cases = {name: make_cases(plan(path_of(options.data, name)), seeds, 3000) for name in names}
+    cases = {name: cases_of(options.data, name, seeds) for name in names}
     for number, seed in enumerate(seeds):
         for name in names:
             for condition in options.conditions:

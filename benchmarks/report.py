@@ -8,13 +8,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import TUNING_TABLES, mean_interval, parser, path_of, print_table
-from qbc_labeling.intake.planning import ImportOptions, plan_import
-from qbc_labeling.simulation.cases import make_cases
+from benchmarks.common import TUNING_TABLES, cases_of, mean_interval, parser, print_table
 from qbc_labeling.simulation.replay import replaying
 from qbc_reporting import bias_variance, build_report
 
-ROWS = 3000
 CHECKS = (150, 300)  # a report is made at each, and judged on twice as many labels
 ROUNDS = (*range(10, 60, 10), *range(60, 150, 15), *range(150, 300, 30), *range(300, 601, 50))
 TERMS = [
@@ -26,22 +23,23 @@ TERMS = [
 
 def truth(replay, case):
     """What the report estimates, worked out from the labels that the session lacks."""
-    trainer, task = replay.session.rounds.committee()
-    committee, X, y = trainer.fit(task), trainer.features(task, task.pool), case.truth[task.pool]
-    pool = bias_variance(committee, y, X=X, sample_weight=task.pool_copies, ties="share")
+    fit = replay.session.view.current_round().fit
+    committee, given = fit.committee, fit.given
+    X, y = fit.features.of(given.pool), case.truth[given.pool]
+    pool = bias_variance(committee, y, X=X, sample_weight=given.pool_copies, ties="share")
     seen = committee.evidence_
     held_out = np.ma.masked_array(committee.classes_[seen.votes], seen.votes < 0)
-    plain = bias_variance(held_out, task.labels, member_weights=seen.weights, ties="share")
+    plain = bias_variance(held_out, given.labels, member_weights=seen.weights, ties="share")
     predicted = committee.predict(X)
     sure, right = committee.predict_proba(X).max(axis=1) >= 0.9, predicted == y
     classes = len(case.classes)
-    known = np.bincount(task.labels, trainer.pool.copies[task.items], classes)
+    known = np.bincount(given.labels, np.bincount(case.originals)[given.items], classes)
     return {
         "pool": pool.to_dict("index"),
         "uncorrected": plain.to_dict("index"),
         "totals": np.bincount(case.truth, minlength=classes).tolist(),
-        "predicted": (known + np.bincount(predicted, task.pool_copies, classes)).tolist(),
-        "sure": np.average(right[sure], weights=task.pool_copies[sure]) if sure.any() else None,
+        "predicted": (known + np.bincount(predicted, given.pool_copies, classes)).tolist(),
+        "sure": np.average(right[sure], weights=given.pool_copies[sure]) if sure.any() else None,
     }
 
 
@@ -75,13 +73,12 @@ def noisy_run(case, path):
     return [{"report": build_report(path).to_dict()["sessions"][0]}]
 
 
-def all_runs(run, data, seeds, cache):
+def all_runs(run, data, names, seeds, cache):
     """Each table's runs are kept in ``cache``, so that a stopped benchmark goes on from there."""
-    for name in TUNING_TABLES:
+    for name in names:
         files = {seed: cache / f"{run.__name__}-{name}-{seed}.json" for seed in seeds}
         if missing := [seed for seed, file in files.items() if not file.exists()]:
-            plan = plan_import(path_of(data, name), ImportOptions(label_column="label"))
-            for seed, case in zip(missing, make_cases(plan, missing, ROWS), strict=True):
+            for seed, case in zip(missing, cases_of(data, name, missing), strict=True):
                 with TemporaryDirectory() as folder:
                     files[seed].write_text(json.dumps(run(case, Path(folder) / "run.qbc")))
         for file in files.values():
@@ -153,13 +150,16 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options.add_argument("--cache", type=Path, help="a folder that keeps finished runs")
+    options.add_argument("--sets", nargs="+", default=TUNING_TABLES)
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as scratch:
         cache = arguments.cache or Path(scratch)
         cache.mkdir(exist_ok=True)
-        runs = list(all_runs(run, arguments.data, arguments.seeds, cache))
-        noisy = list(all_runs(noisy_run, arguments.data, arguments.seeds[:1], cache))
+        runs = list(all_runs(run, arguments.data, arguments.sets, arguments.seeds, cache))
+        noisy = list(
+            all_runs(noisy_run, arguments.data, arguments.sets, arguments.seeds[:1], cache)
+        )
     last = [r for r in runs if r["labels"] == CHECKS[-1]]
     show_terms(last)
     show_classes(last)

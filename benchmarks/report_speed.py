@@ -9,9 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.common import median_seconds, parser, path_of, print_table
-from qbc_labeling.intake.planning import ImportOptions, plan_import
-from qbc_labeling.simulation.cases import make_cases
+from benchmarks.common import cases_of, median_seconds, parser, print_table
 from qbc_labeling.simulation.replay import replaying
 
 SETS = ["optdigits", "adult", "banking77"]
@@ -20,8 +18,7 @@ LABELS = 2000
 
 def make_session(data, name, path):
     """Two thirds of the whole file, with as many kept rounds as a person's session would have."""
-    plan = plan_import(path_of(data, name), ImportOptions(label_column="label"))
-    (case,) = make_cases(plan, [0], 10**6)
+    (case,) = cases_of(data, name, [0], 10**6)
     with replaying(case, path) as replay:
         for labels in np.geomspace(10, LABELS, 24).round():
             replay.label_up_to(labels)
@@ -37,11 +34,12 @@ def seconds(*arguments):
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--cache", type=Path, help="a folder that keeps the sessions")
+    options.add_argument("--sets", nargs="+", default=SETS)
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
     rows = []
     with TemporaryDirectory() as scratch:
-        for name in SETS:
+        for name in arguments.sets:
             path = (arguments.cache or Path(scratch)) / f"{name}.qbc"
             if not path.exists():
                 make_session(arguments.data, name, path)

@@ -2,16 +2,16 @@
 
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from modAL.uncertainty import margin_sampling
 
-from benchmarks import replay
+from benchmarks import peers
 from benchmarks.common import load, median_seconds, parser, print_table
 from qbc_labeling import Session
-from qbc_labeling.learners.base import RoundInput
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_plugin import ActiveLearner
 
@@ -26,7 +26,7 @@ def timed(call):
 
 
 def session_rounds(frame, y):
-    """A real session's first round with features to make, its later rounds, and its last task."""
+    """A real session's first round with features to make, and its later rounds."""
     with (
         tempfile.TemporaryDirectory() as folder,
         Session.create(Path(folder) / "s.qbc", frame, classes=sorted(set(y)), seed=0) as session,
@@ -40,43 +40,51 @@ def session_rounds(frame, y):
         return times[0], np.median(times[-5:])
 
 
-def peer_round(data):
-    X, model = replay.peer_model(data)
+def peer_round(frame, y):
+    model, X, _ = peers.set_up(frame, frame[:1], 0)
     first = slice(LABELS - 10)
-    learner = ActiveLearner(model, margin_sampling, X_training=X[first], y_training=data.y[first])
+    learner = ActiveLearner(model, margin_sampling, X_training=X[first], y_training=y[first])
     rest, times = X[LABELS:], []
     for start in range(LABELS - 10, LABELS, 2):
         batch = slice(start, start + 2)
-        teach = timed(partial(learner.teach, X[batch], data.y[batch]))
+        teach = timed(partial(learner.teach, X[batch], y[batch]))
         times.append(teach + timed(partial(learner.query, rest, n_instances=10)))
     return np.median(times)
 
 
-def task_of(y, labels, pool):
-    items, rest = np.arange(labels), np.arange(labels, min(labels + pool, len(y)))
-    none, ones = replay.NONE, np.ones(len(rest), int)
-    return RoundInput(np.unique(y), items, y[items], items < 0, rest, ones, none, none, 40, 0)
+@contextmanager
+def with_labels(frame, y, labels):
+    """A session that has imported the labels of its first rows."""
+    known = frame.assign(label=np.where(np.arange(len(y)) < labels, y.astype(str), ""))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "s.qbc"
+        with Session.create(path, known, label_column="label", seed=0) as session:
+            yield session
 
 
-def scoring_times(data):
-    """Seconds to score the pool, pruned and not, summed over committees at three sizes."""
-    trainer, totals = CommitteeLearner(replay.MemoryPool(data.frame)), np.zeros(2)
+def scoring_times(frame, y):
+    """Seconds to score the unlabelled rows, pruned and not: the mean at three label counts."""
+    totals = np.zeros(2)
     for labels in (LABELS - 20, LABELS, LABELS + 20):
-        task = task_of(data.y, labels, ROWS)
-        views = trainer.features(task, task.pool)
-        for position, trainer.prune in enumerate([True, False]):
-            members = trainer.fit(task).qbc_members()
-            totals[position] += median_seconds(partial(members.mean, views), 3)
+        with with_labels(frame, y, labels) as session:
+            snapshot = session.view.snapshot()
+            learner = CommitteeLearner(snapshot.pool)
+            for position, learner.prune in enumerate([True, False]):
+                fit = learner.fit(snapshot.given)
+                members, views = (
+                    fit.committee.qbc_members(),
+                    fit.features.of(np.arange(labels, len(y))),
+                )
+                totals[position] += median_seconds(partial(members.mean, views), 3)
     return totals / 3
 
 
-def beside_peer(folder):
+def beside_peer(options):
     rows = []
-    for name in SETS:
-        frame, labels = load(folder, name, ROWS)
-        data = replay.split(folder, name, 0, ROWS)
+    for name in options.sets:
+        frame, labels = load(options.data, name, ROWS)
         first, ours = session_rounds(frame, labels)
-        peer, (pruned, whole) = peer_round(data), scoring_times(data)
+        peer, (pruned, whole) = peer_round(frame, labels), scoring_times(frame, labels)
         times = [f"{1000 * seconds:.0f} ms" for seconds in (ours, peer, first, pruned, whole)]
         rows.append([name, *times[:2], f"{peer / ours:.1f}×", *times[2:], f"{whole / pruned:.1f}×"])
     header = [
@@ -92,31 +100,32 @@ def beside_peer(folder):
     print_table(header, rows)
 
 
-def as_labels_grow(folder):
-    sizes, rows = [20, 200, 2000, 20_000], []
-    adult, banking = (
-        replay.split(folder, "adult", 0, None),
-        replay.split(folder, "banking77", 0, None),
-    )
-    many = np.unique(
-        adult.frame.iloc[:, 0] * 3 + adult.y + adult.frame.index % 2, return_inverse=True
-    )
+def round_at(frame, y, labels):
+    with with_labels(frame, y, 12_000 if labels > len(y) else labels) as session:
+        session.retrain()  # the first round learns how to make the features
+        return timed(session.retrain)
+
+
+def as_labels_grow(options):
+    adult, income = load(options.data, "adult")
+    mixed = adult.iloc[:, 0] * 3 + np.unique(income, return_inverse=True)[1] + adult.index % 2
     cases = {
-        "adult": (adult.frame, adult.y),
-        "adult, 200 made-up classes": (adult.frame, many[1] % 200),
-        "banking77 (at most 12,000)": (banking.frame, banking.y),
+        "adult": (adult, income),
+        "adult, 200 made-up classes": (adult, np.unique(mixed, return_inverse=True)[1] % 200),
+        "banking77 (at most 12,000)": load(options.data, "banking77"),
     }
-    for name, (frame, y) in cases.items():
-        trainer = CommitteeLearner(replay.MemoryPool(frame))
-        trainer.features(task_of(y, 20, 5000), np.arange(2))
-        tasks = [task_of(y, min(size, 12_000 if size > len(y) else size), 5000) for size in sizes]
-        rows.append([name, *(f"{timed(partial(trainer.train, task)):.1f} s" for task in tasks)])
-    print_table(["labels", *(f"{size:,}" for size in sizes)], rows)
+    rows = [
+        [name, *(f"{round_at(frame, y, labels):.1f} s" for labels in options.labels)]
+        for name, (frame, y) in cases.items()
+    ]
+    print_table(["labels", *(f"{labels:,}" for labels in options.labels)], rows)
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", default=["peer", "growth"])
+    arguments.add_argument("--sets", nargs="+", default=SETS, help="beside the peer")
+    arguments.add_argument("--labels", type=int, nargs="+", default=[20, 200, 2000, 20_000])
     options = arguments.parse_args()
     for part in options.parts:
-        {"peer": beside_peer, "growth": as_labels_grow}[part](options.data)
+        {"peer": beside_peer, "growth": as_labels_grow}[part](options)

@@ -1,0 +1,70 @@
+"""An expert's set-up in modAL and in scikit-activeml, on the rows of a simulated session.
+
+Each peer yields, at every checkpoint, the pool's labelled rows and its held-out predictions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from modAL.uncertainty import margin_sampling
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.common import encode
+from qbc_plugin import ActiveLearner
+
+
+class SetUp(NamedTuple):
+    model: object
+    pool: object  # features
+    test: object
+
+
+def set_up(pool, test, seed):
+    """A forest for tables, and TF-IDF and regression for text. Takes the rows as frames."""
+    if list(pool) != ["text"]:
+        X = encode(pd.concat([pool, test]))
+        return SetUp(RandomForestClassifier(100, random_state=seed), X[: len(pool)], X[len(pool) :])
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    model = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
+    return SetUp(model, words.fit_transform(pool["text"]), words.transform(test["text"]))
+
+
+def modal(frame, case, checkpoints):
+    seed, y = case.settings.seed, case.truth
+    model, pool, test = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], seed)
+    learner = ActiveLearner(model, margin_sampling)
+    shuffled, labelled = np.random.default_rng(seed).permutation(len(y)), np.empty(0, int)
+    for count in checkpoints:
+        rest, wanted = shuffled[~np.isin(shuffled, labelled)], count - len(labelled)
+        picks = np.arange(wanted)  # at random, until there are two classes
+        if len(set(y[labelled])) > 1 and wanted < len(rest):
+            picks = learner.query(pool[rest], n_instances=wanted)[0]
+        labelled = np.concatenate([labelled, rest[picks]])
+        predicted = np.full(len(case.test_rows), y[labelled[0]])
+        if len(set(y[labelled])) > 1:
+            predicted = learner.fit(pool[labelled], y[labelled]).predict(test)
+        yield labelled, predicted
+
+
+def skactiveml(frame, case, checkpoints):
+    from skactiveml.classifier import SklearnClassifier
+    from skactiveml.pool import UncertaintySampling
+
+    seed, y = case.settings.seed, case.truth
+    model, pool, test = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], seed)
+    if not isinstance(pool, np.ndarray):  # it takes dense rows only
+        pool, test = (X.astype(np.float32).toarray() for X in (pool, test))
+    learner = SklearnClassifier(model, classes=np.arange(len(case.classes)), random_state=seed)
+    strategy = UncertaintySampling("margin_sampling", random_state=seed)
+    known, labelled = np.full(len(y), np.nan), []
+    for count in checkpoints:
+        picks = np.random.default_rng(seed).permutation(len(y))[:count]
+        if len(labelled):
+            wanted = count - len(labelled)
+            picks = strategy.query(pool, known, learner, fit_clf=False, batch_size=wanted)
+        known[picks] = y[picks]
+        labelled = np.flatnonzero(~np.isnan(known))
+        yield labelled, learner.fit(pool, known).predict(test)
