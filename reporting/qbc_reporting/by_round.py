@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.error_terms import decompose
-from qbc_reporting.analysis.reading import Voted, saved_votes
-from qbc_reporting.analysis.scope import Scope
+from qbc_reporting.analysis.round_sample import RoundSample
+from qbc_reporting.analysis.session_data import RoundWithVotes, saved_votes
 from qbc_reporting.findings import Decompositions
 from qbc_storage.records import Draw
 
@@ -31,12 +31,14 @@ def bias_variance_by_round(session: SessionView) -> list[RoundTerms]:
     return found
 
 
-def decompose_rounds(voted: Sequence[Voted], audit: Sequence[Draw]) -> list[Decompositions]:
+def decompose_rounds(
+    voted: Sequence[RoundWithVotes], audit: Sequence[Draw]
+) -> list[Decompositions]:
     """One for each number of labels. Corrected and plain figures never share a curve."""
     by_labels = {}
     for record, votes in voted:
-        scope = Scope.of(record, votes, audit)
-        if scope and (found := decompose(scope, record.labels)):
+        sample = RoundSample.of(record, votes, audit)
+        if sample and (found := decompose(sample, record.labels)):
             by_labels[record.labels] = found
     every = [by_labels[labels] for labels in sorted(by_labels)]
     return [found for found in every if found.measured_on == "unlabelled"] or every

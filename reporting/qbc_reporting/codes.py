@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qbc_plugin.arrays import NO_CLASS, Ints
 from qbc_plugin.errors import QbcError
-from qbc_reporting.terms import MISSING, Codes
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 _SMALL_RANGE = 256
 
 
-def encode(votes: Any, y: Any) -> tuple[Codes, Codes, list[Any]]:
+def encode(votes: Any, y: Any) -> tuple[Ints, Ints, list[Any]]:
     """Votes (n_samples, n_members), answers (n_samples, n_answers), and the classes."""
     cast, given = _grid(votes), _grid(y)
     if cast.ndim != 2 or not cast.size:
@@ -35,9 +35,9 @@ def encode(votes: Any, y: Any) -> tuple[Codes, Codes, list[Any]]:
     classes = _in_order(list(dict.fromkeys([*answered, *voted])))
     places = {label: place for place, label in enumerate(classes)}
 
-    def shared(codes: Codes, labels: list[Any]) -> Codes:
-        # MISSING is -1, so it reads the extra entry at the end.
-        return np.array([*(places[label] for label in labels), MISSING], np.int32)[codes]
+    def shared(codes: Ints, labels: list[Any]) -> Ints:
+        # NO_CLASS is -1, so it reads the extra entry at the end.
+        return np.array([*(places[label] for label in labels), NO_CLASS], np.int32)[codes]
 
     return shared(vote_codes, voted), shared(answer_codes, answered), classes
 
@@ -64,7 +64,7 @@ def _small_integers(values: NDArray[Any]) -> bool:
     return bool(values.dtype.kind in "iu" and values.min() >= 0 and values.max() < _SMALL_RANGE)
 
 
-def _factorize(values: NDArray[Any]) -> tuple[Codes, list[Any]]:
+def _factorize(values: NDArray[Any]) -> tuple[Ints, list[Any]]:
     try:
         codes, labels = pd.factorize(values.ravel())
     except TypeError as error:

@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats, normalised_weights
+from qbc_plugin.measures import normalised_weights
 from qbc_reporting.codes import encode
-from qbc_reporting.terms import (
-    DEFINITIONS,
-    MISSING,
-    TERMS,
-    Codes,
-    Summary,
-    Ties,
-    answer_shares,
-    summarise,
-)
+from qbc_reporting.terms import DEFINITIONS, TERMS, Ties, VoteShares, answer_shares, summarise
 
 FOLDED_NOISE = "With one answer per item, noise cannot be measured and is folded into bias."
 
@@ -68,9 +60,16 @@ def bias_variance(
         raise QbcError(f'by must be "item", "class" or None, not {by!r}.')
     if ties not in ("first", "share"):
         raise QbcError(f'ties must be "first" or "share", not {ties!r}.')
-    if X is not None or train is not None:
-        votes, own_weights = _ask(votes, X, train, resamples, random_state, n_jobs)
-        member_weights = own_weights if member_weights is None else member_weights
+    if X is not None:
+        from qbc_reporting.voting import committee_votes, resampled_votes  # loads scikit-learn
+
+        if train is None:
+            votes, own_weights = committee_votes(votes, X)
+            member_weights = own_weights if member_weights is None else member_weights
+        else:
+            votes = resampled_votes(votes, train, X, resamples, random_state, n_jobs)
+    elif train is not None:
+        raise QbcError("With train=, give the held-out rows that y belongs to as X=.")
     cast, answers, classes = encode(votes, y)
     members = normalised_weights(member_weights, cast.shape[1])
     summary = summarise(cast, answers, members if np.ptp(members) else None, ties)
@@ -83,24 +82,12 @@ def bias_variance(
         table = _by_class(values, weights, answers, classes)
     else:
         table = _table(_mean(values, weights)[..., None], pd.RangeIndex(1)).droplevel(1)
-    if (answers != MISSING).sum(axis=1).max() < 2:
+    if (answers != NO_CLASS).sum(axis=1).max() < 2:
         table.attrs["note"] = FOLDED_NOISE
     return table
 
 
-def _ask(
-    model: Any, X: Any, train: Any, resamples: int, random_state: Any, n_jobs: int | None
-) -> tuple[Any, Floats | None]:
-    from qbc_reporting.voting import committee_votes, resampled_votes  # loads scikit-learn
-
-    if X is None:
-        raise QbcError("With train=, give the held-out rows that y belongs to as X=.")
-    if train is None:
-        return committee_votes(model, X)
-    return resampled_votes(model, train, X, resamples, random_state, n_jobs), None
-
-
-def _usable(summary: Summary) -> Floats:
+def _usable(summary: VoteShares) -> Floats:
     usable = np.isfinite(summary.pq)
     if not usable.all():
         left_out = f"{(~usable).sum():,} of {len(usable):,}"
@@ -108,7 +95,7 @@ def _usable(summary: Summary) -> Floats:
     return usable.astype(float)
 
 
-def _values(summary: Summary, split_variance: bool) -> Floats:
+def _values(summary: VoteShares, split_variance: bool) -> Floats:
     """Shape (definitions, columns, n_samples)."""
     values = summary.terms()
     if not split_variance:
@@ -126,7 +113,7 @@ def _mean(values: Floats, weights: Floats) -> Floats:
     return np.asarray(values @ weights / weights.sum())
 
 
-def _by_class(values: Floats, weights: Floats, answers: Codes, classes: list[Any]) -> pd.DataFrame:
+def _by_class(values: Floats, weights: Floats, answers: Ints, classes: list[Any]) -> pd.DataFrame:
     """An item counts for its likeliest label, and equally for tied ones."""
     best = np.nan_to_num(answer_shares(answers)[2])
     present = np.unique(answers[best > 0])

@@ -3,28 +3,26 @@
 Shares run from 0 to 1, intervals are 95% ones, and None is what cannot be told.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_labeling.goals.base import Status
 
 # The unlabelled rows, through the audit items; or the labelled items, as they come.
 Basis = Literal["unlabelled", "labelled"]
 Limit = Literal["variance", "bias", "noise", "little"]
-Slips = Literal["likely", "possible"]
+LabelNoise = Literal["likely", "possible"]
 Action = Literal["label", "audit", "fix_labels", "better_features", "export"]
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     noise: Estimate | None  # None with one answer per item
     bias: Estimate
     variance: Estimate
     error: Estimate
 
 
-@dataclass(frozen=True)
-class Decompositions:
+class Decompositions(NamedTuple):
     """The members' error, from one round's held-out votes."""
 
     labels: int
@@ -35,8 +33,7 @@ class Decompositions:
     uncorrected: dict[str, float]  # the general terms, as plain means over the labelled items
 
 
-@dataclass(frozen=True)
-class Ambiguity:
+class Ambiguity(NamedTuple):
     """E = Ē − Ā under 0-1 loss."""
 
     error: Estimate
@@ -46,8 +43,7 @@ class Ambiguity:
     bad_diversity: Estimate
 
 
-@dataclass(frozen=True)
-class Resampling:
+class Resampling(NamedTuple):
     """The whole committee, refitted on resampled labels. Variances are Kohavi and Wolpert's."""
 
     refits: int
@@ -55,23 +51,20 @@ class Resampling:
     variance: Estimate
 
 
-@dataclass(frozen=True)
-class MemberFigures:
+class MemberFigures(NamedTuple):
     name: str
     weight: float  # 0 when pruned
     error: Estimate | None
 
 
-@dataclass(frozen=True)
-class Pruning:
+class Pruning(NamedTuple):
     members: list[MemberFigures]
     kept: int
     cost: Estimate | None  # the error of the kept members' vote less that of all members' vote
     changed: Estimate | None  # the share of unlabelled rows on which those two votes differ
 
 
-@dataclass(frozen=True)
-class ClassFigures:
+class ClassFigures(NamedTuple):
     name: str
     labelled: int
     precision: Estimate | None
@@ -79,22 +72,19 @@ class ClassFigures:
     total: Estimate | None  # rows in the whole file
 
 
-@dataclass(frozen=True)
-class Confusion:
+class Confusion(NamedTuple):
     label: str
     predicted: str
     rows: float
 
 
-@dataclass(frozen=True)
-class Threshold:
+class Threshold(NamedTuple):
     confidence: float
     coverage: float
     accuracy: Estimate | None
 
 
-@dataclass(frozen=True)
-class Doubt:
+class DoubtfulLabel(NamedTuple):
     row: int
     label: str
     predicted: str
@@ -102,34 +92,30 @@ class Doubt:
     text: str
 
 
-@dataclass(frozen=True)
-class Doubts:
+class DoubtfulLabels(NamedTuple):
     """Labels that the held-out vote goes against, and that nobody has looked at again."""
 
     disputed: int
     sure: int  # labels whose vote is surer than that on a typical row
     sure_disputed: int
-    worst: list[Doubt]
+    worst: list[DoubtfulLabel]
 
 
-@dataclass(frozen=True)
-class Work:
+class AnswerCounts(NamedTuple):
     labels: int
     skips: int
     median_seconds: float | None
 
 
-@dataclass(frozen=True)
-class Pace:
+class Pace(NamedTuple):
     imported: int
     undone: int
     minutes: float
-    all: Work
-    by_reason: dict[str, Work]
+    all: AnswerCounts
+    by_reason: dict[str, AnswerCounts]
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(NamedTuple):
     """Of the items that have several answers."""
 
     items: int
@@ -139,38 +125,33 @@ class Agreement:
     noise: Estimate
 
 
-@dataclass(frozen=True)
-class AnnotatorGroup:
+class AnnotatorGroup(NamedTuple):
     labels: int
     shared: int
     agrees_with_others: float | None
     agrees_with_committee: float | None
 
 
-@dataclass(frozen=True)
-class Annotator:
+class Annotator(NamedTuple):
     name: str
-    work: Work
+    work: AnswerCounts
     audit: AnnotatorGroup
     queried: AnnotatorGroup
 
 
-@dataclass(frozen=True)
-class Team:
+class Team(NamedTuple):
     conflicts: int
     audit: Agreement | None
     queried: Agreement | None
     annotators: list[Annotator]
 
 
-@dataclass(frozen=True)
-class Point:
+class CurvePoint(NamedTuple):
     labels: int
     accuracy: Estimate
 
 
-@dataclass(frozen=True)
-class Trial:
+class ExperimentResult(NamedTuple):
     """One setting of an experiment: so many features per member, and so many members."""
 
     features: int
@@ -179,8 +160,7 @@ class Trial:
     definitions: dict[str, Terms]
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(NamedTuple):
     """The counts, and the figures that `qbc status` gives too."""
 
     name: str
@@ -199,8 +179,7 @@ class Overview:
     advice: Advice
 
 
-@dataclass(frozen=True)
-class Figures:
+class RoundFigures(NamedTuple):
     """What rests on the latest round's held-out votes."""
 
     measured_on: Basis
@@ -213,25 +192,26 @@ class Figures:
     pruning: Pruning
     confusion: list[Confusion]
     thresholds: list[Threshold]
-    doubts: Doubts
+    doubts: DoubtfulLabels
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     limit: Limit | None
     more_labels_help: bool | None
     action: Action
-    slips: Slips | None  # what the held-out votes say of wrong labels
+    slips: LabelNoise | None  # what the held-out votes say of wrong labels
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
+    status: Status  # for the goal's part of the report; not in the JSON
     overview: Overview
     diagnosis: Diagnosis
-    learning_curve: list[Point]
-    latest: Figures | None
+    learning_curve: list[CurvePoint]
+    latest: RoundFigures | None
     by_round: list[Decompositions]
     classes: list[ClassFigures]
     pace: Pace
     team: Team | None
-    experiments: dict[str, list[Trial]]  # those asked for; empty lists with too few labels
+    experiments: dict[
+        str, list[ExperimentResult]
+    ]  # those asked for; empty lists with too few labels

@@ -1,24 +1,21 @@
 """A report on one or more saved sessions."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from rich.console import Console, ConsoleOptions, RenderResult
 
 from qbc_labeling import Session
 from qbc_plugin.errors import QbcError
-from qbc_reporting.analysis.whole import analyse
+from qbc_reporting.analyse import analyse
 from qbc_reporting.content.chapters import chapters
+from qbc_reporting.content.goals import GOALS
 from qbc_reporting.content.summary import summary, unknowns
 from qbc_reporting.findings import Findings
 from qbc_reporting.terminal import WIDEST, render_terminal
 from qbc_storage.location import Location, Where
-
-if TYPE_CHECKING:
-    from rich.console import Console, ConsoleOptions, RenderResult
 
 EXPERIMENTS = ("features", "members")
 JSON_FORMAT = 1
@@ -32,11 +29,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What ``qbc report --json`` prints."""
-        sessions = [
-            {"summary": summary(found), "unknown": unknowns(found), **_plain(found)}
-            for found in self._sessions
-        ]
-        return {"format": JSON_FORMAT, "sessions": sessions}
+        return {"format": JSON_FORMAT, "sessions": [*map(_session_json, self._sessions)]}
 
     def to_html(self) -> str:
         """One page that needs no other file, and runs no script."""
@@ -45,8 +38,6 @@ class Report:
         return render_page(chapters(self._sessions))
 
     def to_text(self, width: int = 80) -> str:
-        from rich.console import Console
-
         text = io.StringIO()
         Console(file=text, width=width, color_system=None, force_jupyter=False).print(self)
         return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
@@ -75,7 +66,7 @@ def build_report(
     wanted = [experiments] if isinstance(experiments, str) else list(experiments)
     if unknown := [name for name in wanted if name not in EXPERIMENTS]:
         raise QbcError(f"There is no experiment {unknown[0]!r}; use 'features' or 'members'.")
-    if not (places := [*_places(sessions)]):
+    if not (places := [*_locations(sessions)]):
         raise QbcError("A report needs a session; name at least one.")
     for place in places[1:]:  # a mistyped name should not wait for the others' analysis
         Session.open(place, read_only=True).close()
@@ -87,23 +78,27 @@ def build_report(
     return Report(found)
 
 
-def _places(sessions: Iterable[object], nested: bool = False) -> Iterator[Where]:
+def _locations(sessions: Iterable[object], nested: bool = False) -> Iterator[Where]:
     for each in sessions:
         if isinstance(each, Session):
             yield each.view.location
         elif isinstance(each, str | os.PathLike | Location):
             yield each
         elif isinstance(each, Sequence | Iterator) and not nested:
-            yield from _places(each, nested=True)
+            yield from _locations(each, nested=True)
         else:
             kind = type(each).__name__
             raise QbcError(f"A report needs a path, a URL or a Session, not this {kind}.")
 
 
+def _session_json(findings: Findings) -> Any:
+    found = {"summary": summary(findings), "unknown": [*unknowns(findings)], **findings._asdict()}
+    goal = GOALS[found.pop("status").goal.kind]
+    return _plain(found | goal.to_json(findings))
+
+
 def _plain(value: Any) -> Any:
     """Dicts, lists and Python's own numbers."""
-    if is_dataclass(value):
-        return _plain(vars(value))
     if hasattr(value, "_asdict"):
         return _plain(value._asdict())
     if isinstance(value, dict):

@@ -4,16 +4,15 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
-from qbc_plugin.measures import Floats
-from qbc_reporting.terms import Codes
+from qbc_plugin.arrays import Floats, Ints
 
 MEMBERS = 100
 MEMBER_COUNTS = range(10, MEMBERS + 1, 10)
 
 
 def subspace_votes(
-    train: Floats, labels: Codes, test: Floats, features: int, rng: np.random.Generator
-) -> Codes:
+    train: Floats, labels: Ints, test: Floats, features: int, rng: np.random.Generator
+) -> Ints:
     """The votes on ``test`` of trees that see ``features`` columns each: (len(test), MEMBERS)."""
     train, test = np.asarray(train, np.float32), np.asarray(test, np.float32)
     votes = np.empty((len(test), MEMBERS), np.int64)

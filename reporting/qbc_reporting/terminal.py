@@ -30,9 +30,9 @@ def _chapter(chapter: Chapter, width: int) -> Iterator[RenderableType]:
     yield _text(chapter.subtitle, "dim")
     yield ""
     yield from _blocks(chapter.opening, width)
-    for section in chapter.sections:
-        yield Rule(_text(section.title, "bold"), align="left", style="dim")
-        yield from _blocks(section.blocks, width)
+    for title, blocks in chapter.sections.items():
+        yield Rule(_text(title, "bold"), align="left", style="dim")
+        yield from _blocks(blocks, width)
 
 
 def _blocks(blocks: Sequence[Block], width: int) -> Iterator[RenderableType]:

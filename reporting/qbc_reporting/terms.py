@@ -9,12 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qbc_plugin.measures import Floats
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 
-Codes = NDArray[np.integer[Any]]  # class positions
 Ties = Literal["first", "share"]
 
-MISSING = -1
 DEFINITIONS = (
     "general", "kong_dietterich", "tibshirani", "kohavi_wolpert", "breiman_1", "breiman_2",
     "domingos",
@@ -25,7 +23,7 @@ _CELLS_AT_ONCE = 200_000  # small enough to stay in the processor's cache
 _TIED_WITHIN = 1e-12  # the same weights, added in another order, must still tie
 
 
-class Summary(NamedTuple):
+class VoteShares(NamedTuple):
     """All that the definitions need to know of P and Q. NaN without a vote or without a label."""
 
     p_best: Floats  # P(y*)
@@ -64,31 +62,31 @@ class Summary(NamedTuple):
 
 
 def summarise(
-    votes: Codes, answers: Codes, weights: Floats | None = None, ties: Ties = "share"
-) -> Summary:
+    votes: Ints, answers: Ints, weights: Floats | None = None, ties: Ties = "share"
+) -> VoteShares:
     """From votes (n_samples, n_members) and answers (n_samples, n_answers), either with gaps."""
     classes = 1 + int(max(votes.max(initial=0), answers.max(initial=0)))
     step = max(1, _CELLS_AT_ONCE // max(classes, votes.shape[1], answers.shape[1] ** 2))
-    values = np.empty((len(Summary._fields), len(votes)))
+    values = np.empty((len(VoteShares._fields), len(votes)))
     with np.errstate(invalid="ignore", divide="ignore"):
         for start in range(0, len(votes), step):
             part = slice(start, start + step)
             values[:, part] = _summary(tally(votes[part], classes, weights), answers[part], ties)
     values[:, np.isnan(values).any(axis=0)] = np.nan
-    return Summary(*values)
+    return VoteShares(*values)
 
 
-def tally(votes: Codes, classes: int, weights: Floats | None = None) -> NDArray[Any]:
+def tally(votes: Ints, classes: int, weights: Floats | None = None) -> NDArray[Any]:
     """Each class's votes, shape (n_samples, classes)."""
     count, width = len(votes), classes + 1  # the first column collects the missing votes
-    cells = votes.astype(np.intp, copy=False) + (np.arange(count) * width - MISSING)[:, None]
+    cells = votes.astype(np.intp, copy=False) + (np.arange(count) * width - NO_CLASS)[:, None]
     each = None if weights is None else np.tile(weights, count)
     return np.bincount(cells.ravel(), each, count * width).reshape(count, width)[:, 1:]
 
 
-def answer_shares(answers: Codes) -> tuple[Floats, Floats, Floats]:
+def answer_shares(answers: Ints) -> tuple[Floats, Floats, Floats]:
     """For each answer: its share of its item's answers, P of its class, and its share in y*."""
-    given = answers != MISSING
+    given = answers != NO_CLASS
     with np.errstate(invalid="ignore"):
         share = given / given.sum(axis=1, keepdims=True)
         p = np.einsum("nij,nj->ni", answers[:, :, None] == answers[:, None, :], share)
@@ -96,7 +94,7 @@ def answer_shares(answers: Codes) -> tuple[Floats, Floats, Floats]:
         return share, p, best / best.sum(axis=1, keepdims=True)
 
 
-def _summary(counts: NDArray[Any], answers: Codes, ties: Ties) -> Summary:
+def _summary(counts: NDArray[Any], answers: Ints, ties: Ties) -> VoteShares:
     # P is 0 but for the answers, so sums over the classes become sums over those few.
     share, p, best = answer_shares(answers)
     total, first = np.einsum("nk->n", counts)[:, None], counts.argmax(axis=1)[:, None]
@@ -107,7 +105,7 @@ def _summary(counts: NDArray[Any], answers: Codes, ties: Ties) -> Summary:
     else:
         main = np.take_along_axis(top, answers, axis=1) / top.sum(axis=1, keepdims=True)
     q = np.take_along_axis(counts, answers, axis=1) / total
-    return Summary(
+    return VoteShares(
         p_best=p.max(axis=1),
         p_main=(share * main).sum(axis=1),
         q_best=(best * q).sum(axis=1),

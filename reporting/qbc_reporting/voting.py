@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from qbc_plugin import members_of
+from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
 from qbc_plugin.rows import count_rows, sliceable, take_rows
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,14 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_labeling.goals import GOALS as SESSION_GOALS
+from qbc_labeling.goals.base import Progress
 from qbc_reporting import Report
 from qbc_reporting.analysis.diagnosis import diagnose
+from qbc_reporting.content.formatting import change_in_error
+from qbc_reporting.content.goals import GOALS, accuracy
 from qbc_reporting.content.summary import summary
-from qbc_reporting.content.words import change_in_error
-from qbc_reporting.findings import Doubt, Doubts, Threshold
+from qbc_reporting.findings import DoubtfulLabel, DoubtfulLabels, Threshold
 from tests.reporting.helpers import clouds, findings
 
 
@@ -24,10 +28,10 @@ def base(report):
 
 def altered(base, overview=None, classes=4, **figures):
     """The findings with other figures, and diagnosed again."""
-    overview = replace(base.overview, **{"advice": Advice("go_on", "Go on."), **(overview or {})})
-    latest = replace(base.latest, **{"accuracy": Estimate(0.77, 0.65, 0.87), **figures})
-    diagnosis = diagnose(overview, latest, None, classes)
-    return replace(base, overview=overview, latest=latest, diagnosis=diagnosis)
+    overview = base.overview._replace(**{"advice": Advice("go_on", "Go on."), **(overview or {})})
+    latest = base.latest._replace(**{"accuracy": Estimate(0.77, 0.65, 0.87), **figures})
+    diagnosis = diagnose(overview, latest, None, classes, accuracy.more_labels_help(overview))
+    return base._replace(overview=overview, latest=latest, diagnosis=diagnosis)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +48,8 @@ def altered(base, overview=None, classes=4, **figures):
 def test_labels_are_blamed_only_on_strong_evidence_and_overlap_is_named(
     base, pairs, classes, slips
 ):
-    worst = [Doubt(row, *pair, 0.9, "") for row, pair in enumerate(pairs)]
-    found = altered(base, classes=classes, doubts=Doubts(40, 34, len(pairs), worst))
+    worst = [DoubtfulLabel(row, *pair, 0.9, "") for row, pair in enumerate(pairs)]
+    found = altered(base, classes=classes, doubts=DoubtfulLabels(40, 34, len(pairs), worst))
     assert found.diagnosis.slips == slips
     assert (found.diagnosis.action == "fix_labels") == (slips == "likely")
     assert ("that overlap" in " ".join(summary(found))) == bool(slips)
@@ -61,7 +65,9 @@ def test_labels_are_blamed_only_on_strong_evidence_and_overlap_is_named(
     ],
 )
 def test_a_labelled_file_is_judged_by_its_last_doubling(base, gain, verdict):
-    found = altered(base, {"unlabelled": 0}, last_doubling=gain, doubts=Doubts(0, 50, 0, []))
+    found = altered(
+        base, {"unlabelled": 0}, last_doubling=gain, doubts=DoubtfulLabels(0, 50, 0, [])
+    )
     said = found.diagnosis
     assert (said.limit, said.more_labels_help, said.action) == verdict
     assert ("can't tell whether" in summary(found)[1]) == (said.limit is None)
@@ -91,7 +97,7 @@ def test_random_labels_do_not_seem_to_gain_from_doubling(tmp_path):
 
 
 def test_the_opening_says_which_variance_it_means(base):
-    resampling = replace(base.latest.resampling, variance=Estimate(0.1, 0.08, 0.12))
+    resampling = base.latest.resampling._replace(variance=Estimate(0.1, 0.08, 0.12))
     text = summary(altered(base, resampling=resampling))[1]
     assert text.startswith("The whole committee's variance limits it")
     assert "up to 20% of its predictions. That is a variance of 10 points, beside 23" in text
@@ -121,10 +127,8 @@ def test_an_interval_is_not_repeated_down_the_confidence_table(base):
 
 
 def test_the_votes_error_has_the_interval_of_the_accuracy(found):
-    accuracy, error = found["latest"]["accuracy"], found["latest"]["ambiguity"]["error"]
-    assert error["high"] - error["estimate"] == pytest.approx(
-        accuracy["estimate"] - accuracy["low"]
-    )
+    figure, error = found["latest"]["accuracy"], found["latest"]["ambiguity"]["error"]
+    assert error["high"] - error["estimate"] == pytest.approx(figure["estimate"] - figure["low"])
     assert found["latest"]["decompositions"]["definitions"]["domingos"]["bias"] == error
 
 
@@ -141,3 +145,23 @@ def test_a_hint_names_the_session_and_starts_a_line(base):
     found = altered(base, {"location": "my <rows>.qbc", "accuracy": Estimate(0.8, 0.6, 0.9)})
     assert "\n`qbc label 'my <rows>.qbc' --audit 50`.\n" in Report([found]).to_text(60)
     assert "<code>qbc label &#39;my &lt;rows&gt;.qbc&#39; --audit" in Report([found]).to_html()
+
+
+def test_every_goal_has_its_part_of_the_report():
+    assert GOALS.keys() == SESSION_GOALS.keys()
+
+
+def test_a_goal_gives_the_headline_the_advice_and_its_own_json(base, monkeypatch):
+    goal = SimpleNamespace(
+        headline=lambda found: ["Nearly", "there."],
+        advice=lambda found: ["Find three more."],
+        to_json=lambda found: {"goal": {"reached": found.status.goal.reached}},
+    )
+    monkeypatch.setitem(GOALS, "other", goal)
+    other = base._replace(status=replace(base.status, goal=Progress("other", False)))
+    usual, found = Report([base, other]).to_dict()["sessions"]
+    assert (found["summary"][0], found["summary"][-1]) == ("Nearly there.", "Find three more.")
+    assert found["goal"] == {"reached": False}
+    assert found.keys() - usual.keys() == {"goal"}
+    assert "The committee is right on" in usual["summary"][0]
+    assert "The committee is right on" not in Report([other]).to_text()

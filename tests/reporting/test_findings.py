@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
 from qbc_labeling import Session, simulate
+from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_labeling.ledger.round_votes import load_votes
 from qbc_labeling.own_learner import learner_session
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
-from qbc_reporting.analysis.scope import plain_mean
 from qbc_reporting.by_round import bias_variance_by_round
 from tests.reporting.helpers import CLASSES, clouds, estimates, findings, work
 

@@ -3,7 +3,6 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import fields, is_dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -106,8 +105,10 @@ def test_an_items_text_is_escaped_and_many_classes_get_a_list(tmp_path):
 
 def test_the_guide_names_every_key_of_the_json():
     guide = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
-    shapes = filter(is_dataclass, vars(findings).values())
-    keys = {field.name for shape in shapes for field in fields(shape)}
+    own = [v for v in vars(findings).values() if getattr(v, "__module__", "") == findings.__name__]
+    shapes = [shape for shape in own if hasattr(shape, "_fields")]
+    keys = {name for shape in shapes for name in shape._fields} - {"status"}
+    assert "last_doubling" in keys
     assert keys <= set(re.findall(r"`(\w+)`", guide.partition("## The JSON")[2]))
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_reporting import build_report
-from qbc_reporting.analysis.agreement import krippendorff_alpha
+from qbc_reporting.analysis.people import krippendorff_alpha
 from qbc_storage.location import locate
 from tests.reporting.helpers import CLASSES, clouds, findings
 

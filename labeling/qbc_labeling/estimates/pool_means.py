@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_labeling.estimates.sample import AuditedSample
-from qbc_plugin.arrays import NO_CLASS, Floats
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 
 _BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are
 _FEWEST_IN_BAND = 4
@@ -38,19 +38,41 @@ def pool_mean(
 
     It is linear in the values, so parts that add up still do. None if no audit item has one.
     """
-    floor, span = bounds[0], bounds[1] - bounds[0]
-    scaled = (np.asarray(values, dtype=float) - floor) / span
-    usable = ~np.isnan(scaled)
+    usable = ~np.isnan(values)
     if not (draws := sample.drawn[usable].sum()):
         return None
-    weights, scaled = pool_weights(sample, usable)[usable], scaled[usable]
+    weights = pool_weights(sample, usable)[usable]
+    return _weighted_mean(np.asarray(values)[usable], weights, bounds, sample, _TRUST * draws)
+
+
+def plain_mean(
+    values: Floats, bounds: tuple[float, float] = (0, 1), weights: Floats | Ints | None = None
+) -> Estimate | None:
+    """The mean of a random sample, in which NaN is unknown. None if all of it is."""
+    known = ~np.isnan(values)
+    shares = np.ones(known.sum()) if weights is None else weights[known]
+    return _weighted_mean(values[known], shares / shares.sum(), bounds) if known.any() else None
+
+
+def _weighted_mean(
+    values: Floats,
+    weights: Floats,
+    bounds: tuple[float, float],
+    sample: AuditedSample | None = None,
+    most_draws: float = np.inf,
+) -> Estimate:
+    """With Wilson's interval, narrowed to the values' own spread and widened for a ``sample``."""
+    floor, span = bounds[0], bounds[1] - bounds[0]
+    scaled = (values - floor) / span
     mean = float(np.clip(weights @ scaled, 0, 1))
-    count = min(1 / (weights @ weights), _TRUST * draws)
+    count = min(1 / float(weights @ weights), most_draws)
     # Values between the bounds vary less than coin tosses. One unseen extreme keeps that modest.
     coin = mean * (1 - mean)
     spread = (count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
-    worth = (coin / spread if coin else 1) / (1 / count + finite_pool_variance(sample))
-    low, high = sample.widened(*wilson(mean, worth))
+    variance = 1 / count + (finite_pool_variance(sample) if sample else 0)
+    varies = coin > (0 if sample else 1e-9)
+    ends = wilson(mean, (coin / spread if varies else 1) / variance)
+    low, high = sample.widened(*ends) if sample else ends
     return Estimate(*(floor + span * value for value in (mean, low, high)))
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from qbc_labeling.estimates.intervals import Estimate, Z
 from qbc_labeling.estimates.pool_means import pool_weights
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
-from qbc_reporting.analysis.scope import Scope
+from qbc_reporting.analysis.round_sample import RoundSample
 
 _DRAWS = 2000
 _PRIOR_ERRORS, _PRIOR_PER_CLASS = 4, 3  # what the committee's doubts count for, in errors seen
-_WORTH = 0.5  # held-out errors are no independent draws from the pool's
+_HELD_OUT_WEIGHT = 0.5  # held-out errors are no independent draws from the pool's
 
 
 class PoolClasses(NamedTuple):
@@ -28,32 +28,33 @@ class PoolClasses(NamedTuple):
     rows: list[Estimate]
 
 
-def pool_classes(scope: Scope, classes: Ints, accuracy: Estimate, rows: int) -> PoolClasses:
+def pool_classes(sample: RoundSample, classes: Ints, accuracy: Estimate, rows: int) -> PoolClasses:
     """For ``rows`` unlabelled rows, of which the round scored all or a uniform sample."""
-    votes, rng = scope.votes, np.random.default_rng(0)
+    votes, rng = sample.votes, np.random.default_rng(0)
     ranking = positions(classes, votes.pool_ranking)
     known = ranking[:, 0] != NO_CLASS
     shares = np.bincount(ranking[known, 0], votes.pool_copies[known], len(classes))
     predicted = rows * shares / max(shares.sum(), 1)
     prior = _PRIOR_ERRORS + _PRIOR_PER_CLASS * len(classes)
-    seen = prior * _doubts(scope, ranking, len(classes)) + _errors_seen(scope, classes)
+    seen = prior * _expected_errors(sample, ranking, len(classes)) + _errors_seen(sample, classes)
     matrix = _matrix(seen, predicted, rows * (1 - accuracy.estimate))
-    hits, false, missed = matrix.diagonal(), *_off_diagonal(matrix)
+    hits = matrix.diagonal()
+    false, missed = matrix.sum(axis=0) - hits, matrix.sum(axis=1) - hits
 
     # Draw each class's false alarms and misses, as shares of a drawn number of errors.
-    scale = _WORTH * seen.sum() / max(false.sum(), 1e-9)
+    scale = _HELD_OUT_WEIGHT * seen.sum() / max(false.sum(), 1e-9)
     parts = scale * np.array([false, missed, np.maximum(false.sum() - false - missed, 0)])
     drawn = rng.gamma(parts + 1e-3, size=(_DRAWS, *parts.shape))
-    errors = rows * (1 - _around(accuracy, rng))[:, None, None]
+    errors = rows * (1 - _draws_around(accuracy, rng))[:, None, None]
     drawn = rng.poisson(errors * drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1e-300))
-    calls = np.broadcast_to(predicted, (_DRAWS, len(classes)))
+    drawn_predicted = np.broadcast_to(predicted, (_DRAWS, len(classes)))
     if votes.pool_copies.sum() < 0.9 * rows:
-        calls = rows * rng.binomial(len(ranking), calls / rows) / len(ranking)
-    drawn_hits = np.maximum(calls - drawn[:, 0], 0)
+        drawn_predicted = rows * rng.binomial(len(ranking), drawn_predicted / rows) / len(ranking)
+    drawn_hits = np.maximum(drawn_predicted - drawn[:, 0], 0)
     drawn_rows = np.minimum(drawn_hits + drawn[:, 1], rows)
     return PoolClasses(
         matrix,
-        _ratios(hits, predicted, drawn_hits, calls),
+        _ratios(hits, predicted, drawn_hits, drawn_predicted),
         _ratios(hits, hits + missed, drawn_hits, drawn_rows),
         [_estimate(*pair) for pair in zip(hits + missed, drawn_rows.T, strict=True)],
     )
@@ -74,9 +75,9 @@ def cross_table(labels: Ints, predicted: Ints, count: int, weights: Floats | Non
     return cells.reshape(count, count).astype(float)
 
 
-def _doubts(scope: Scope, ranking: Ints, count: int) -> Floats:
+def _expected_errors(sample: RoundSample, ranking: Ints, count: int) -> Floats:
     """Where the committee itself expects its errors, as shares."""
-    doubt = scope.votes.pool_copies * (1.001 - scope.votes.pool_confidence)
+    doubt = sample.votes.pool_copies * (1.001 - sample.votes.pool_confidence)
     top, table = ranking[:, 0], np.zeros((count, count))
     # The label is the r-th runner-up with a chance that falls as 1/r. Any may come after those.
     chances = 1 / np.arange(1, count)
@@ -88,12 +89,12 @@ def _doubts(scope: Scope, ranking: Ints, count: int) -> Floats:
     return np.asarray(table / max(table.sum(), 1e-300))
 
 
-def _errors_seen(scope: Scope, classes: Ints) -> Floats:
+def _errors_seen(sample: RoundSample, classes: Ints) -> Floats:
     """The held-out errors, scaled to the number of equally weighted ones that they are worth."""
-    assert scope.sample is not None
-    weights = pool_weights(scope.sample) * (scope.right(scope.votes.predicted) == 0)
+    assert sample.audited is not None
+    weights = pool_weights(sample.audited) * (sample.right(sample.votes.predicted) == 0)
     weights = weights * weights.sum() / max(weights @ weights, 1e-300)
-    labels, predicted = (positions(classes, ids) for ids in (scope.labels, scope.votes.predicted))
+    labels, predicted = (positions(classes, ids) for ids in (sample.labels, sample.votes.predicted))
     return cross_table(labels, predicted, len(classes), weights)
 
 
@@ -109,11 +110,7 @@ def _matrix(seen: Floats, predicted: Floats, errors: float) -> Floats:
     return np.asarray(seen / columns * false + np.diag(predicted - false))
 
 
-def _off_diagonal(matrix: Floats) -> tuple[Floats, Floats]:
-    return matrix.sum(axis=0) - matrix.diagonal(), matrix.sum(axis=1) - matrix.diagonal()
-
-
-def _around(figure: Estimate, rng: np.random.Generator) -> Floats:
+def _draws_around(figure: Estimate, rng: np.random.Generator) -> Floats:
     """Draws whose median and 95% range are the figure's."""
     z = rng.standard_normal(_DRAWS) / Z
     reach = np.where(z < 0, figure.estimate - figure.low, figure.high - figure.estimate)

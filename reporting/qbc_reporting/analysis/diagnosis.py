@@ -8,10 +8,10 @@ from qbc_reporting.findings import (
     Action,
     Agreement,
     Diagnosis,
-    Figures,
+    LabelNoise,
     Limit,
     Overview,
-    Slips,
+    RoundFigures,
     Team,
 )
 
@@ -19,30 +19,33 @@ _LITTLE_ERROR = 0.03
 _LITTLE_NOISE = 0.02
 _LITTLE_GAIN = 0.03  # of the last doubling; the next one gains less
 _FEWEST_SHARED = 10
-_FEWEST_SLIPS = 3
+_FEWEST_DISPUTES = 3
 _NO_VOTE_IS_SURE = 0.35  # from this error on
 _POSSIBLE, _LIKELY, _LIKELY_IN_ONE_PAIR = 0.05, 0.01, 0.001  # chances with clean labels
 _ONE_PAIR = 0.75  # of the sure disputes
 
 
 def diagnose(
-    overview: Overview, latest: Figures | None, team: Team | None, classes: int
+    overview: Overview,
+    latest: RoundFigures | None,
+    team: Team | None,
+    classes: int,
+    helps: bool | None,
 ) -> Diagnosis:
-    """While rows are left, whether more labels help is the advice that `qbc status` gives."""
-    helps = {"go_on": True, "stop": False}.get(overview.advice.state)
+    """``helps`` is the goal's word on whether more labels help, while rows are left."""
     if not overview.unlabelled:
         helps = _doubling_helped(latest) if latest else None
     # Two answers to the same random items show the noise better than any vote.
     measured = team is not None and _enough(team.audit)
-    slips = _slips(latest, classes) if latest and not measured else None
+    label_noise = _label_noise(latest, classes) if latest and not measured else None
     limit: Limit | None = None
     if latest:
-        noisy = slips == "likely" or noisy_answers(latest, team)
+        noisy = label_noise == "likely" or noisy_answers(latest, team)
         limit = "noise" if noisy else _limit(overview, latest, helps)
-    return Diagnosis(limit, helps, _action(overview, latest, limit, helps), slips)
+    return Diagnosis(limit, helps, _action(overview, latest, limit, helps), label_noise)
 
 
-def noisy_answers(latest: Figures, team: Team | None) -> Agreement | None:
+def noisy_answers(latest: RoundFigures, team: Team | None) -> Agreement | None:
     """The shared items on which annotators' noise is a third of the error or more.
 
     With too few shared audit items the queried ones serve. They are harder, so they are set
@@ -61,7 +64,7 @@ def _enough(shared: Agreement | None) -> bool:
     return shared is not None and shared.items >= _FEWEST_SHARED
 
 
-def _doubling_helped(latest: Figures) -> bool | None:
+def _doubling_helped(latest: RoundFigures) -> bool | None:
     if (gain := latest.last_doubling) is None:
         return None
     if gain.high < _LITTLE_GAIN:
@@ -69,7 +72,7 @@ def _doubling_helped(latest: Figures) -> bool | None:
     return True if gain.low > 0 and gain.estimate >= _LITTLE_GAIN else None
 
 
-def _limit(overview: Overview, latest: Figures, helps: bool | None) -> Limit | None:
+def _limit(overview: Overview, latest: RoundFigures, helps: bool | None) -> Limit | None:
     error = 1 - latest.accuracy.estimate
     if error <= _LITTLE_ERROR and (helps is False or not (helps or overview.unlabelled)):
         return "little"
@@ -84,14 +87,14 @@ def _limit(overview: Overview, latest: Figures, helps: bool | None) -> Limit | N
     return "variance" if latest.resampling.variance.estimate >= error / 3 else "bias"
 
 
-def _slips(latest: Figures, classes: int) -> Slips | None:
-    """Whether too many sure votes are disputed. Slips fall anywhere, and errors on hard items.
+def _label_noise(latest: RoundFigures, classes: int) -> LabelNoise | None:
+    """Whether too many sure votes are disputed. Wrong labels fall anywhere, errors on hard items.
 
     Two classes that overlap fool sure votes too, so disputes that keep to one pair need more.
     """
     found, error = latest.doubts, 1 - latest.accuracy.estimate
     chance = float(bdtrc(found.sure_disputed - 1, found.sure, max(error / 3, _LITTLE_NOISE / 2)))
-    if found.sure_disputed < _FEWEST_SLIPS or chance >= _POSSIBLE or error >= _NO_VOTE_IS_SURE:
+    if found.sure_disputed < _FEWEST_DISPUTES or chance >= _POSSIBLE or error >= _NO_VOTE_IS_SURE:
         return None
     pairs = Counter(frozenset((d.label, d.predicted)) for d in found.worst[: found.sure_disputed])
     one_pair = classes > 2 and max(pairs.values()) >= _ONE_PAIR * pairs.total()
@@ -99,7 +102,7 @@ def _slips(latest: Figures, classes: int) -> Slips | None:
 
 
 def _action(
-    overview: Overview, latest: Figures | None, limit: Limit | None, helps: bool | None
+    overview: Overview, latest: RoundFigures | None, limit: Limit | None, helps: bool | None
 ) -> Action:
     if limit == "noise":
         return "fix_labels"

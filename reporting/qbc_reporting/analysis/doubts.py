@@ -10,15 +10,15 @@ from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.settings import Settings
 from qbc_labeling.view import SessionView
 from qbc_plugin.arrays import NO_CLASS
-from qbc_reporting.findings import Doubt, Doubts
+from qbc_reporting.findings import DoubtfulLabel, DoubtfulLabels
 
 _LISTED = 20
 _TEXT_LENGTH = 120
 
 
-def doubts(view: SessionView, votes: Votes | None) -> Doubts:
+def doubts(view: SessionView, votes: Votes | None) -> DoubtfulLabels:
     if votes is None:
-        return Doubts(0, 0, 0, [])
+        return DoubtfulLabels(0, 0, 0, [])
     rows = view.doubted_rows(votes)
     originals = view.originals(rows)
     places = np.searchsorted(votes.items, [originals[row] for row in rows])
@@ -32,10 +32,10 @@ def doubts(view: SessionView, votes: Votes | None) -> Doubts:
     for row, place in zip(rows[:_LISTED], places, strict=False):
         label, predicted = classes.names([votes.labels[place], votes.predicted[place]])
         text = _excerpt(stored[row].cells, view.settings)
-        worst.append(Doubt(row, label, predicted, float(votes.confidence[place]), text))
+        worst.append(DoubtfulLabel(row, label, predicted, float(votes.confidence[place]), text))
     typical = np.median(votes.pool_confidence if len(votes.pool) else votes.confidence)
     sure = (votes.confidence >= typical) & judged
-    return Doubts(len(rows), int(sure.sum()), int(sure[places].sum()), worst)
+    return DoubtfulLabels(len(rows), int(sure.sum()), int(sure[places].sum()), worst)
 
 
 def _excerpt(cells: list[object], settings: Settings) -> str:

@@ -1,23 +1,22 @@
 """The decompositions of a round's error, with intervals."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_plugin.arrays import Floats
-from qbc_reporting.analysis.scope import (
+from qbc_reporting.analysis.intervals import (
     SIGNED,
-    Scope,
+    clipped,
     complement,
-    moved,
-    plain_mean,
-    spanning,
-    within,
+    shifted_to,
+    with_widest_interval,
 )
+from qbc_reporting.analysis.round_sample import RoundSample
 from qbc_reporting.findings import Ambiguity, Decompositions, Terms
-from qbc_reporting.terms import DEFINITIONS, Summary, summarise
+from qbc_reporting.terms import DEFINITIONS, VoteShares, summarise
 
 Mean = Callable[[Floats, tuple[float, float]], Estimate | None]
 
@@ -25,25 +24,25 @@ _SHARE = (0.0, 1.0)
 _SIGNED_VARIANCE = ("kong_dietterich", "tibshirani", "domingos")
 
 
-def decompose(scope: Scope, labels: int) -> Decompositions | None:
+def decompose(sample: RoundSample, labels: int) -> Decompositions | None:
     """None where the kept members have no held-out vote to measure."""
-    summary = summarise(scope.votes.votes, scope.labels[:, None], scope.weights)
-    definitions = estimate_terms(summary, scope.mean)
-    unbiased = scope.mean(summary.unbiased_variance)
-    biased = scope.mean(summary.biased_variance)
+    summary = summarise(sample.votes.votes, sample.labels[:, None], sample.weights)
+    definitions = estimate_terms(summary, sample.mean)
+    unbiased = sample.mean(summary.unbiased_variance)
+    biased = sample.mean(summary.biased_variance)
     if definitions is None or unbiased is None or biased is None:
         return None
     _, *plain = np.nanmean(summary.terms()[0], axis=1).tolist()
     uncorrected = dict(zip(("bias", "variance", "error"), plain, strict=True))
-    found = Decompositions(labels, scope.basis, definitions, unbiased, biased, uncorrected)
-    bias, dissent = scope.error(1 - summary.unbiased), _pool_dissent(scope)
-    if not (bias and dissent and scope.accuracy):
+    found = Decompositions(labels, sample.basis, definitions, unbiased, biased, uncorrected)
+    bias, dissent = sample.error(1 - summary.unbiased), _pool_dissent(sample)
+    if not (bias and dissent and sample.accuracy):
         return found
     # The vote's error is all but the committee's own, so it takes the accuracy's interval.
-    return _matched(found, moved(complement(scope.accuracy), bias.estimate), dissent)
+    return _aligned(found, shifted_to(complement(sample.accuracy), bias.estimate), dissent)
 
 
-def estimate_terms(summary: Summary, mean: Mean, noise: bool = False) -> dict[str, Terms] | None:
+def estimate_terms(summary: VoteShares, mean: Mean, noise: bool = False) -> dict[str, Terms] | None:
     """Every definition's terms. ``noise`` says that the items have several answers."""
     values = summary.terms()
     error = mean(values[0, 3], _SHARE)
@@ -66,17 +65,17 @@ def ambiguity(found: Decompositions) -> Ambiguity:
     )
 
 
-def _pool_dissent(scope: Scope) -> Estimate | None:
+def _pool_dissent(sample: RoundSample) -> Estimate | None:
     """The general variance needs no label, so it is read off the unlabelled rows themselves."""
-    votes = scope.votes
-    if scope.sample is None or not len(votes.sample):
+    votes = sample.votes
+    if sample.audited is None or not len(votes.sample):
         return None
     any_label = np.zeros((len(votes.sample), 1), int)
-    dissent = 1 - summarise(votes.sample_votes, any_label, scope.weights).q_main
+    dissent = 1 - summarise(votes.sample_votes, any_label, sample.weights).q_main
     return plain_mean(dissent, weights=votes.pool_copies[votes.sample])
 
 
-def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decompositions:
+def _aligned(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decompositions:
     """Move the terms to these better known general ones, so that the six still add up.
 
     Every variance is a part of the general one, so it is scaled and bounded by that.
@@ -88,15 +87,14 @@ def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decomp
     gaps = [found.definitions[name].variance.estimate - net for name in DEFINITIONS[1:]]
     limits = [bias.estimate / gap for gap in gaps if gap > 1e-9]
     ratio = min(ratio, *limits, (1 - bias.estimate) / max(net, 1e-9))
-    error = spanning(bias.estimate + ratio * net, general.error, bias)
+    error = with_widest_interval(bias.estimate + ratio * net, general.error, bias)
     definitions = {"general": Terms(None, bias, dissent, error)}
     for name in DEFINITIONS[1:]:
         terms = found.definitions[name]
         variance = _scaled(terms.variance, ratio, dissent)
-        rest = moved(bias, error.estimate - variance.estimate)
+        rest = shifted_to(bias, error.estimate - variance.estimate)
         definitions[name] = Terms(None, rest, variance, error)
-    return replace(
-        found,
+    return found._replace(
         definitions=definitions,
         unbiased_variance=_scaled(found.unbiased_variance, ratio, dissent),
         biased_variance=_scaled(found.biased_variance, ratio, dissent),
@@ -104,4 +102,4 @@ def _matched(found: Decompositions, bias: Estimate, dissent: Estimate) -> Decomp
 
 
 def _scaled(figure: Estimate, ratio: float, dissent: Estimate) -> Estimate:
-    return within(moved(figure, ratio * figure.estimate), dissent.high)
+    return clipped(shifted_to(figure, ratio * figure.estimate), dissent.high)

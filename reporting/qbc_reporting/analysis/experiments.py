@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from qbc_plugin.arrays import NO_CLASS, Floats, Ints
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints, shuffled_by_class
 from qbc_reporting.analysis.error_terms import estimate_terms
-from qbc_reporting.analysis.scope import Scope
-from qbc_reporting.findings import Trial
+from qbc_reporting.analysis.round_sample import RoundSample
+from qbc_reporting.findings import ExperimentResult
 from qbc_reporting.subspaces import MEMBER_COUNTS, MEMBERS, subspace_votes
 from qbc_reporting.terms import summarise
 
@@ -18,8 +18,8 @@ _MOST_FEATURES = 64  # trees on hundreds of text features take long, and show no
 
 
 def experiments(
-    scope: Scope, features: Floats, names: Collection[str], progress: Callable[[float], None]
-) -> dict[str, list[Trial]]:
+    sample: RoundSample, features: Floats, names: Collection[str], progress: Callable[[float], None]
+) -> dict[str, list[ExperimentResult]]:
     """``features`` has a row for each labelled item. ``names``: "features", "members" or both."""
     width = min(features.shape[1], _MOST_FEATURES)
     spread = np.unique(np.geomspace(1, width, _FEATURE_COUNTS).round().astype(int)).tolist()
@@ -32,17 +32,17 @@ def experiments(
     counts = sorted({count for pairs in wanted.values() for count, _ in pairs})
     votes = {}
     for count in counts:
-        votes[count] = _held_out_votes(features, scope.labels, count)
+        votes[count] = _held_out_votes(features, sample.labels, count)
         progress(len(votes) / len(counts))
     return {
-        name: [_trial(scope, votes[count][:, :members], count) for count, members in pairs]
+        name: [_result(sample, votes[count][:, :members], count) for count, members in pairs]
         for name, pairs in wanted.items()
     }
 
 
 def _held_out_votes(features: Floats, labels: Ints, count: int) -> Ints:
-    known = np.random.default_rng(0).permutation(np.flatnonzero(labels != NO_CLASS))
-    by_class = known[np.argsort(labels[known], kind="stable")]
+    known = np.flatnonzero(labels != NO_CLASS)
+    by_class = known[shuffled_by_class(labels[known], np.random.default_rng(0))]
     votes = np.full((len(labels), MEMBERS), NO_CLASS)
     for fold in range(_FOLDS):
         out = by_class[fold::_FOLDS]
@@ -52,7 +52,7 @@ def _held_out_votes(features: Floats, labels: Ints, count: int) -> Ints:
     return votes
 
 
-def _trial(scope: Scope, votes: Ints, features: int) -> Trial:
-    definitions = estimate_terms(summarise(votes, scope.labels[:, None]), scope.mean)
+def _result(sample: RoundSample, votes: Ints, features: int) -> ExperimentResult:
+    definitions = estimate_terms(summarise(votes, sample.labels[:, None]), sample.mean)
     assert definitions is not None
-    return Trial(features, votes.shape[1], scope.basis, definitions)
+    return ExperimentResult(features, votes.shape[1], sample.basis, definitions)

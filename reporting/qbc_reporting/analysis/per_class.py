@@ -8,95 +8,95 @@ import numpy as np
 from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_plugin.arrays import Floats
 from qbc_reporting.analysis.confusion import cross_table, pool_classes, positions
-from qbc_reporting.analysis.reading import Facts
-from qbc_reporting.analysis.scope import Scope, moved
+from qbc_reporting.analysis.intervals import shifted_to
+from qbc_reporting.analysis.round_sample import RoundSample
+from qbc_reporting.analysis.session_data import SessionData
 from qbc_reporting.findings import ClassFigures, Confusion, Threshold
 
 THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SMALLEST_STEP = 0.01  # in coverage
 
-Estimates = Sequence[Estimate | None]
+_ByClass = Sequence[Estimate | None]
 
 
-def class_results(facts: Facts, scope: Scope | None) -> tuple[list[ClassFigures], list[Confusion]]:
-    ids, names, overview = (
-        np.array([*facts.classes], int),
-        [*facts.classes.values()],
-        facts.overview,
-    )
-    unknown: Estimates = [None] * len(ids)
+def class_results(
+    data: SessionData, sample: RoundSample | None
+) -> tuple[list[ClassFigures], list[Confusion]]:
+    ids, names = np.array([*data.classes], int), [*data.classes.values()]
+    overview = data.overview
+    unknown: _ByClass = [None] * len(ids)
     matrix: Floats = np.zeros((0, 0))
     precision = recall = unknown
     rest = unknown if overview.unlabelled else [Estimate(0, 0, 0)] * len(ids)
-    if scope and scope.sample and overview.accuracy and overview.unlabelled:
+    if sample and sample.audited and overview.accuracy and overview.unlabelled:
         matrix, precision, recall, rest = pool_classes(
-            scope, ids, overview.accuracy, overview.unlabelled
+            sample, ids, overview.accuracy, overview.unlabelled
         )
-    elif scope:
-        labels, predicted = positions(ids, scope.labels), positions(ids, scope.votes.predicted)
+    elif sample:
+        labels, predicted = positions(ids, sample.labels), positions(ids, sample.votes.predicted)
         matrix = cross_table(labels, predicted, len(ids))
         precision, recall = (_shares(matrix.diagonal(), matrix.sum(axis)) for axis in (0, 1))
     figures = [
         ClassFigures(
             name,
-            facts.labelled[class_id],
+            data.labelled[class_id],
             precision[k],
             recall[k],
-            Estimate(*(facts.covered[class_id] + x for x in more)) if (more := rest[k]) else None,
+            Estimate(*(data.covered[class_id] + x for x in more)) if (more := rest[k]) else None,
         )
-        for k, (class_id, name) in enumerate(facts.classes.items())
+        for k, (class_id, name) in enumerate(data.classes.items())
     ]
     cells = np.argwhere(matrix >= 0.05).tolist()
     return figures, [Confusion(names[i], names[j], float(matrix[i, j])) for i, j in cells]
 
 
-def thresholds(scope: Scope, accuracy: Estimate) -> list[Threshold]:
+def thresholds(sample: RoundSample, accuracy: Estimate) -> list[Threshold]:
     """What accepting only the predictions of at least some confidence would give."""
     found = [Threshold(0.0, 1.0, accuracy)]
     for least in THRESHOLDS:
-        level = _on_pool(scope, least, found) if scope.sample else _on_labels(scope, least)
+        level = _on_pool(sample, least, found) if sample.audited else _on_labels(sample, least)
         if level and _SMALLEST_STEP <= level.coverage <= found[-1].coverage - _SMALLEST_STEP:
             found.append(level)
     return found
 
 
-def _on_labels(scope: Scope, least: float) -> Threshold | None:
-    coverage = float(np.mean(scope.votes.confidence[scope.held_out] >= least))
-    return Threshold(least, coverage, _accuracy_above(scope, least)) if coverage else None
+def _on_labels(sample: RoundSample, least: float) -> Threshold | None:
+    coverage = float(np.mean(sample.votes.confidence[sample.held_out] >= least))
+    return Threshold(least, coverage, _accuracy_above(sample, least)) if coverage else None
 
 
-def _on_pool(scope: Scope, least: float, lower: Sequence[Threshold]) -> Threshold | None:
+def _on_pool(sample: RoundSample, least: float, lower: Sequence[Threshold]) -> Threshold | None:
     """The errors are shared among the rows by the committee's doubt, so the figures rise in step.
 
     The interval is that of the held-out votes of such confidence. Few of those are audit items, so
     neither end may fall below that of a ``lower`` threshold.
     """
-    assert scope.sample is not None
-    assert scope.accuracy is not None
-    votes = scope.votes
+    assert sample.audited is not None
+    assert sample.accuracy is not None
+    votes = sample.votes
     kept, copies = votes.pool_confidence >= least, votes.pool_copies
     if not kept.any():
         return None
     pool = replace(votes, pool_margin=votes.pool_margin[kept], pool_copies=copies[kept])
-    seen = _accuracy_above(replace(scope, sample=replace(scope.sample, votes=pool)), least)
+    seen = _accuracy_above(replace(sample, audited=replace(sample.audited, votes=pool)), least)
     coverage = float(np.average(kept, weights=copies))
     if seen is None:
         return Threshold(least, coverage, None)
     doubt = 1.000001 - votes.pool_confidence
     ratio = np.average(doubt[kept], weights=copies[kept]) / np.average(doubt, weights=copies)
-    estimate, low, high = moved(seen, float(1 - (1 - scope.accuracy.estimate) * ratio))
+    estimate, low, high = shifted_to(seen, float(1 - (1 - sample.accuracy.estimate) * ratio))
     below = [level.accuracy for level in lower if level.accuracy]
     low = max(min(low, seen.low), *(figure.low for figure in below))
     high = max(high, seen.high, *(figure.high for figure in below))
     return Threshold(least, coverage, Estimate(estimate, low, high))
 
 
-def _accuracy_above(scope: Scope, least: float) -> Estimate | None:
-    right = scope.right(scope.votes.predicted)
-    return scope.mean(np.where(scope.votes.confidence >= least, right, np.nan))
+def _accuracy_above(sample: RoundSample, least: float) -> Estimate | None:
+    right = sample.right(sample.votes.predicted)
+    return sample.mean(np.where(sample.votes.confidence >= least, right, np.nan))
 
 
-def _shares(parts: Floats, wholes: Floats) -> Estimates:
+def _shares(parts: Floats, wholes: Floats) -> _ByClass:
     return [
         Estimate(part / whole, *wilson(part / whole, whole)) if whole else None
         for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_labeling.learners.batches import layout
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.loop.snapshots import Snapshot
 from qbc_labeling.view import SessionView
-from qbc_plugin.arrays import Floats, Ints
-from qbc_reporting.analysis.reading import Voted, own_learner
-from qbc_reporting.analysis.scope import SIGNED, Scope, plain_mean
+from qbc_plugin.arrays import Floats, Ints, shuffled_by_class
+from qbc_reporting.analysis.intervals import SIGNED
+from qbc_reporting.analysis.round_sample import RoundSample
+from qbc_reporting.analysis.session_data import RoundWithVotes, own_learner
 from qbc_reporting.analysis.subpool import Subpool
 from qbc_reporting.findings import Resampling
 
@@ -45,25 +47,25 @@ class Refitter:
         self._needs_round = not current and sum(map(bool, status.classes.values())) > 1
         self._recipe = latest.committee["recipe"] if latest else {}
 
-    def fresh_round(self) -> Voted | None:
+    def fresh_round(self) -> RoundWithVotes | None:
         """A round on today's labels, if the saved one is missing or old."""
         if not (self._needs_round and self.possible):
             return None
         result = self._view.current_round(embed=False)
-        return Voted(result.record, result.fit.votes)
+        return RoundWithVotes(result.record, result.fit.votes)
 
-    def on_halves(self, scope: Scope) -> tuple[Resampling | None, Estimate | None]:
+    def on_halves(self, sample: RoundSample) -> tuple[Resampling | None, Estimate | None]:
         """The committee's variance and, where no audit can tell, what the last doubling gained.
 
         Two random halves of the labels differ about as much as two whole sets of labels would.
         Unlike a bootstrap sample, a half holds no repeats to spoil the members' held-out votes.
         """
-        items, labels = scope.votes.items[scope.held_out], scope.labels[scope.held_out]
+        items, labels = sample.votes.items[sample.held_out], sample.labels[sample.held_out]
         if not self.possible or len(items) < FEWEST_TO_RESAMPLE:
             return None, None
         rng = np.random.default_rng(self._view.settings.seed)
-        places = np.sort(rng.permutation(len(scope.votes.pool))[:_ROWS])
-        rows, copies = scope.votes.pool[places], scope.votes.pool_copies[places]
+        places = np.sort(rng.permutation(len(sample.votes.pool))[:_ROWS])
+        rows, copies = sample.votes.pool[places], sample.votes.pool_copies[places]
         audited = np.isin(items, [draw.item_id for draw in self._view.draws()])
         learner, items, rows = self._narrowed(items, rows)
         given = replace(self._snapshot.given, pool=rows, pool_copies=copies, carried=rows[:0])
@@ -79,9 +81,9 @@ class Refitter:
             fit = learner.fit(part)
             if len(rows):
                 predictions.append(fit.predict(rows)[0])
-            if not scope.sample:
+            if not sample.audited:
                 row[rest] = fit.predict(items[rest])[0] == labels[rest]
-        gain = _gain(right, scope.right(scope.votes.predicted)[scope.held_out])
+        gain = _gain(right, sample.right(sample.votes.predicted)[sample.held_out])
         if not predictions:
             return None, gain
         return Resampling(refits, len(rows), _variance(predictions, copies)), gain
@@ -112,10 +114,8 @@ class Refitter:
 
 def _half(labels: Ints, rng: np.random.Generator) -> Ints:
     """Half of each class, and the only example of a class that has but one."""
-    shuffled = rng.permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     alone = np.flatnonzero(np.bincount(labels)[labels] == 1)
-    return np.union1d(by_class[rng.integers(2) :: 2], alone)
+    return np.union1d(shuffled_by_class(labels, rng)[rng.integers(2) :: 2], alone)
 
 
 def _gain(halves: Floats, whole: Floats) -> Estimate | None:

@@ -1,7 +1,6 @@
 """The pieces of a report. Their text is plain, and each rendering makes it safe."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from qbc_labeling.estimates.intervals import Estimate
@@ -16,30 +15,26 @@ class Cell(NamedTuple):
 Rows = list[list[Cell | str]]
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     text: str
     style: Literal["lead", "plain", "note"] = "plain"
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     text_columns: Sequence[int] = (0,)  # the others hold numbers
     short: bool = False  # the worst come first, so a terminal may stop early
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(NamedTuple):
     title: str
     x_label: str
     series: Sequence[Series]
     crowded: bool = False  # its lines would hide one another in a terminal
 
 
-@dataclass(frozen=True)
-class Dots:
+class Dots(NamedTuple):
     """Figures with their intervals, on one axis. A terminal makes do with the table beside it."""
 
     title: str
@@ -47,8 +42,7 @@ class Dots:
     groups: Mapping[str, Sequence[Estimate | None]]
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(NamedTuple):
     """Counts by label (down) and prediction (across)."""
 
     names: Sequence[str]
@@ -63,17 +57,10 @@ class Matrix:
 Block = Paragraph | Table | Lines | Dots | Matrix
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    blocks: Sequence[Block]
-
-
-@dataclass(frozen=True)
-class Chapter:
+class Chapter(NamedTuple):
     """One session, or the comparison of several."""
 
     title: str
     subtitle: str
     opening: Sequence[Block]
-    sections: Sequence[Section] = field(default_factory=list)
+    sections: Mapping[str, Sequence[Block]]  # by title

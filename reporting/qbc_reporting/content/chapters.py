@@ -1,27 +1,19 @@
 """The order of a report: a comparison if there are several sessions, and then each session."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 
 from qbc_labeling.estimates.intervals import Estimate
-from qbc_reporting.analysis.scope import told_apart
-from qbc_reporting.content import classes, errors, people, trials
-from qbc_reporting.content.blocks import (
-    Block,
-    Chapter,
-    Dots,
-    Lines,
-    Paragraph,
-    Rows,
-    Section,
-    Table,
-)
+from qbc_reporting.analysis.intervals import told_apart
+from qbc_reporting.content import classes, errors, experiments, people
+from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Rows, Table
+from qbc_reporting.content.formatting import listed, number, share_cell
 from qbc_reporting.content.summary import summary, unknowns
-from qbc_reporting.content.words import line, listed, number, share_cell
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
-_SECTIONS = {
+_SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
+    "What it can't tell": lambda findings: map(Paragraph, unknowns(findings)),
     "Learning curve": errors.learning_curve,
     "Bias and variance": errors.decompositions,
     "Two kinds of variance": errors.two_variances,
@@ -35,7 +27,7 @@ _SECTIONS = {
     "Agreement": people.agreement,
     "Annotators": people.annotators,
     "Pace and skips": people.pace,
-    "Experiments": trials.experiments,
+    "Experiments": experiments.experiments,
 }
 
 
@@ -47,16 +39,15 @@ def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
 
 def _session(title: str, findings: Findings) -> Chapter:
     overview = findings.overview
-    facts = [
+    subtitle = [
         f"from {overview.name}",
         f"{overview.labelled:,} of {counted(overview.items, 'row')} labelled",
         counted(len(findings.classes), "class"),
         *([f"the user's own {overview.learner}"] if overview.learner else []),
     ]
-    sections = [Section(name, [*make(findings)]) for name, make in _SECTIONS.items()]
-    sections.insert(0, Section("What it can't tell", [*map(Paragraph, unknowns(findings))]))
+    sections = {name: blocks for name, make in _SECTIONS.items() if (blocks := [*make(findings)])}
     opening = [Paragraph(sentence, "lead") for sentence in summary(findings)]
-    return Chapter(title, " · ".join(facts), opening, [s for s in sections if s.blocks])
+    return Chapter(title, " · ".join(subtitle), opening, sections)
 
 
 def _names(sessions: Sequence[Findings]) -> list[str]:
@@ -83,7 +74,7 @@ def _comparison(named: dict[str, Findings]) -> Chapter:
         "them is left out.",
         "note",
     )
-    sections = [Section("On shared axes", [*blocks, note])] if blocks else []
+    sections = {"On shared axes": [*blocks, note]} if blocks else {}
     return Chapter("Comparison", counted(len(named), "session"), opening, sections)
 
 
@@ -109,27 +100,19 @@ def _ranking(named: dict[str, Findings]) -> str:
 
 
 def _curves(named: dict[str, Findings]) -> Iterator[Block]:
-    curves = [
-        line(name, [p.labels for p in points], [p.accuracy for p in points])
-        for name, f in named.items()
-        if (points := f.learning_curve)
-    ]
+    curves = {name: f.learning_curve for name, f in named.items() if f.learning_curve}
     if curves:
-        yield Lines("Accuracy", "labels", curves)
+        yield Lines("Accuracy", "labels", [errors.accuracy_line(*pair) for pair in curves.items()])
     if changed := [name for name, f in named.items() if errors.regrouped(f, f.learning_curve)]:
         yield Paragraph(f"The classes of {listed(changed)} changed along the curve.")
-    for term in ("bias", "variance"):
-        series = [
-            line(
-                name,
-                [r.labels for r in rounds],
-                [getattr(r.definitions["general"], term) for r in rounds],
-            )
-            for name, f in named.items()
-            if (rounds := [r for r in f.by_round if r.measured_on == "unlabelled"])
-        ]
-        if series:
-            yield Lines(f"The members' {term}, by the general definition", "labels", series)
+    audited = {
+        name: f.by_round
+        for name, f in named.items()
+        if f.by_round and f.by_round[0].measured_on == "unlabelled"
+    }
+    for term in ("bias", "variance") if audited else ():
+        series = [errors.term_line(name, rounds, term) for name, rounds in audited.items()]
+        yield Lines(f"The members' {term}, by the general definition", "labels", series)
 
 
 def _terms(named: dict[str, Findings]) -> Iterator[Block]:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from qbc_reporting.content.blocks import Block, Lines, Matrix, Paragraph, Rows, Table
-from qbc_reporting.content.words import line, measured_on, number, number_cell, percent, share_cell
+from qbc_reporting.content.formatting import (
+    line,
+    measured_on,
+    number,
+    number_cell,
+    percent,
+    share_cell,
+)
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from qbc_reporting.analysis.scope import complement
+from qbc_reporting.analysis.intervals import complement
 from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
-from qbc_reporting.content.words import (
+from qbc_reporting.content.formatting import (
     DEFINITION_NAMES,
     DISTINCT,
     SAME_TERMS,
@@ -17,7 +17,8 @@ from qbc_reporting.content.words import (
     share_cell,
     with_interval,
 )
-from qbc_reporting.findings import Decompositions, Findings, Point
+from qbc_reporting.findings import CurvePoint, Decompositions, Findings
+from qbc_reporting.text_chart import Series
 from qbc_storage.phrases import counted
 
 _MEMBERS_LISTED = 30
@@ -26,8 +27,9 @@ _ROUNDS_LISTED = 6
 
 def learning_curve(findings: Findings) -> Iterator[Block]:
     if len(points := findings.learning_curve) > 1:
-        series = line("accuracy", [p.labels for p in points], [p.accuracy for p in points])
-        yield Lines("Accuracy, with its 95% interval", "labels", [series])
+        yield Lines(
+            "Accuracy, with its 95% interval", "labels", [accuracy_line("accuracy", points)]
+        )
         yield Paragraph(
             "For the rows that were unlabelled at each round, through the audit items known then.",
             "note",
@@ -35,13 +37,24 @@ def learning_curve(findings: Findings) -> Iterator[Block]:
         yield from _regrouping(findings, points)
 
 
-def regrouped(findings: Findings, curve: Sequence[Point | Decompositions]) -> int | None:
+def accuracy_line(name: str, points: Sequence[CurvePoint]) -> Series:
+    return line(name, *zip(*points, strict=True))
+
+
+def term_line(name: str, rounds: Sequence[Decompositions], term: str) -> Series:
+    figures = [getattr(found.definitions["general"], term) for found in rounds]
+    return line(name, [found.labels for found in rounds], figures)
+
+
+def regrouped(findings: Findings, curve: Sequence[CurvePoint | Decompositions]) -> int | None:
     """The labels at which the classes last changed, if that was along the curve."""
     labels = findings.overview.regrouped_at
     return labels if labels and len(curve) > 1 and labels >= curve[0].labels else None
 
 
-def _regrouping(findings: Findings, curve: Sequence[Point | Decompositions]) -> Iterator[Block]:
+def _regrouping(
+    findings: Findings, curve: Sequence[CurvePoint | Decompositions]
+) -> Iterator[Block]:
     if labels := regrouped(findings, curve):
         yield Paragraph(
             f"Classes were added, merged or removed at about {counted(labels, 'label')}. Earlier "
@@ -84,11 +97,7 @@ def decompositions(findings: Findings) -> Iterator[Block]:
 
 def by_round(findings: Findings) -> Iterator[Block]:
     if len(rounds := findings.by_round) > 1:
-        labels, terms = [r.labels for r in rounds], [r.definitions["general"] for r in rounds]
-        series = [
-            line("bias", labels, [t.bias for t in terms]),
-            line("variance", labels, [t.variance for t in terms]),
-        ]
+        series = [term_line(term, rounds, term) for term in ("bias", "variance")]
         yield Lines("The members' bias and variance, by the general definition", "labels", series)
         yield _round_table(rounds)
         corrected = rounds[0].measured_on == "unlabelled"

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 
 from qbc_reporting.content.blocks import Block, Cell, Paragraph, Rows, Table
-from qbc_reporting.content.words import UNKNOWN, listed, number, number_cell, percent, share_cell
-from qbc_reporting.findings import Agreement, Findings, Work
+from qbc_reporting.content.formatting import (
+    UNKNOWN,
+    listed,
+    number,
+    number_cell,
+    percent,
+    share_cell,
+)
+from qbc_reporting.findings import Agreement, AnswerCounts, Findings
 from qbc_storage.phrases import counted
 
 _FASTEST_PERSON = 0.1  # seconds for an answer
@@ -80,11 +87,11 @@ def annotators(findings: Findings) -> Iterator[Block]:
     )
 
 
-def _timed(work: Work) -> bool:
+def _timed(work: AnswerCounts) -> bool:
     return (work.median_seconds or 0) >= _FASTEST_PERSON
 
 
-def _work(work: Work) -> list[str]:
+def _work(work: AnswerCounts) -> list[str]:
     seconds = number(work.median_seconds or 0, 1) if _timed(work) else UNKNOWN
     return [number(work.labels), number(work.skips), seconds]
 

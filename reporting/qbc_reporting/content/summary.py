@@ -7,60 +7,23 @@ from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
-from qbc_reporting.analysis.scope import FEWEST_HELD_OUT
-from qbc_reporting.content.words import (
-    change_in_error,
-    command,
-    listed,
-    percent,
-    points,
-    with_interval,
-)
-from qbc_reporting.findings import Figures, Findings
+from qbc_reporting.analysis.round_sample import FEWEST_HELD_OUT
+from qbc_reporting.content.formatting import change_in_error, command, listed, percent, points
+from qbc_reporting.content.goals import GOALS
+from qbc_reporting.findings import Findings, RoundFigures
 from qbc_storage.phrases import counted
-
-_WIDE_INTERVAL = 0.15
 
 
 def summary(findings: Findings) -> list[str]:
-    """The accuracy, what limits it, and what to do."""
-    limit = chain(_limit(findings), _doubling(findings))
-    paragraphs = (_accuracy(findings), limit, _labels(findings), _action(findings))
+    """The goal's figure, what limits the model, and what to do."""
+    goal = GOALS[findings.status.goal.kind]
+    paragraphs = (
+        goal.headline(findings),
+        chain(_limit(findings), _doubling(findings)),
+        _labels(findings),
+        chain(_label_fixes(findings), goal.advice(findings)),
+    )
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
-
-
-def unknowns(findings: Findings) -> list[str]:
-    return [*_unknowns(findings)]
-
-
-def _accuracy(findings: Findings) -> Iterator[str]:
-    overview, latest = findings.overview, findings.latest
-    rows = counted(overview.unlabelled, "unlabelled row")
-    if latest is None:
-        alike = ", all of one class" * (sum(c.labelled > 0 for c in findings.classes) == 1)
-        labels = counted(overview.labelled, "label") + alike * (overview.labelled > 1)
-        yield f"With {labels}, it is too early to tell the accuracy."
-        return
-    if overview.accuracy and overview.unlabelled:
-        share = with_interval(overview.accuracy, f" of the {rows}")
-        yield f"The committee is right on about {share}."
-        if overview.baseline is not None:
-            yield f"Guessing the commonest class would score {percent(overview.baseline)}."
-    elif overview.unlabelled:
-        yield f"The accuracy on the {rows} is not known."
-        yield (
-            f"Held-out votes match {with_interval(latest.accuracy, ' of the labels')}, but the "
-            "labelled items may be easier or harder than the rest."
-        )
-    else:
-        yield "Every row is labelled."
-        yield f"Held-out votes match {with_interval(latest.accuracy, ' of the labels')}."
-    if overview.labels_since:
-        yield f"The figures are {counted(overview.labels_since, 'label')} old."
-    elif overview.retrained:
-        yield "No saved round fits today's labels and classes, so the report trained its own."
-    if overview.stale:
-        yield "The accuracy is stale: classes or rows have changed since it was audited."
 
 
 def _limit(findings: Findings) -> Iterator[str]:
@@ -94,7 +57,7 @@ def _limit(findings: Findings) -> Iterator[str]:
             yield _no_limit(findings, latest)
 
 
-def _no_limit(findings: Findings, latest: Figures) -> str:
+def _no_limit(findings: Findings, latest: RoundFigures) -> str:
     if findings.overview.unlabelled and latest.measured_on == "labelled":
         return "With too few audit items, the report can't tell what limits it."
     if findings.diagnosis.more_labels_help:
@@ -109,7 +72,7 @@ def _doubling(findings: Findings) -> Iterator[str]:
         yield f"Going from half of these labels to all gives {change}."
 
 
-def _noise(findings: Findings, latest: Figures) -> Iterator[str]:
+def _noise(findings: Findings, latest: RoundFigures) -> Iterator[str]:
     if (shared := noisy_answers(latest, findings.team)) and findings.team:
         kind = "audit" if shared is findings.team.audit else "queried"
         yield (
@@ -139,34 +102,11 @@ def _labels(findings: Findings) -> Iterator[str]:
         yield f"Annotators agree on {percent(agreed)} of {counted(items, 'shared item')}."
 
 
-def _disputes(latest: Figures) -> str:
+def _disputes(latest: RoundFigures) -> str:
     return f"{latest.doubts.sure_disputed:,} of its {latest.doubts.sure:,} surest held-out votes"
 
 
-def _action(findings: Findings) -> Iterator[str]:
-    overview, diagnosis, latest = findings.overview, findings.diagnosis, findings.latest
-    audit = command(findings, "label", "--audit 50")
-    yield from _mend(findings)
-    if overview.unlabelled and not overview.accuracy and diagnosis.action != "label":
-        yield f"To measure the accuracy, label some random items: {audit}."
-    elif overview.unlabelled and (diagnosis.limit != "noise" or diagnosis.more_labels_help):
-        yield overview.advice.text
-    match diagnosis.action:
-        case "label" if not overview.unlabelled:
-            yield "The file is ready to export. For a better model, add rows and label them."
-        case "label" if diagnosis.limit == "bias":
-            yield "Better features may well gain more."
-        case "better_features":
-            yield "To do better, find better features, and check the doubtful labels."
-        case "export":
-            doubts = latest and latest.doubts.worst
-            yield "Look over the doubtful labels, and export." if doubts else "Export the result."
-    accuracy = overview.accuracy if latest else None
-    if accuracy and overview.unlabelled and accuracy.high - accuracy.low > _WIDE_INTERVAL:
-        yield f"Random items would narrow the interval: {audit}."
-
-
-def _mend(findings: Findings) -> Iterator[str]:
+def _label_fixes(findings: Findings) -> Iterator[str]:
     latest, team = findings.latest, findings.team
     if findings.diagnosis.action == "fix_labels":
         shared = latest and noisy_answers(latest, team)
@@ -176,7 +116,7 @@ def _mend(findings: Findings) -> Iterator[str]:
         yield f"Settle {counted(team.conflicts, 'open conflict')} between annotators."
 
 
-def _unknowns(findings: Findings) -> Iterator[str]:
+def unknowns(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
     if latest is None:
         yield (
@@ -201,5 +141,5 @@ def _unknowns(findings: Findings) -> Iterator[str]:
     if findings.team and not (findings.team.audit or findings.team.queried):
         overlap = command(findings, "label", "--overlap 0.1")
         yield f"Agreement and noise: no item has two answers. To get some: {overlap}."
-    if any(not trials for trials in findings.experiments.values()):
+    if any(not results for results in findings.experiments.values()):
         yield f"The experiments: they need {FEWEST_TO_EXPERIMENT} labels, in two classes or more."

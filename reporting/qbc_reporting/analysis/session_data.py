@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from qbc_labeling.goals.base import Status
@@ -12,58 +11,55 @@ from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.ledger.states import answers, codes_of_originals
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.doubts import doubts
-from qbc_reporting.findings import Doubts, Overview
+from qbc_reporting.findings import DoubtfulLabels, Overview
 from qbc_storage.records import Draw, Event, Round
 
 
-class Voted(NamedTuple):
+class RoundWithVotes(NamedTuple):
     record: Round
     votes: Votes | None
 
 
-class Answers(NamedTuple):
+class ItemAnswers(NamedTuple):
     original: int
     by_person: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Facts:
+class SessionData(NamedTuple):
+    status: Status
     overview: Overview
     classes: dict[int, str]
     labelled: Counter[int]  # by class: rows with a label of their own
     covered: Counter[int]  # and those that have one through a copy
     imported: int
-    conflicts: int
     events: list[Event]  # labels and skips, undone ones too
-    answers: list[Answers]
+    answers: list[ItemAnswers]
     audit: list[Draw]
     rounds: list[Round]
-    voted: list[Voted]  # oldest first
-    doubts: Doubts
+    voted: list[RoundWithVotes]  # oldest first
+    doubts: DoubtfulLabels
 
 
-def read_facts(session: SessionView, fresh: Voted | None = None) -> Facts:
+def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> SessionData:
     """``fresh`` is a round that was never saved, to be taken as the latest."""
     with session.at_one_moment() as view:
         classes, states = view.classes(), view.labelled()
         rounds = view.rounds() + ([fresh.record] if fresh else [])
         voted = saved_votes(view, rounds) + ([fresh] if fresh else [])
-        events, status = (
-            view.events(["label", "skip"]),
-            view.status(fresh.record if fresh else None),
-        )
+        status = view.status(fresh.record if fresh else None)
+        events = view.events(["label", "skip"])
         labelled = Counter(classes.answer_type.code(state.answer or ()) for state in states)
         covered, copies = labelled.copy(), view.copies()
         answered = Counter(state.original for state in states)
         for original, label in codes_of_originals(states, classes).items():
             covered[label] += copies.get(original, 1) - answered[original]
-        return Facts(
+        return SessionData(
+            status=status,
             overview=_overview(view, status, covered.total(), rounds, fresh is not None),
             classes={stored.id: stored.name for stored in classes.active},
             labelled=labelled,
             covered=covered,
             imported=sum(state.source == "imported" for state in states),
-            conflicts=status.conflicts,
             events=events,
             answers=_answers(view, events, classes),
             audit=view.draws(),
@@ -73,9 +69,9 @@ def read_facts(session: SessionView, fresh: Voted | None = None) -> Facts:
         )
 
 
-def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[Voted]:
+def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[RoundWithVotes]:
     kept = view.kept_votes()
-    return [Voted(record, kept[record.id]) for record in rounds if record.id in kept]
+    return [RoundWithVotes(record, kept[record.id]) for record in rounds if record.id in kept]
 
 
 def own_learner(rounds: Sequence[Round]) -> str | None:
@@ -85,11 +81,7 @@ def own_learner(rounds: Sequence[Round]) -> str | None:
 
 
 def _overview(
-    view: SessionView,
-    status: Status,
-    covered: int,
-    rounds: Sequence[Round],
-    retrained: bool,
+    view: SessionView, status: Status, covered: int, rounds: Sequence[Round], retrained: bool
 ) -> Overview:
     earlier = bisect_left(rounds, True, key=lambda r: not view.regrouped_since(r.revision))
     return Overview(
@@ -110,7 +102,7 @@ def _overview(
     )
 
 
-def _answers(view: SessionView, events: Sequence[Event], classes: ClassSet) -> list[Answers]:
+def _answers(view: SessionView, events: Sequence[Event], classes: ClassSet) -> list[ItemAnswers]:
     by_item = defaultdict(list)
     for event in events:
         # A label that the committee put in doubt was picked for it, and seen: no fair second one.
@@ -119,6 +111,6 @@ def _answers(view: SessionView, events: Sequence[Event], classes: ClassSet) -> l
     originals = view.originals(by_item)
     code = classes.answer_type.code
     return [
-        Answers(originals[item], {who: code(a) for who, a in answers(given, classes).items()})
+        ItemAnswers(originals[item], {who: code(a) for who, a in answers(given, classes).items()})
         for item, given in by_item.items()
     ]

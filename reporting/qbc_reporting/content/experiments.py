@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from qbc_labeling.estimates.intervals import Estimate
-from qbc_reporting.analysis.scope import told_apart
+from qbc_reporting.analysis.intervals import told_apart
 from qbc_reporting.content.blocks import Block, Lines, Paragraph, Rows, Table
-from qbc_reporting.content.words import (
+from qbc_reporting.content.formatting import (
     DEFINITION_NAMES,
     DISTINCT,
     SAME_TERMS,
@@ -15,29 +15,29 @@ from qbc_reporting.content.words import (
     percent,
     share_cell,
 )
-from qbc_reporting.findings import Findings, Trial
+from qbc_reporting.findings import ExperimentResult, Findings
 from qbc_reporting.text_chart import Series
 
 _TERMS = ("bias", "variance", "error")
 
 
 def experiments(findings: Findings) -> Iterator[Block]:
-    for name, trials in findings.experiments.items():
-        if trials:
-            yield from _experiment(trials, by_features=name == "features")
+    for name, results in findings.experiments.items():
+        if results:
+            yield from _experiment(results, by_features=name == "features")
             more = f"The table and its chart use the general definition. {SAME_TERMS}"
-            yield measured_on(findings, trials[0].measured_on, more)
+            yield measured_on(findings, results[0].measured_on, more)
 
 
-def _experiment(trials: Sequence[Trial], by_features: bool) -> Iterator[Block]:
-    x = [trial.features if by_features else trial.members for trial in trials]
+def _experiment(results: Sequence[ExperimentResult], by_features: bool) -> Iterator[Block]:
+    x = [result.features if by_features else result.members for result in results]
     x_label = "features per member" if by_features else "members"
-    general = {t: [getattr(each.definitions["general"], t) for each in trials] for t in _TERMS}
+    general = {t: [getattr(each.definitions["general"], t) for each in results] for t in _TERMS}
     yield Paragraph(f"Varying the {x_label}", "lead")
-    trees = f"{trials[0].members} trees" if by_features else "trees"
-    seen = "some" if by_features else trials[0].features
+    trees = f"{results[0].members} trees" if by_features else "trees"
+    seen = "some" if by_features else results[0].features
     text = f"Instead of the committee: {trees}, each on {seen} of the features, drawn at random."
-    if len(trials) > 1:
+    if len(results) > 1:
         bias, variance = (_trend(general[term]) for term in _TERMS[:2])
         text += f" From {x[0]} to {x[-1]} {x_label}, bias {bias}, and variance {variance}."
     yield Paragraph(text)
@@ -51,7 +51,7 @@ def _experiment(trials: Sequence[Trial], by_features: bool) -> Iterator[Block]:
     )
     for term in _TERMS[:2]:
         title = f"{term.capitalize()} by {x_label}, by every definition"
-        yield Lines(title, x_label, _by_definition(trials, x, term), crowded=True)
+        yield Lines(title, x_label, _by_definition(results, x, term), crowded=True)
 
 
 def _trend(figures: Sequence[Estimate]) -> str:
@@ -62,7 +62,7 @@ def _trend(figures: Sequence[Estimate]) -> str:
     return f"{'rises' if last.estimate > first.estimate else 'falls'} from {ends}"
 
 
-def _by_definition(found: Sequence[Trial], x: Sequence[int], term: str) -> list[Series]:
+def _by_definition(found: Sequence[ExperimentResult], x: Sequence[int], term: str) -> list[Series]:
     series = []
     for name in DISTINCT:
         values = [getattr(each.definitions[name], term).estimate for each in found]

@@ -1,0 +1,90 @@
+"""A session's findings, put together."""
+
+from collections.abc import Callable, Collection
+
+from threadpoolctl import threadpool_limits
+
+from qbc_labeling import Session
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_reporting.analysis.diagnosis import diagnose
+from qbc_reporting.analysis.error_terms import ambiguity, decompose
+from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT, experiments
+from qbc_reporting.analysis.members import pruning
+from qbc_reporting.analysis.people import pace, team
+from qbc_reporting.analysis.per_class import class_results, thresholds
+from qbc_reporting.analysis.refits import Refitter
+from qbc_reporting.analysis.round_sample import RoundSample
+from qbc_reporting.analysis.session_data import SessionData, read_session
+from qbc_reporting.by_round import decompose_rounds
+from qbc_reporting.content.goals import GOALS
+from qbc_reporting.findings import Confusion, CurvePoint, ExperimentResult, Findings, RoundFigures
+from qbc_storage.location import Where
+
+
+def analyse(where: Where, wanted: Collection[str], progress: Callable[[float], None]) -> Findings:
+    """Open a session read-only, and find all there is. ``wanted`` names the experiments."""
+    # On matrices this small, threads gain little, and lose much when someone is labeling too.
+    with Session.open(where, read_only=True) as session, threadpool_limits(1):
+        refitter = Refitter(session.view)
+        data = read_session(session.view, refitter.fresh_round())
+        progress(0.1)
+        sample = _latest_sample(data)
+        classes, confusion = class_results(data, sample)
+        latest = _figures(data, sample, confusion, refitter) if sample else None
+        progress(0.2)
+        results: dict[str, list[ExperimentResult]] = {name: [] for name in wanted}
+        if wanted and sample and sample.held_out.sum() >= FEWEST_TO_EXPERIMENT:
+            features = refitter.features(sample.votes.items)
+            results = experiments(sample, features, wanted, lambda done: progress(0.2 + 0.8 * done))
+    people = team(data, sample)
+    helps = GOALS[data.status.goal.kind].more_labels_help(data.overview)
+    return Findings(
+        status=data.status,
+        overview=data.overview,
+        diagnosis=diagnose(data.overview, latest, people, len(data.labelled), helps),
+        learning_curve=_learning_curve(data),
+        latest=latest,
+        by_round=decompose_rounds(data.voted, data.audit),
+        classes=classes,
+        pace=pace(data),
+        team=people,
+        experiments=results,
+    )
+
+
+def _latest_sample(data: SessionData) -> RoundSample | None:
+    if not data.voted or len(data.labelled) < 2:
+        return None
+    # Once every row has a label, there is nothing left to correct the figures for.
+    return RoundSample.of(*data.voted[-1], data.audit if data.overview.unlabelled else [])
+
+
+def _figures(
+    data: SessionData, sample: RoundSample, confusion: list[Confusion], refitter: Refitter
+) -> RoundFigures | None:
+    record = data.voted[-1].record
+    accuracy = sample.accuracy or sample.mean(sample.right(sample.votes.predicted))
+    terms = decompose(sample, record.labels)
+    if accuracy is None or terms is None:
+        return None
+    resampling, last_doubling = refitter.on_halves(sample)
+    return RoundFigures(
+        measured_on=sample.basis,
+        held_out=int(sample.held_out.sum()),
+        accuracy=accuracy,
+        decompositions=terms,
+        ambiguity=ambiguity(terms),
+        resampling=resampling,
+        last_doubling=last_doubling,
+        pruning=pruning(sample, [member["name"] for member in record.committee["members"]]),
+        confusion=confusion,
+        thresholds=thresholds(sample, accuracy),
+        doubts=data.doubts,
+    )
+
+
+def _learning_curve(data: SessionData) -> list[CurvePoint]:
+    by_labels = {record.labels: Estimate.saved(record.figures) for record in data.rounds}
+    return [
+        CurvePoint(labels, found) for labels in sorted(by_labels) if (found := by_labels[labels])
+    ]

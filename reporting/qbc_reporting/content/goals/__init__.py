@@ -1,0 +1,26 @@
+"""What a report says of a session's goal. Each goal is one module, listed here by its kind."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from qbc_reporting.content.goals import accuracy
+from qbc_reporting.findings import Findings, Overview
+
+
+class GoalReport(Protocol):
+    """A goal's own figures are in ``findings.status.goal``."""
+
+    def headline(self, findings: Findings) -> Iterator[str]:
+        """The sentences of the first paragraph."""
+
+    def advice(self, findings: Findings) -> Iterator[str]:
+        """The sentences that end the opening, on what to do next."""
+
+    def more_labels_help(self, overview: Overview) -> bool | None:
+        """What the goal's advice implies for the model, while rows are left. None if nothing."""
+
+    def to_json(self, findings: Findings) -> dict[str, Any]:
+        """Keys to add to the session's JSON."""
+
+
+GOALS: dict[str, GoalReport] = {"accuracy": accuracy}
