@@ -96,7 +96,7 @@ def export(path):
 
 def predict(path):
     with Session.open(path.with_suffix(".qbc"), read_only=True) as session:
-        predict_file(session, path, path.with_name("out.csv"), ReadOptions(), force=True)
+        predict_file(session.view, path, path.with_name("out.csv"), ReadOptions(), force=True)
 
 
 def _with_peak(function, *arguments):

@@ -68,7 +68,7 @@ def _weighted_mean(
     count = min(1 / float(weights @ weights), most_draws)
     # Values between the bounds vary less than coin tosses. One unseen extreme keeps that modest.
     coin = mean * (1 - mean)
-    spread = (count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
+    spread = float(count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
     variance = 1 / count + (finite_pool_variance(sample) if sample else 0)
     varies = coin > (0 if sample else 1e-9)
     ends = wilson(mean, (coin / spread if varies else 1) / variance)
