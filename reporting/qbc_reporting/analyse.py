@@ -85,6 +85,4 @@ def _figures(
 
 def _learning_curve(data: SessionData) -> list[CurvePoint]:
     by_labels = {record.labels: Estimate.saved(record.figures) for record in data.rounds}
-    return [
-        CurvePoint(labels, found) for labels in sorted(by_labels) if (found := by_labels[labels])
-    ]
+    return sorted(CurvePoint(labels, found) for labels, found in by_labels.items() if found)

@@ -1,7 +1,6 @@
 """The members' bias and variance in each round whose votes are kept."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.error_terms import decompose
@@ -11,24 +10,11 @@ from qbc_reporting.findings import Decompositions
 from qbc_storage.records import Draw
 
 
-class RoundTerms(NamedTuple):
-    labels: int
-    bias: float
-    variance: float
-    error: float
-    corrected: bool  # for the unlabelled rows; otherwise a plain mean over the labelled items
-
-
-def bias_variance_by_round(session: SessionView) -> list[RoundTerms]:
-    """By the general definition, oldest first. Nothing is trained."""
+def bias_variance_by_round(session: SessionView) -> list[Decompositions]:
+    """Oldest first. Nothing is trained."""
     with session.at_one_moment() as view:
         voted, audit = saved_votes(view, view.rounds()), view.draws()
-    found = []
-    for each in decompose_rounds(voted, audit):
-        terms, corrected = each.definitions["general"], each.measured_on == "unlabelled"
-        shares = terms.bias.estimate, terms.variance.estimate, terms.error.estimate
-        found.append(RoundTerms(each.labels, *shares, corrected))
-    return found
+    return decompose_rounds(voted, audit)
 
 
 def decompose_rounds(

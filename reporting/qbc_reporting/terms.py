@@ -13,10 +13,16 @@ from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 
 Ties = Literal["first", "share"]
 
-DEFINITIONS = (
-    "general", "kong_dietterich", "tibshirani", "kohavi_wolpert", "breiman_1", "breiman_2",
-    "domingos",
-)  # fmt: skip
+DEFINITION_NAMES = {
+    "general": "General",
+    "kong_dietterich": "Kong and Dietterich",
+    "tibshirani": "Tibshirani",
+    "kohavi_wolpert": "Kohavi and Wolpert",
+    "breiman_1": "Breiman I",
+    "breiman_2": "Breiman II",
+    "domingos": "Domingos",
+}
+DEFINITIONS = tuple(DEFINITION_NAMES)
 TERMS = ("noise", "bias", "variance", "error")
 
 _CELLS_AT_ONCE = 200_000  # small enough to stay in the processor's cache

@@ -33,7 +33,7 @@ def test_accuracy_and_advice_are_those_of_status(worked, found):
     assert f"{status.accuracy.estimate:.0%} of the 750 unlabelled rows" in found["summary"][0]
     assert found["learning_curve"][-1] == {"labels": 150, "accuracy": found["latest"]["accuracy"]}
     general = found["latest"]["decompositions"]["definitions"]["general"]
-    assert rounds[-1].bias == pytest.approx(general["bias"]["estimate"])
+    assert rounds[-1].definitions["general"].bias._asdict() == pytest.approx(general["bias"])
     assert [r.labels for r in rounds] == [r["labels"] for r in found["by_round"]]
 
 

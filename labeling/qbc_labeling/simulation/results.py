@@ -54,7 +54,9 @@ class Simulation:
 
     def curves(self, strategy: str | None = None, *, balanced: bool = False) -> Floats:
         """Held-out accuracy, shape (seeds, checkpoints). By default, the first strategy's."""
-        runs = self._runs(strategy)
+        if (name := strategy or self.strategies[0]) not in self.strategies:
+            raise KeyError(f"{name!r} was not simulated, only {', '.join(self.strategies)}.")
+        runs = [run for run in self.runs if run.strategy == name]
         return np.array([run.balanced_accuracy if balanced else run.accuracy for run in runs])
 
     def curve_score(self, strategy: str | None = None) -> float:
@@ -86,12 +88,6 @@ class Simulation:
                 for name in self.strategies
             },
         }
-
-    def _runs(self, strategy: str | None) -> list[Run]:
-        name = strategy or self.strategies[0]
-        if name not in self.strategies:
-            raise KeyError(f"{name!r} was not simulated, only {', '.join(self.strategies)}.")
-        return [run for run in self.runs if run.strategy == name]
 
     def _compare(self, strategy: str) -> Comparison:
         ours, random = self.curves(strategy), self.curves(RANDOM)

@@ -55,7 +55,7 @@ def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> S
             covered[label] += copies.get(original, 1) - answered[original]
         return SessionData(
             status=status,
-            overview=_overview(view, status, covered.total(), rounds, fresh is not None),
+            overview=_overview(view, status, covered.total(), rounds, bool(fresh)),
             classes={stored.id: stored.name for stored in classes.active},
             labelled=labelled,
             covered=covered,

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from qbc_reporting.analysis.intervals import complement
 from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import (
-    DEFINITION_NAMES,
     DISTINCT,
     SAME_TERMS,
     change_in_error,
@@ -18,6 +17,7 @@ from qbc_reporting.content.formatting import (
     with_interval,
 )
 from qbc_reporting.findings import CurvePoint, Decompositions, Findings
+from qbc_reporting.terms import DEFINITION_NAMES
 from qbc_reporting.text_chart import Series
 from qbc_storage.phrases import counted
 
@@ -27,9 +27,8 @@ _ROUNDS_LISTED = 6
 
 def learning_curve(findings: Findings) -> Iterator[Block]:
     if len(points := findings.learning_curve) > 1:
-        yield Lines(
-            "Accuracy, with its 95% interval", "labels", [accuracy_line("accuracy", points)]
-        )
+        series = accuracy_line("accuracy", points)
+        yield Lines("Accuracy, with its 95% interval", "labels", [series])
         yield Paragraph(
             "For the rows that were unlabelled at each round, through the audit items known then.",
             "note",

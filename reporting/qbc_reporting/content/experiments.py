@@ -6,7 +6,6 @@ from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.intervals import told_apart
 from qbc_reporting.content.blocks import Block, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import (
-    DEFINITION_NAMES,
     DISTINCT,
     SAME_TERMS,
     line,
@@ -16,6 +15,7 @@ from qbc_reporting.content.formatting import (
     share_cell,
 )
 from qbc_reporting.findings import ExperimentResult, Findings
+from qbc_reporting.terms import DEFINITION_NAMES
 from qbc_reporting.text_chart import Series
 
 _TERMS = ("bias", "variance", "error")

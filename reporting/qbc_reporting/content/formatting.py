@@ -10,15 +10,6 @@ from qbc_reporting.text_chart import Series
 from qbc_storage.phrases import counted
 
 UNKNOWN = "–"
-DEFINITION_NAMES = {
-    "general": "General",
-    "kong_dietterich": "Kong and Dietterich",
-    "tibshirani": "Tibshirani",
-    "kohavi_wolpert": "Kohavi and Wolpert",
-    "breiman_1": "Breiman I",
-    "breiman_2": "Breiman II",
-    "domingos": "Domingos",
-}
 DISTINCT = ("general", "domingos", "kohavi_wolpert", "breiman_1", "breiman_2")
 SAME_TERMS = "Kong and Dietterich's and Tibshirani's terms equal Domingos's."
 

@@ -94,9 +94,9 @@ class Dashboard(Page):
         from qbc_reporting.by_round import bias_variance_by_round
 
         rounds = bias_variance_by_round(self._view)
-        labels = [terms.labels for terms in rounds]
+        labels, terms = [r.labels for r in rounds], [r.definitions["general"] for r in rounds]
         return [
-            Series(name, labels, [getattr(terms, name) for terms in rounds])
+            Series(name, labels, [getattr(each, name).estimate for each in terms])
             for name in ("bias", "variance")
         ]
 
