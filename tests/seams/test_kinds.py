@@ -66,10 +66,7 @@ def test_cells_that_differ_have_different_keys_and_features(name):
 
 def test_a_new_kind_needs_only_its_entry(monkeypatch):
     class Address(Text):
-        name, title = "address", "Addresses"
-
-        def turn(self, hints):
-            return 0
+        name, title, turn = "address", "Addresses", 0
 
         def recognise(self, sample, hints):
             return super().recognise(sample, hints) if "@" in sample.values[0] else None

@@ -63,9 +63,10 @@ class Guesser:
 
     def _hints(self, name: str, kind: str | None) -> Hints:
         source, options = self.source, self.options
+        nominal = source.types.get(name, "").startswith((NOMINAL, "dictionary"))
         return Hints(
             kind=kind,
-            nominal=source.types.get(name, "").startswith((NOMINAL, "dictionary")),
+            declared="category" if nominal else None,
             decimal=options.decimal,
             usual_decimal=self._usual_decimal,
             gaps=None if options.gaps is None else as_list(options.gaps),

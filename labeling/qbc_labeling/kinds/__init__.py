@@ -17,7 +17,7 @@ def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> Reading:
     """The column as a feature: of the kind that the hints ask for, or the first that fits."""
     sample = Sample(name, cells, hints)
     kinds = [KINDS[hints.kind]] if hints.kind else KINDS.values()
-    in_turn = sorted(kinds, key=lambda kind: kind.turn(hints))
+    in_turn = sorted(kinds, key=lambda kind: (kind.name != hints.declared, kind.turn))
     return next(found for kind in in_turn if (found := kind.recognise(sample, hints)))
 
 

@@ -30,7 +30,7 @@ class Hints:
     """What the user or the file's dialect says about cells."""
 
     kind: str | None = None
-    nominal: bool = False  # the source calls it categorical, so its digits are no amounts
+    declared: str | None = None  # the source's own word for it, which gets the first turn
     decimal: str | None = None
     usual_decimal: str = "."  # settles 1,234 where nothing in the column does
     gaps: Sequence[str] | None = None
@@ -56,15 +56,12 @@ class Sample:
 class ColumnKind(ABC):
     name: str
     title: str  # over a list of such columns
+    turn: int  # kinds are offered a column from the lowest turn up: the choosiest first
     features: tuple[Feature, ...]  # what the model makes of the parsed cells
     gap: Any = math.nan  # what a blank cell is parsed to
     has_notation = False  # its cells are written by rules, so some can be unreadable
     survives_spreadsheets = True  # a spreadsheet saves its cells with the same `key`
     is_prose = False  # it is shown as a paragraph, and stands for its item in a list
-
-    @abstractmethod
-    def turn(self, hints: Hints) -> int:
-        """Kinds are offered a column from the lowest turn up, so the choosiest has the lowest."""
 
     @abstractmethod
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:

@@ -14,10 +14,7 @@ _MARKERS = {"?", "#n/a", "\\n", "<na>"}
 
 
 class Category(ColumnKind):
-    name, title, features, gap = "category", "Categories", ("levels",), None
-
-    def turn(self, hints: Hints) -> int:
-        return 0 if hints.nominal else 3
+    name, title, turn, features, gap = "category", "Categories", 3, ("levels",), None
 
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
         if hints.kind is None and not _few_and_short(sample.counts):

@@ -22,11 +22,8 @@ _DAY_SECONDS = 86_400
 
 
 class Date(ColumnKind):
-    name, title, features = "date", "Dates", ("quantity", "cycles")
+    name, title, turn, features = "date", "Dates", 2, ("quantity", "cycles")
     has_notation, survives_spreadsheets = True, False
-
-    def turn(self, hints: Hints) -> int:
-        return 2
 
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
         def failures(form: str | None, texts: list[str]) -> int:

@@ -29,10 +29,8 @@ _CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*"
 
 
 class Number(ColumnKind):
-    name, title, features, has_notation = "number", "Numbers", ("quantity",), True
-
-    def turn(self, hints: Hints) -> int:
-        return 1
+    name, title, turn = "number", "Numbers", 1
+    features, has_notation = ("quantity",), True
 
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
         name, probes, counts = sample.name, sample.probes, sample.counts

@@ -9,10 +9,8 @@ from qbc_labeling.kinds.cells import as_text
 
 
 class Text(ColumnKind):
-    name, title, features, gap, is_prose = "text", "Text", ("ngrams", "embedding"), "", True
-
-    def turn(self, hints: Hints) -> int:
-        return 9
+    name, title, turn = "text", "Text", 9
+    features, gap, is_prose = ("ngrams", "embedding"), "", True
 
     def recognise(self, sample: Sample, hints: Hints) -> Reading:
         return Column(sample.name, kind=self.name, gaps=tuple(hints.gaps or ())), []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -147,28 +148,18 @@ def _download(model: str) -> Path:
     except ImportError as error:
         raise _extra_missing() from error
 
-    def fetch(name: str) -> Path | None:
-        cached: Any = hub.try_to_load_from_cache(model, name)
-        if cached is not None:
-            return Path(cached) if isinstance(cached, str) else None
-        try:
-            return Path(hub.hf_hub_download(model, name))
-        except EntryNotFoundError:
-            return None
-
     disable_progress_bars()
     try:
-        tokenizer = Path(
-            cached
-            if isinstance(cached := hub.try_to_load_from_cache(model, _TOKENIZER), str)
-            else hub.hf_hub_download(model, _TOKENIZER)
-        )
-        if not _is_complete(tokenizer.parent):
-            fetch(_POOLING)
-            any(fetch(name) for name in _NETWORKS)
+        cached = hub.try_to_load_from_cache(model, _TOKENIZER)
+        tokenizer = cached if isinstance(cached, str) else hub.hf_hub_download(model, _TOKENIZER)
+        folder = Path(tokenizer).parent
+        for name in (_POOLING, *_NETWORKS):
+            if not _is_complete(folder):
+                with suppress(EntryNotFoundError):
+                    hub.hf_hub_download(model, name)
     except Exception as error:  # the hub's errors share no base with its HTTP client's
         raise QbcError(
             f"The embedding model {model!r} is not a folder and could not be downloaded; "
             "check the name and the network, or give a folder with --embed-model."
         ) from error
-    return tokenizer.parent
+    return folder

@@ -3,8 +3,6 @@
 Each function returns a map of the rows: a vector of column scales, or a square matrix.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from qbc_labeling.model.ridge import kernel, solve
@@ -67,8 +65,4 @@ def _gradient(rows: Array, targets: Array) -> Array:
     return scales
 
 
-_METRICS: dict[str, Callable[[Array, Array], Array]] = {
-    "relevance": _relevance,
-    "within class": _within_class,
-    "gradient": _gradient,
-}
+_METRICS = {"relevance": _relevance, "within class": _within_class, "gradient": _gradient}

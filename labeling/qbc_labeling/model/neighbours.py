@@ -31,6 +31,8 @@ class Neighbours:
     def links(self, points: Array) -> sp.csr_array:
         """The operator that averages over each row's nearest anchors, shape (rows, anchors)."""
         count = min(_NEIGHBOURS, len(self.anchors))
+        # scikit-learn's NearestNeighbors is 2 to 3 times as quick, but breaks ties otherwise: on
+        # yes-or-no columns it gives 97% of rows other anchors, so saved models' answers would move.
         nearest = np.empty((len(points), count), np.int32)
         for start in range(0, len(points), _CHUNK_ROWS):
             rows = slice(start, start + _CHUNK_ROWS)

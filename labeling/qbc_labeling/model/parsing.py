@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds import KINDS
 from qbc_plugin.errors import QbcError
+from qbc_storage.phrases import short_list
 
 
 class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -86,6 +87,6 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def missing_columns(names: Sequence[str], where: str = "the rows") -> QbcError:
-    listed = ", ".join(map(repr, names[:8])) + (" and more" if len(names) > 8 else "")
+    listed = short_list(map(repr, names), 8)
     noun, pronoun = ("column", "it") if len(names) == 1 else ("columns", "them")
     return QbcError(f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}.")
