@@ -46,6 +46,12 @@ finally:
 """
 
 
+@pytest.fixture
+def imported(originals, things):
+    """Resuming takes a third of the time of importing, as it loads no scikit-learn."""
+    shutil.copy(originals / "new.qbc", things.with_suffix(".qbc"))
+
+
 def end(terminal, how):
     """Close the terminal or send SIGTERM, and check what every way of ending shares."""
     children = psutil.Process(terminal.process.pid).children()
@@ -71,7 +77,9 @@ def labels_in_the_file_alone(path):
 @pytest.mark.parametrize(
     ("how", "before"), [("close", []), ("terminate", []), ("close", ["sh", "-c"])]
 )
-def test_the_file_alone_holds_every_label(things, how, before):
+def test_the_file_alone_holds_every_label(things, how, before, request):
+    if how == "terminate" or before:
+        request.getfixturevalue("imported")
     # With the hang-up ignored, only the failing reads and writes tell of it.
     command = [*before, 'trap "" HUP; exec "$@"', "sh", *LABEL] if before else LABEL
     with Terminal(command, cwd=things.parent) as terminal:
@@ -84,6 +92,7 @@ def test_the_file_alone_holds_every_label(things, how, before):
     assert labels_in_the_file_alone(things.with_suffix(".qbc")) == 20
 
 
+@pytest.mark.usefixtures("imported")
 def test_sigterm_does_not_wait_for_a_terminal_that_has_stopped_reading(things):
     with Terminal(LABEL, cwd=things.parent) as terminal:
         terminal.wait_for(lambda text: "0 of 120" in text)

@@ -42,7 +42,7 @@ class HelpScreen(Page):
 
     def parts(self) -> ComposeResult:
         with VerticalScroll(id="help"):
-            with ItemGrid(min_column_width=_COLUMN, max_column_width=_COLUMN, regular=True):
+            with ItemGrid(min_column_width=_COLUMN, regular=True):
                 for title, bindings in keys.GROUPS.items():
                     yield _list(title, ((key_name(b), plain(b.tooltip)) for b in bindings))
             yield Static(f"{_other_keys()} {_QUITTING}")
