@@ -190,6 +190,7 @@ async def test_the_palette_runs_a_command_and_the_help_lists_every_key(open_app,
         assert session.status().skipped == 1
         await person.type("?")
         assert [b.tooltip for b in keys.LISTED if b.tooltip not in person.text] == []
+        assert person.lines[2].split() == list(keys.GROUPS)
 
 
 async def test_the_end_of_the_pool_says_what_is_left_to_do(open_app, make_session, tmp_path):

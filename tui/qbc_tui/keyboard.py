@@ -10,6 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from textual import events
 from textual.app import App
+from textual.binding import ActiveBinding
 from textual.keys import key_to_character
 from textual.message import Message
 from textual.screen import Screen
@@ -119,15 +120,18 @@ class OrderedApp(App[None]):
         escaped = key == f"alt+{character}" and await self._press("escape")
         if self._type(character):
             return
+        bindings = self.screen.active_bindings
         if escaped or _MODIFIERS.isdisjoint(key.split("+")):
-            bound = {key_to_character(name): name for name in self.screen.active_bindings}
+            bound = {key_to_character(name): name for name in bindings}
             key = next((bound[c] for c in keyboard_layouts.readings(character) if c in bound), key)
         screen = self.screen
-        if not await self._press(key) and isinstance(screen, GivesHints):
+        if not await self._run_binding(bindings.get(key)) and isinstance(screen, GivesHints):
             screen.hint(keyboard_layouts.why_not(character))
 
     async def _press(self, key: str) -> bool:
-        active = self.screen.active_bindings.get(key)
+        return await self._run_binding(self.screen.active_bindings.get(key))
+
+    async def _run_binding(self, active: ActiveBinding | None) -> bool:
         if active is None or not active.enabled:
             return False
         if active.node is not self.focused:

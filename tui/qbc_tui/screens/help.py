@@ -14,7 +14,7 @@ from qbc_tui.screens import keys
 from qbc_tui.screens.page import Page, back
 from qbc_tui.widgets.footer import key_name
 
-_COLUMN = 37
+_COLUMN = 36
 _ABOUT = (
     "Every answer is saved before the next item appears. Between answers a committee is trained in "
     "the background, and you are asked where it disagrees. Some items are drawn at random instead: "

@@ -65,9 +65,10 @@ class StateScreen(Screen[None]):
 
     async def perform(self, step: Step, *, prompted: bool = False) -> str | None:
         """Save a change, and only then show it. Returns what went wrong, for a prompt to say."""
-        slow = self.set_timer(_SLOW_SECONDS, self._say_waiting)
+        # The loop's timer, since Textual's would start a task at every key.
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._say_waiting)
         problem = await asyncio.to_thread(self.state.do, step)
-        slow.stop()
+        slow.cancel()
         self.messages.waiting = ""
         if problem and prompted and not self.state.disconnected:
             self.state.notice, self.state.unsaved = None, False

@@ -1,6 +1,7 @@
 """The item, which is the centre of the screen."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -73,8 +74,7 @@ class ItemView(Panel):
         inner = max(2, width - 2 - 2 * margin)
         body, more = self._body(inner, max(1, height - 2 - 2 * gap))
         signs, style, title_style = _FRAMES[self._frame.state]
-        left, right = plain(signs[5] + " " * margin, style), plain(" " * margin + signs[5], style)
-        empty = left + " " * inner + right
+        left, right, empty = _sides(signs[5], style, margin, inner)
         rows = [empty] * gap + [left + clip(line, inner, pad=True) + right for line in body]
         rows += [empty] * (height - 2 - len(rows))
 
@@ -108,3 +108,10 @@ class ItemView(Panel):
             first = islice(cells.items(), _FIRST_CELLS)
             cells = {name: cell[:_FIRST_CHARACTERS] for name, cell in first}
         return draw_fields(cells, texts, width, height, self._words)
+
+
+@lru_cache(maxsize=1)
+def _sides(sign: str, style: str, margin: int, inner: int) -> tuple[Content, Content, Content]:
+    """A line's two ends, and an empty line. Kept, since the same object is compared at once."""
+    left, right = plain(sign + " " * margin, style), plain(" " * margin + sign, style)
+    return left, right, left + " " * inner + right
