@@ -1,10 +1,12 @@
 """Closed terminals and signals, on real pseudo-terminals."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,6 +17,7 @@ from qbc_tui.signals import Stopped, unwinding
 termios = pytest.importorskip("termios")
 from benchmarks.screen_terminal import QBC, Terminal  # noqa: E402
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "screen_digits.py"
 LABEL = [*QBC, "label", "things.csv", "--classes", "fruit,tool"]
 # The command, with an export that stops in the middle of its draft until it is told to end.
 STUCK_EXPORT = """
@@ -32,15 +35,13 @@ def export_rows(view, target, *_, progress, **__):
 exporting.export_rows = export_rows
 sys.exit(main())
 """
-OWN_LEARNER = """
-import signal, numpy, pathlib, qbc_tui
-from modAL.models import ActiveLearner
-from sklearn.naive_bayes import GaussianNB
+NOTES_HANDLERS = """
+import pathlib, runpy, signal, sys
 
 signal.signal(signal.SIGTERM, lambda *_: None)
 before = list(map(signal.getsignal, signal.Signals))
 try:
-    qbc_tui.label(ActiveLearner(GaussianNB()), numpy.eye(9), classes=["a", "b"])
+    runpy.run_path(sys.argv[1], run_name="__main__")
 finally:
     pathlib.Path("same").write_text(str(before == list(map(signal.getsignal, signal.Signals))))
 """
@@ -131,14 +132,20 @@ def test_the_demo_closes_its_session(tmp_path):
     assert labels_in_the_file_alone(tmp_path / "qbc-demo.qbc") == 2
 
 
-def test_a_script_gets_its_handlers_back(tmp_path):
-    with Terminal([sys.executable, "-c", OWN_LEARNER], cwd=tmp_path) as terminal:
+def test_the_example_gets_its_handlers_back_and_resumes_with_its_learner_taught(tmp_path):
+    with Terminal([sys.executable, "-c", NOTES_HANDLERS, EXAMPLE], cwd=tmp_path) as terminal:
         terminal.wait_for(lambda text: "q quit" in text)
-        terminal.send("12")
-        terminal.wait_for(lambda text: "2 of 9" in text)
+        assert "▓" in terminal.text
+        terminal.send("01u23")
+        terminal.wait_for(lambda text: " 3 of " in text)
         end(terminal, "terminate")
     assert (tmp_path / "same").read_text() == "True"
-    assert labels_in_the_file_alone(tmp_path / "pool.qbc") == 2
+    assert labels_in_the_file_alone(next(tmp_path.glob("*.qbc"))) == 3
+    with Terminal([sys.executable, EXAMPLE], cwd=tmp_path) as terminal:
+        terminal.wait_for(lambda text: "q quit" in text)
+        terminal.send("u45q")
+        terminal.wait_for_exit()
+    assert re.search(r"Taught 4 labels: \d+% right", terminal.output.decode())
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])

@@ -1,6 +1,5 @@
 """The commands, as a shell runs them."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from qbc_tui.cli import main
 pytest.importorskip("termios")
 from benchmarks.screen_terminal import QBC, Terminal
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "screen_digits.py"
 LISTS_IMPORTS = (
     "import sys; from qbc_tui.cli import main; main(sys.argv[1:]); "
     "print('loaded:', {'numpy', 'pandas', 'sklearn', 'textual'} & sys.modules.keys(), 'only')"
@@ -47,16 +45,6 @@ def test_a_file_is_labelled_killed_and_resumed(things, labels):
         assert "".join(name[0] for name in labels(session).values()) == "fttftf"
         assert session.settings.overlap == 0.25
         assert session.status().audited >= 3
-
-
-def test_the_example_returns_its_learner_taught_and_resumes(tmp_path):
-    for keys, total in ("01u23", 3), ("u45", 4):
-        with Terminal([sys.executable, EXAMPLE], cwd=tmp_path) as terminal:
-            terminal.wait_for(showing("q quit"))
-            assert "▓" in terminal.text
-            terminal.send(keys + "q")
-            terminal.wait_for_exit()
-        assert re.search(rf"Taught {total} labels: \d+% right", terminal.output.decode())
 
 
 @pytest.mark.parametrize(
