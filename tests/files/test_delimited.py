@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import MoreColumns, limits, open_source, streams
-from qbc_storage.files.chunks import Chunk, PlainChunk
 
 TABLE = [["1", "café", "2.5"], ["2", "NA", "007"]]
 
@@ -187,20 +186,6 @@ def test_limits_are_enforced(save, read, monkeypatch, limit, content, message):
     monkeypatch.setattr(limits, "EXPANSION", 10)
     with pytest.raises(QbcError, match=message):
         read(save(content))
-
-
-@given(
-    rows=st.lists(
-        st.lists(st.text('n"é \x0b\x7f😀', max_size=3), min_size=4, max_size=4), min_size=1
-    ),
-    delimiter=st.sampled_from(",;\t|"),
-    positions=st.sets(st.integers(0, 3), min_size=1).map(sorted),
-)
-def test_the_fast_path_for_plain_lines_equals_the_general_one(rows, delimiter, positions):
-    plain, general = PlainChunk([*map(delimiter.join, rows)], delimiter, 4), Chunk(rows)
-    assert plain.encoded == general.encoded
-    assert plain.encoded_part(positions) == general.encoded_part(positions)
-    assert plain.column(positions[0]) == general.column(positions[0])
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

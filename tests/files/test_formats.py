@@ -123,7 +123,7 @@ def test_a_dataframe_with_odd_names_index_and_values(read):
     [
         ("x.csv", b" \n", "is empty"),
         ("x.csv", b"\xef\xbb\xbf", "no rows"),
-        ("x.csv", b"\x89PNG\r\n" + b"\0\1" * 100, "not look like text"),
+        ("x.csv", b"\0\0\1\2\3" * 100, "not look like text"),
         ("x.csv", b"SQLite format 3\0", "is a session"),
         ("x.csv.xz", b"\xfd7zXZ\0", "unpack it"),
         ("x.parquet", b"PAR1 cut short", "damaged"),

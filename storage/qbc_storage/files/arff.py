@@ -8,7 +8,6 @@ from pathlib import Path
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import NOMINAL, Row, Source
-from qbc_storage.files.streams import TextFile
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -20,8 +19,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 class ArffSource(Source):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "arff")
-        self._file = TextFile(path, options.encoding, options.line_end)
-        self.understood["encoding"] = self._file.encoding
+        self._file = self.open_text(path, options)
         attributes = self._read_header(self._lines())
         self.add_names(name for name, _ in attributes)
         self._zeros = []  # what a sparse row leaves unsaid
@@ -33,9 +31,7 @@ class ArffSource(Source):
                 self._zeros.append("" if kind.lower().startswith(("string", "date")) else "0")
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        newline = self._file.newline
-        lines = (ln for b in self._file.blocks() for ln in b.removesuffix(newline).split(newline))
-        for number, line in enumerate(map(str.strip, lines), 1):
+        for number, line in enumerate(map(str.strip, self._file.lines()), 1):
             if line and not line.startswith("%"):
                 yield number, line
 

@@ -1,40 +1,38 @@
 """CSV, TSV and their kin, and plain lines of text."""
 
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
+from typing import IO
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.grid import (
-    SAMPLE_ROWS,
-    GridSource,
-    has_header,
-    is_blank,
-    title_rows,
-    usual_width,
-)
+from qbc_storage.files import grid, limits
+from qbc_storage.files.cells import cell_text
+from qbc_storage.files.formulas import guard_row
+from qbc_storage.files.grid import SAMPLE_ROWS, GridSource, filled, has_header, title_rows
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
-from qbc_storage.files.source import Row
-from qbc_storage.files.streams import TextFile
+from qbc_storage.files.source import Field, Row
+from qbc_storage.files.streams import in_batches
 from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
 _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be part of a cell
-_SAMPLE_BLOCKS = 4
+_CONTROLS = re.compile(r"[\0-\x08]")
+_SAMPLE_BATCHES = 4
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 
 
 class DelimitedSource(GridSource):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "csv")
-        self._file = TextFile(path, options.encoding, options.line_end)
-        blocks = [*islice(self._file.blocks(), _SAMPLE_BLOCKS + 1)]
-        start, self._is_short = "".join(blocks[:_SAMPLE_BLOCKS]), len(blocks) <= _SAMPLE_BLOCKS
-        if start[:1000].count("\0") > len(start[:1000]) / 8:
+        self._file = self.open_text(path, options)
+        start = self._file.start
+        if len(_CONTROLS.findall(start[:1000])) > len(start[:1000]) / 8:
             raise QbcError(
                 f"{path} does not look like text; if it is, name its encoding with --encoding."
             )
@@ -47,14 +45,13 @@ class DelimitedSource(GridSource):
         elif options.delimiter is not None:
             self._delimiter = _named(options.delimiter)
         else:
-            self._delimiter = declared[1] if declared else self._guess_delimiter(start, tabular)
+            self._delimiter = declared[1] if declared else self._guess_delimiter(tabular)
         if not self._delimiter and (options.format == "lines" or not tabular):
             self.understood["format"] = "lines"
             options = replace(options, header=bool(options.header), quoting=bool(options.quoting))
-        self._quoting = self._is_quoted(start) if options.quoting is None else options.quoting
-        sample = self._sample(start, self._splitter(self._quoting))
+        self._quoting = self._is_quoted() if options.quoting is None else options.quoting
+        sample = self._sample(Splitter(self._delimiter, self._quoting))
         self.understood |= {
-            "encoding": self._file.encoding,
             "delimiter": self._delimiter,
             "quoting": self._quoting,
             "line_end": "cr" if self._file.newline == "\r" else "crlf" if "\r\n" in start else "lf",
@@ -64,12 +61,10 @@ class DelimitedSource(GridSource):
             self.names, self.unnamed = ["text"], set()
         if not self._quoting and options.quoting is None:
             self.note("quotes", "Quotation marks are read as part of the text (see --quoting).")
-        if self._file.encoding == "cp1252" and options.encoding is None:
-            self.note("encoding", "Read as Windows-1252; if letters look wrong, pass --encoding.")
 
-    def _grid(self) -> Iterator[Chunk]:
-        splitter = self._splitter(self._quoting, self._width)
-        for chunk in splitter.split(self._file.blocks()):
+    def _grid(self) -> Iterator[list[Row]]:
+        splitter = Splitter(self._delimiter, self._quoting, self._width)
+        for batch in self._batches(splitter):
             self.fraction = self._file.fraction
             if splitter.strays:
                 self.note("strays", "Stray quotation marks were kept as typed.")
@@ -79,54 +74,45 @@ class DelimitedSource(GridSource):
                     f"Found line breaks inside quotation marks in "
                     f"{counted(splitter.multiline, 'row')}; --no-quoting reads each line as a row.",
                 )
-            yield chunk
+            yield batch
 
-    def _splitter(self, quoting: bool, width: int = 0) -> Splitter:
-        return Splitter(self._delimiter, quoting, self._file.newline, width)
+    def _batches(self, splitter: Splitter) -> Iterator[list[Row]]:
+        return in_batches(
+            splitter.split(self._file.lines()), lambda row: len("".join(row)) + len(row)
+        )
 
-    def _sample(self, start: str, splitter: Splitter, lines: int = SAMPLE_ROWS) -> list[Row]:
-        newline = self._file.newline
-        text = newline.join(start.split(newline, lines)[:lines])
-        whole = self._is_short and len(start) - len(text) < 2
-        records, rest = splitter.carefully(text, final=whole)
-        if rest and len(records) < 3:  # long cells, or a mark that never closes
-            records, rest = splitter.carefully(start, final=self._is_short)
-        return records or splitter.carefully(rest, final=True)[0]
+    def _sample(self, splitter: Splitter, rows: int = SAMPLE_ROWS) -> list[Row]:
+        batches = islice(self._batches(splitter), _SAMPLE_BATCHES)
+        return list(islice(chain.from_iterable(batches), rows))
 
-    def _guess_delimiter(self, start: str, tabular: bool) -> str:
+    def _guess_delimiter(self, tabular: bool) -> str:
         scores = {"": 0.0}
-        for candidate in _CANDIDATES:
-            if candidate in start:
-                scores[candidate] = max(
-                    _regularity(self._sample(start, splitter, 200), candidate, tabular, splitter)
-                    for quoting in (True, False)
-                    for splitter in [Splitter(candidate, quoting, self._file.newline)]
-                )
+        for mark in filter(self._file.start.__contains__, _CANDIDATES):
+            splitters = [Splitter(mark, True), Splitter(mark, False)]
+            scores[mark] = max(_regularity(self._sample(s, 200), tabular, s) for s in splitters)
         best = max(scores, key=scores.__getitem__)
-        return best or (" " if _is_aligned(start.split(self._file.newline, 50)[:50]) else "")
+        return best or (" " if _is_aligned(islice(self._file.lines(), 50)) else "")
 
-    def _is_quoted(self, start: str) -> bool:
+    def _is_quoted(self) -> bool:
         """No, if some marks are stray, few are not, and every line is a whole row without them."""
-        if '"' not in start:
-            return True
-        splitter = self._splitter(True)
-        records, _ = splitter.carefully(start, final=self._is_short)
-        rare = splitter.quoted < len(records) / 20 and '"""' not in start
+        splitter = Splitter(self._delimiter, True)
+        records = self._sample(splitter, limits.ROWS)
+        rare = splitter.quoted < len(records) / 20 and '"""' not in self._file.start
         if splitter.strays <= (0 if rare else splitter.quoted / 4):
             return True
-        rows = [row for row in self._splitter(False).carefully(start, True)[0] if not is_blank(row)]
+        rows = list(filter(filled, self._sample(Splitter(self._delimiter, False), limits.ROWS)))
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
 
 
-def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitter) -> float:
+def _regularity(rows: list[Row], tabular: bool, splitter: Splitter) -> float:
     """How well a delimiter explains the sample. 0 if the lines are more likely single cells."""
-    titles = title_rows(rows)
-    table = [row for row in rows[titles:] if not is_blank(row)]
+    titles, delimiter = title_rows(rows), splitter.delimiter
+    table = [row for row in rows[titles:] if filled(row)]
     if not table or len(table[0]) < 2 or (len(table) <= 2 * titles and not tabular):
         return 0
     if not splitter.quoting and sum(row[0].count('"') % 2 for row in table) > len(table) / 2:
         return 0  # it cuts quoted cells in two
-    width = usual_width(table)
+    width = grid.usual_width(table)
     even = sum(len(row) == width for row in table) / len(table)
     split = sum(len(row) > 1 for row in table) / len(table)
     named = tabular and not titles and all(len(cell.split()) < 4 for cell in table[0])
@@ -142,7 +128,7 @@ def _regularity(rows: list[Row], delimiter: str, tabular: bool, splitter: Splitt
     return even * (len(table[0]) == width) + split + named - 0.1 * bool(titles) - 0.05 * prose
 
 
-def _is_aligned(lines: list[str]) -> bool:
+def _is_aligned(lines: Iterable[str]) -> bool:
     """Whether these are mostly numbers, as many on each line, with spaces between them."""
     rows = [row for line in lines if (row := line.split())]
     if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
@@ -156,3 +142,24 @@ def _named(delimiter: str) -> str:
     if set(delimiter) & set('"\r\n'):
         raise QbcError(f"{delimiter!r} cannot be a delimiter; try , or ; or tab.")
     return delimiter
+
+
+def write_delimited(
+    file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], suffix: str, raw: bool
+) -> list[str]:
+    def write(rows: list[Row]) -> int:
+        texts = [[c if type(c) is str else cell_text(c) for c in row] for row in rows]
+        guarded = 0 if raw else sum(map(guard_row, texts))
+        lines: list[str] = []
+        sink = SimpleNamespace(write=lines.append)
+        csv.writer(sink, delimiter="," if suffix == ".csv" else "\t").writerows(texts)
+        # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
+        file.write("".join([line[:-2] + "\n" for line in lines]).encode())
+        return guarded
+
+    guarded = write([[field.name for field in fields]]) + sum(map(write, batches))
+    notice = (
+        f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a "
+        "formula; qbc takes it off on import, and --raw leaves it out."
+    )
+    return [notice] if guarded else []

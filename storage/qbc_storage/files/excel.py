@@ -1,41 +1,138 @@
-"""Writing Excel files, in which text stays text."""
+"""Spreadsheets in, and Excel files out, in which text stays text."""
 
 import datetime as dt
+import re
 import tempfile
-from collections.abc import Iterable, Sequence
-from itertools import chain
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import xlsxwriter
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from xlsxwriter.exceptions import FileCreateError
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.cells import cell_text
+from qbc_storage.files import limits
+from qbc_storage.files.cells import cell_text, to_cell
+from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
+from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Field, Row
+from qbc_storage.files.streams import seekable
 
 _MOST_ROWS, _MOST_CHARACTERS = 1_048_576, 32_767
-_EXACT_DIGITS = 15
+_EXACT_INTEGERS = 10**15  # Excel would round a longer one, such as an id
+# Text has a style so that editing does not retype it.
+_STYLES = {"text": "@", "day": "yyyy-mm-dd", "moment": "yyyy-mm-dd hh:mm:ss"}
+_COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+
+class SheetSource(GridSource):
+    blank = None
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, "excel")
+        with seekable(path) as content:
+            try:
+                _check_size(path, content)
+                self._sheet = self._choose(CalamineWorkbook.from_filelike(content), options.sheet)
+            except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+                raise QbcError(
+                    f"{path} is damaged, has a password or is not a spreadsheet; save it again "
+                    "as .xlsx or CSV, and unpack it first if it is a zip archive."
+                ) from error
+        self.understood["sheet"] = self._sheet.name
+        sample = list(islice(self._rows(), SAMPLE_ROWS))
+        self.find_table([list(map(_cell, row)) for row in sample], options)
+        for name, values in zip(self.names, zip(*sample[self._start :], strict=True), strict=False):
+            if (kinds := {type(v) for v in values if v != ""}) and kinds <= {dt.date, dt.datetime}:
+                self.types[name] = "timestamp"
+
+    def _choose(self, book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
+        names = book.sheet_names
+        listed = ", ".join(map(repr, names))
+        if wanted is not None:
+            wanted = str(wanted)
+            if wanted in names:
+                return book.get_sheet_by_name(wanted)
+            if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+                return book.get_sheet_by_index(int(wanted) - 1)
+            raise QbcError(f"{self.title} has no sheet {wanted!r}; choose from {listed}.")
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheet = book.get_sheet_by_name((visible or names)[0])
+        for other in map(book.get_sheet_by_name, visible[1:] if sheet.height < _COVER_ROWS else ()):
+            if other.height * other.width > 3 * sheet.height * sheet.width:
+                sheet = other
+        if len(names) > 1:
+            self.note("sheets", f"Read only {sheet.name!r} of the sheets {listed} (see --sheet).")
+        return sheet
+
+    def _rows(self) -> Iterator[list[Any]]:
+        return iter(self._sheet.iter_rows() if self._sheet.height else ())
+
+    def _grid(self) -> Iterator[list[Row]]:
+        rows, done = self._rows(), 0
+        while batch := [list(map(_cell, row)) for row in islice(rows, self.batch_rows())]:
+            done += len(batch)
+            self.fraction = min(1, done / self._sheet.height)
+            yield batch
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)  # a spreadsheet has one type of number
+    return None if value == "" else to_cell(value)
+
+
+def _check_size(path: Path, content: IO[bytes]) -> None:
+    limits.check_fits(path, path.stat().st_size)
+    if zipfile.is_zipfile(content):
+        with zipfile.ZipFile(content) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            limits.check_expansion(path, path.stat().st_size, size)
+            limits.check_fits(path, size)
+            for name in archive.namelist():
+                if name.startswith("xl/worksheets/sheet"):
+                    with archive.open(name) as member:
+                        _check_range(path, member.read(4096))
+    content.seek(0)
+
+
+def _check_range(path: Path, start: bytes) -> None:
+    """One stray cell far out would make the reader lay out all the cells between."""
+    if found := _DIMENSION.search(start):
+        width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(found[1])))
+        if width * int(found[2]) > limits.SHEET_CELLS:
+            raise QbcError(
+                f"A sheet of {path} reaches cell {(found[1] + found[2]).decode()}, past the limit "
+                f"of {limits.SHEET_CELLS:,} cells; delete the unused ones or save it as CSV."
+            )
 
 
 def write_excel(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]]) -> None:
     dated = [(field.source_type or "").startswith(("timestamp", "date")) for field in fields]
+    rows = chain([[field.name for field in fields]], chain.from_iterable(batches))
     with tempfile.TemporaryDirectory(prefix=f"{path.name}-", dir=path.parent) as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         book = xlsxwriter.Workbook(path, options)
-        sheet = _Sheet(book)
-        header = [field.name for field in fields]
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        styles = {name: book.add_format({"num_format": code}) for name, code in _STYLES.items()}
         try:
-            for number, row in enumerate(chain([header], chain.from_iterable(batches))):
+            for number, row in enumerate(rows):
                 if number == _MOST_ROWS:
                     raise _too_much(f"more than {_MOST_ROWS - 1:,} rows")
-                for position, cell in enumerate(row):
-                    sheet.write(number, position, cell, dated[position] and number > 0)
+                for at, cell in enumerate(row):
+                    if cell not in (None, ""):
+                        _write(sheet, styles, (number, at), cell, dated[at] and number > 0)
             book.close()
         except FileCreateError as error:
             raise error.args[0] from error  # the OSError behind it
         finally:
-            sheet.release()
+            sheet.row_data_fh.close()  # XlsxWriter has no public way to abandon a workbook
 
 
 class _Exact(float):
@@ -45,45 +142,21 @@ class _Exact(float):
         return repr(self).removesuffix(".0")
 
 
-class _Sheet:
-    def __init__(self, book: Any) -> None:
-        self._sheet = book.add_worksheet()
-        self._sheet.freeze_panes(1, 0)
-        self._text = book.add_format({"num_format": "@"})  # so that editing does not retype it
-        self._day = book.add_format({"num_format": "yyyy-mm-dd"})
-        self._moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-
-    def write(self, row: int, column: int, cell: Cell, dated: bool) -> None:
-        if cell is None or cell == "":
-            return
-        if isinstance(cell, bool):
-            self._sheet.write_boolean(row, column, cell)
-        elif isinstance(cell, int | float) and _survives(cell):
-            self._sheet.write_number(row, column, _Exact(cell))
-        elif dated and (moment := _moment(cell)):
-            style = self._day if moment.time() == dt.time() else self._moment
-            self._sheet.write_datetime(row, column, moment, style)
-            self._sheet.set_column(column, column, 19)
-        else:
-            self._write_text(row, column, cell_text(cell))
-
-    def _write_text(self, row: int, column: int, text: str) -> None:
-        if len(text) > _MOST_CHARACTERS:
-            raise _too_much(f"the {len(text):,} characters of a cell in row {row:,}")
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take such a string for its own markup, and write it unescaped.
-            self._sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], self._text)
-        else:
-            self._sheet.write_string(row, column, text, self._text)
-
-    def release(self) -> None:
-        """XlsxWriter has no public way to abandon a workbook."""
-        self._sheet.row_data_fh.close()
-
-
-def _survives(number: float) -> bool:
-    """Excel would round a long integer, such as an id."""
-    return isinstance(number, float) or abs(number) < 10**_EXACT_DIGITS
+def _write(sheet: Any, styles: dict[str, Any], at: tuple[int, int], cell: Any, dated: bool) -> None:
+    if isinstance(cell, bool):
+        sheet.write_boolean(*at, cell)
+    elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS):
+        sheet.write_number(*at, _Exact(cell))
+    elif dated and (moment := _moment(cell)):
+        sheet.write_datetime(*at, moment, styles["day" if moment.time() == dt.time() else "moment"])
+        sheet.set_column(at[1], at[1], 19)
+    elif len(text := cell_text(cell)) > _MOST_CHARACTERS:
+        raise _too_much(f"the {len(text):,} characters of a cell in row {at[0]:,}")
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take such a string for its own markup, and write it unescaped.
+        sheet.write_rich_string(*at, text[:1], text[1:2], text[2:], styles["text"])
+    else:
+        sheet.write_string(*at, text, styles["text"])
 
 
 def _moment(cell: Cell) -> dt.datetime | None:

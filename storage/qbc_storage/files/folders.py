@@ -5,7 +5,7 @@ from pathlib import Path
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import to_cell
-from qbc_storage.files.listing import list_files
+from qbc_storage.files.fingerprints import list_files
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Row, Source
 from qbc_storage.files.streams import TextFile

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
@@ -17,6 +19,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMATS = ("csv", "lines", "json", "jsonl", "parquet", "excel", "arff")
+_READERS = {
+    "csv": "delimited:DelimitedSource",
+    "lines": "delimited:DelimitedSource",
+    "json": "json_records:JsonSource",
+    "jsonl": "json_records:JsonSource",
+    "parquet": "parquet:ParquetSource",
+    "excel": "excel:SheetSource",
+    "arff": "arff:ArffSource",
+    "folder": "folders:FolderSource",
+    "dataframe": "frames:FrameSource",
+}
 _ALIASES = {"tsv": "csv", "ndjson": "jsonl", "xlsx": "excel", "xls": "excel", "ods": "excel"}
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _PACKED = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar", re.S)
@@ -28,37 +41,14 @@ def open_source(
     """Open a file, a folder of text files or a DataFrame, reading no more than its start."""
     options = options or ReadOptions()
     if not isinstance(data, str | os.PathLike):
-        from qbc_storage.files.frames import FrameSource
-
-        return FrameSource(data)
-    path = Path(data)
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        from qbc_storage.files.folders import FolderSource
-
-        return FolderSource(path, options)
-    return _open_file(path, _format_of(path, options), options)
+        return _read(data, "dataframe", options)
+    folder = os.path.isdir(data)  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+    return _read(Path(data), "folder" if folder else _format_of(Path(data), options), options)
 
 
-def _open_file(path: Path, format: str, options: ReadOptions) -> Source:
-    if format == "parquet":
-        from qbc_storage.files.parquet import ParquetSource
-
-        return ParquetSource(path)
-    if format == "excel":
-        from qbc_storage.files.sheets import SheetSource
-
-        return SheetSource(path, options)
-    if format in ("json", "jsonl"):
-        from qbc_storage.files.json_records import JsonSource
-
-        return JsonSource(path, options, format)
-    if format == "arff":
-        from qbc_storage.files.arff import ArffSource
-
-        return ArffSource(path, options)
-    from qbc_storage.files.delimited import DelimitedSource
-
-    return DelimitedSource(path, options)
+def _read(data: object, format: str, options: ReadOptions) -> Source:
+    reader: Callable[..., Source] = resolve_name(f"qbc_storage.files.{_READERS[format]}")
+    return reader(data, options)
 
 
 def _format_of(path: Path, options: ReadOptions) -> str:

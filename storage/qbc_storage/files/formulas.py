@@ -7,6 +7,7 @@ from qbc_storage.files.source import Row
 
 # Apostrophes that are already there get one more, so that taking one off is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
+_MAY_RUN = re.compile(r"\0(?:['=+@\s]|-(?![\d.]++\0))")
 _HARMLESS = re.compile(r"\s*(?:[-+]|[-+][$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[%€]?|-inf)\s*")
 
 
@@ -21,3 +22,13 @@ def unguarded(cell: str) -> str:
 def looks_guarded(rows: Sequence[Row]) -> bool:
     """Whether no cell would run as a formula."""
     return not any(needs_guard(cell) and cell[0] != "'" for row in rows for cell in row)
+
+
+def guard_row(row: list[str]) -> int:
+    """Change the row in place, and count the cells changed."""
+    if not _MAY_RUN.search("\0" + "\0".join(row) + "\0"):  # one search clears most rows
+        return 0
+    positions = [position for position, cell in enumerate(row) if needs_guard(cell)]
+    for position in positions:
+        row[position] = "'" + row[position]
+    return len(positions)

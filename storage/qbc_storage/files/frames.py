@@ -9,13 +9,14 @@ import pyarrow as pa
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.arrow import to_cells, type_name
 from qbc_storage.files.cells import to_cell
+from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Row, Source
 
 
 class FrameSource(Source):
     """An index is kept as columns only if it has a name."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, options: ReadOptions) -> None:
         super().__init__(None, "dataframe")
         frame = _as_frame(data)
         kept = [name for name in frame.index.names if name is not None and name not in frame]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.chunks import Chunk, PlainChunk
+from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import looks_guarded, unguarded
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Row, Source
@@ -27,7 +27,7 @@ class GridSource(Source):
     blank: Cell = ""
 
     @abstractmethod
-    def _grid(self) -> Iterator[Chunk]:
+    def _grid(self) -> Iterator[list[Row]]:
         """Every record of the file, in batches."""
 
     def find_table(self, sample: Sequence[Row], options: ReadOptions) -> None:
@@ -47,7 +47,7 @@ class GridSource(Source):
         self._unguard = options.unguard
         if self._unguard is None:
             self._unguard = self.blank == "" and self._exported and looks_guarded(table)
-        names = [_text(cell) for cell in table[0]] if header else [""] * self._width
+        names = [cell_text(cell) for cell in table[0]] if header else [""] * self._width
         self.add_names(map(unguarded, names) if self._unguard else names)
         self._mended(table[header:], 0, {})  # to name the extra cells of long rows
         self.understood |= {"header": header, "skip_rows": titles}
@@ -55,7 +55,7 @@ class GridSource(Source):
             self.note(
                 "titles",
                 f"Skipped {counted(len(skipped), 'title row')} above the table, starting "
-                f"{_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
+                f"{cell_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
             )
         if header and options.header is None and len(names) == 1 and not _USUAL.search(names[0]):
             self.note(
@@ -67,30 +67,16 @@ class GridSource(Source):
             self.note("header", "The first row looks like data, so it is an item (see --header).")
 
     def _read(self) -> Iterator[list[Row]]:
-        return (chunk.rows for chunk in self._chunks())
-
-    def _chunks(self) -> Iterator[Chunk]:
         oddities: dict[str, list[int]] = {}  # how many there are, and where the first is
         skip, seen = self._start, 0
-        for chunk in self._grid():
-            if skip or not self._is_ready(chunk):
-                batch, skip = chunk.rows[skip:], max(0, skip - len(chunk))
-                if not self._is_regular(batch):
-                    batch = self._mended(batch, seen, oddities)
-                if self._unguard:
-                    batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
-                chunk = Chunk(batch)
-            seen += len(chunk)
-            yield chunk
-
-    def _is_ready(self, chunk: Chunk) -> bool:
-        """Whether the rows need no change, as far as can be told without splitting them."""
-        return (
-            isinstance(chunk, PlainChunk)
-            and not self._unguard
-            and len(self.names) == self._width
-            and self.understood["delimiter"].join(self._header or ()) not in chunk.lines
-        )
+        for records in self._grid():
+            batch, skip = records[skip:], max(0, skip - len(records))
+            if not self._is_regular(batch):
+                batch = self._mended(batch, seen, oddities)
+            if self._unguard:
+                batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
+            seen += len(batch)
+            yield batch
 
     def _is_regular(self, batch: list[Row]) -> bool:
         return (
@@ -151,7 +137,7 @@ def title_rows(sample: Sequence[Row]) -> int:
     for position, row in enumerate(sample[:_MOST_TITLE_ROWS]):
         size = len(filled(row))
         lone = size == 1 and usual > 1 and bool(filled(row[:-1]) or len(row) < width)
-        comment = _text(row[0] if row else "").startswith("#") and len(row) != width
+        comment = cell_text(row[0] if row else "").startswith("#") and len(row) != width
         spaced = size < usual and not any(map(filled, sample[position + 1 : position + 2]))
         if size and not (lone or comment or spaced or size <= usual / 3):
             return position
@@ -160,17 +146,17 @@ def title_rows(sample: Sequence[Row]) -> int:
 
 def has_header(table: Sequence[Row]) -> bool:
     """Yes, unless the first row resembles the rows below it."""
-    first = [_text(cell).strip() for cell in table[0]]
+    first = [cell_text(cell).strip() for cell in table[0]]
     if len(first) > 2 and first[:3] == ["0", "1", "2"]:  # as pandas numbers its columns
         return all(name == str(n) or not name.isdigit() for n, name in enumerate(first))
     years = [int(name) for name in first if _YEAR.fullmatch(name)]
     if len(years) > 1 and years == list(range(years[0], years[0] + len(years))):
-        below = [_text(cell) for row in table[1:3] for cell in row]
+        below = [cell_text(cell) for row in table[1:3] for cell in row]
         return sum(bool(_YEAR.fullmatch(cell)) for cell in below) < len(years)
     body = [row for row in table[1 : max(200, 5000 // len(first))] if row != table[0]]
     votes: Counter[str | None] = Counter()
     for position, name in enumerate(first[:200]):
-        below = [_text(row[position]).strip() for row in body if position < len(row)]
+        below = [cell_text(row[position]).strip() for row in body if position < len(row)]
         votes[_resembles(name, [cell for cell in below if cell.lower() not in _GAPS])] += 1
     return bool(votes["name"]) or votes["data"] <= votes["short name"] / 2
 
@@ -196,7 +182,3 @@ def _is_sentence(cell: str, below: list[str]) -> bool:
     if cell.endswith(("?", ":")):  # a survey's question is a name, unless more questions follow
         return words > 2 and sum(other[-1] == cell[-1] for other in below) > len(below) / 4
     return words > 8 or (words > 3 and cell.endswith((".", "!")))
-
-
-def _text(cell: Cell) -> str:
-    return "" if cell is None else str(cell)

@@ -1,10 +1,9 @@
 """JSON and JSON Lines. A nested field becomes a column with a dotted name."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 
@@ -12,18 +11,19 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.files.cells import to_cell, too_deep
 from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import NEVER_NULL, Row, Source
-from qbc_storage.files.streams import TextFile
+from qbc_storage.files.source import NEVER_NULL, Field, Row, Source
+from qbc_storage.files.streams import in_batches
 
-_HUGE_INTEGER = re.compile(r"(?<![\d.])\d{19}")
+_DECODER = json.JSONDecoder(strict=False)  # takes NaN, raw tabs and integers of any length
 _USUAL_KEYS = ("data", "items", "records", "rows", "results", "examples")
 
 
 class JsonSource(Source):
-    def __init__(self, path: Path, options: ReadOptions, format: str) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        named = options.format or path.name.lower().removesuffix(".gz")
+        format = "jsonl" if named.endswith(("jsonl", "ndjson")) else "json"
         super().__init__(path, format)
-        self._file = TextFile(path, options.encoding, options.line_end)
-        self.understood["encoding"] = self._file.encoding
+        self._file = self.open_text(path, options)
         self._positions: dict[tuple[str, ...], int] = {}
         self._records: list[Any] | None = None
         if options.format is None:
@@ -48,12 +48,9 @@ class JsonSource(Source):
             yield [row if len(row) == width else row + [None] * (width - len(row)) for row in rows]
 
     def _lines(self) -> Iterator[list[Any]]:
-        first = 1
-        for block in self._file.blocks():
-            lines = block.split(self._file.newline)
+        for batch in in_batches(enumerate(self._file.lines(), 1), lambda pair: len(pair[1])):
             self.fraction = self._file.fraction
-            yield [self._parse(line, n) for n, line in enumerate(lines, first) if line.strip()]
-            first += len(lines) - 1
+            yield [self._parse(line.rstrip(), n) for n, line in batch if line.strip()]
 
     def _slices(self, records: list[Any]) -> Iterator[list[Any]]:
         for start in range(0, len(records), 2000):
@@ -61,13 +58,8 @@ class JsonSource(Source):
             yield records[start : start + 2000]
 
     def _parse(self, text: str, line: int) -> Any:
-        if not _HUGE_INTEGER.search(text):  # orjson would round it
-            try:
-                return orjson.loads(text)
-            except orjson.JSONDecodeError:
-                pass  # Python's own parser also takes NaN, lone surrogates and raw tabs
         try:
-            return to_cell(json.loads(text, strict=False), depth=-2)
+            return _DECODER.decode(text)
         except json.JSONDecodeError as error:
             raise QbcError(
                 f"Line {line + error.lineno - 1:,} of {self.title} is not valid JSON "
@@ -119,15 +111,17 @@ class JsonSource(Source):
                 row.append(None)
             if value is None:
                 self.types.pop(self.names[position], None)
-            row[position] = to_cell(value, len(path)) if type(value) is list else value
+            plain = type(value) is str and value.isascii()
+            row[position] = value if plain else to_cell(value, len(path))
 
     def _add_column(self, path: tuple[str, ...]) -> int:
-        self._positions[path] = len(self.names)
+        position = self._positions[path] = len(self.names)
+        path = tuple(str(to_cell(key)) for key in path)
         self.add_names([".".join(path)])
         self.types[self.names[-1]] = NEVER_NULL
         if path != (self.names[-1],):
             self.paths[self.names[-1]] = path
-        return self._positions[path]
+        return position
 
 
 def _from_table(document: dict[str, Any]) -> list[Any] | None:
@@ -148,3 +142,44 @@ def _from_table(document: dict[str, Any]) -> list[Any] | None:
     if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdigit, parts[0])):
         return [{name: part[key] for name, part in document.items()} for key in parts[0]]
     return [{"key": key} | part for key, part in document.items()] if len(parts) > 1 else None
+
+
+def write_json(
+    file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], lines: bool
+) -> None:
+    before = b"" if lines else b"[\n"
+    between = b"\n" if lines else b",\n"
+    started = False
+    for batch in batches:
+        records = between.join(orjson.dumps(_record(fields, row)) for row in batch)
+        file.write((between if started else before) + records)
+        started = True
+    if started or not lines:
+        file.write(b"\n" if lines else b"\n]\n" if started else b"[]\n")
+
+
+def _record(fields: Sequence[Field], row: Row) -> dict[str, Any]:
+    """Nested as the source had it."""
+    record: dict[str, Any] = {}
+    for column, cell in zip(fields, row, strict=True):
+        if cell is None and column.source_type == NEVER_NULL:
+            continue
+        if not column.path:
+            if cell is not None or column.name not in record:
+                record[column.name] = cell
+        elif not _nest(record, column.path, cell) and cell is not None:
+            record[column.name] = cell
+    return record
+
+
+def _nest(record: Any, path: Sequence[str], cell: Any) -> bool:
+    """False if a value is in the way."""
+    for key in path[:-1]:
+        if key not in record or (record[key] is None and cell is not None):
+            record[key] = {}
+        record = record[key]
+        if not isinstance(record, dict):
+            return False
+    if cell is not None or path[-1] not in record:
+        record[path[-1]] = cell
+    return True

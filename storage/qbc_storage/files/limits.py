@@ -1,5 +1,9 @@
 """How much a file may hold. docs/limits.md states the same figures."""
 
+from pathlib import Path
+
+from qbc_plugin.errors import QbcError
+
 ROWS = 10_000_000
 COLUMNS = 10_000
 CELL_CHARACTERS = 10_000_000
@@ -11,3 +15,19 @@ SHEET_CELLS = 50_000_000
 # Beyond its first EXPANSION_FREE_BYTES, compressed data may grow this many times over.
 EXPANSION = 500
 EXPANSION_FREE_BYTES = 1 << 26
+
+
+def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
+        raise QbcError(
+            f"{path} grows more than {EXPANSION} times when decompressed, which is the limit; "
+            "if you trust it, save it as uncompressed CSV first."
+        )
+
+
+def check_fits(path: Path, size: int) -> None:
+    if size > WHOLE_FILE_BYTES:
+        raise QbcError(
+            f"{path} holds over {WHOLE_FILE_BYTES >> 30} GB, the limit for a format that is read "
+            "whole; save it as CSV, JSON Lines or Parquet."
+        )

@@ -2,31 +2,35 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
 from qbc_storage.files.arrow import named_type, to_array, to_cells, type_name
 from qbc_storage.files.cells import cell_text
+from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Field, Row, Source
-from qbc_storage.files.streams import check_expansion, seekable
+from qbc_storage.files.streams import seekable
 
 _GROUP_BYTES = 1 << 25
+_PLAIN_TYPES = [pa.bool_(), pa.int64(), pa.float64(), pa.list_(pa.string())]
 
 
 class ParquetSource(Source):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "parquet")
         self._path = path
         with self._open() as file:
             schema, about = file.schema_arrow, file.metadata
         self.length = about.num_rows
         groups = map(about.row_group, range(about.num_row_groups))
-        check_expansion(path, path.stat().st_size, sum(g.total_byte_size for g in groups))
+        limits.check_expansion(path, path.stat().st_size, sum(g.total_byte_size for g in groups))
         self.add_names(schema.names)
         self.types = dict(zip(self.names, map(type_name, schema.types), strict=True))
 
@@ -51,15 +55,17 @@ class ParquetSource(Source):
 
 def write_parquet(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]]) -> None:
     """A file's types come first but depend on every cell, so the rows wait in a spool."""
-    choices = [_TypeChoice(named_type(field.source_type)) for field in fields]
+    declared = [named_type(field.source_type) for field in fields]
+    # For each column, the types that fit so far. None: it has no type, and no cell yet.
+    fitting = [None if kind is None else [kind] for kind in declared]
     with tempfile.TemporaryFile(dir=path.parent) as spool:
         for batch in batches:
             columns = list(zip(*batch, strict=True))
-            for choice, cells in zip(choices, columns, strict=True):
-                choice.see(cells)
+            fitting = list(map(_still_fitting, fitting, columns))
             spool.write(orjson.dumps(columns, option=orjson.OPT_APPEND_NEWLINE))
         spool.seek(0)
-        schema = pa.schema([(f.name, c.type) for f, c in zip(fields, choices, strict=True)])
+        chosen = [kinds[0] if kinds else pa.string() for kinds in fitting]
+        schema = pa.schema(zip([field.name for field in fields], chosen, strict=True))
         with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
             while lines := spool.readlines(_GROUP_BYTES):
                 parts = [_record_batch(orjson.loads(line), schema) for line in lines]
@@ -75,33 +81,16 @@ def _record_batch(columns: list[list[Cell]], schema: pa.Schema) -> pa.RecordBatc
     return pa.record_batch(arrays, schema=schema)
 
 
-class _TypeChoice:
-    """The source's type if every cell still fits it, else the first plain type that does."""
-
-    def __init__(self, declared: pa.DataType | None) -> None:
-        self._declared = declared
-        plain = [pa.bool_(), pa.int64(), pa.float64(), pa.list_(pa.string())]
-        self._fitting = plain if declared is None else [declared]
-        self._seen: set[type] = set()
-
-    def see(self, cells: Sequence[Cell]) -> None:
-        if self._fitting:
-            self._seen |= set(map(type, cells)) - {type(None)}
-            self._fitting = [kind for kind in self._fitting if self._fits(cells, kind)]
-
-    def _fits(self, cells: Sequence[Cell], kind: pa.DataType) -> bool:
+def _still_fitting(kinds: list[pa.DataType] | None, cells: Sequence[Cell]) -> list[Any] | None:
+    if not (seen := set(map(type, cells)) - {type(None)}):
+        return kinds
+    fitting = []
+    for kind in _PLAIN_TYPES if kinds is None else kinds:
         # Arrow would turn True into 1.0, and 2.0 into 2.
-        if (bool in self._seen and kind in (pa.int64(), pa.float64())) or (
-            float in self._seen and pa.types.is_integer(kind)
-        ):
-            return False
-        try:
+        changed = (bool in seen and kind in (pa.int64(), pa.float64())) or (
+            float in seen and pa.types.is_integer(kind)
+        )
+        with suppress(ValueError, TypeError, ArithmeticError, KeyError, pa.ArrowException):
             to_array(cells, kind)
-        except (ValueError, TypeError, ArithmeticError, KeyError, pa.ArrowException):
-            return False
-        return True
-
-    @property
-    def type(self) -> pa.DataType:
-        known = self._seen or self._declared is not None
-        return self._fitting[0] if self._fitting and known else pa.string()
+            fitting += [] if changed else [kind]
+    return fitting

@@ -10,6 +10,8 @@ from typing import Any, Protocol, TypeAlias
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.files.chunks import Chunk
+from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.streams import TextFile
 
 Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
 Row: TypeAlias = list[Any]  # of cells
@@ -64,14 +66,21 @@ class Source(ABC):
     def note(self, topic: str, sentence: str) -> None:
         self._notices[topic] = sentence
 
+    def open_text(self, path: Path, options: ReadOptions) -> TextFile:
+        file = TextFile(path, options.encoding, options.line_end)
+        name = self.understood["encoding"] = file.encoding
+        if options.encoding is None and not name.startswith("utf"):
+            self.note("encoding", f"Read as {name}; if letters look wrong, pass --encoding.")
+        return file
+
     def batches(self) -> Iterator[list[Row]]:
         """The rows in order, each as wide as ``names``. May raise ``MoreColumns``."""
         return (chunk.rows for chunk in self.chunks())
 
     def chunks(self) -> Iterator[Chunk]:
-        """The same batches, for a reader that may not need their cells."""
+        """The same batches, for an import."""
         width = len(self.names)
-        for chunk in self._chunks():
+        for chunk in map(Chunk, self._read()):
             if chunk and len(self.names) == width:
                 yield chunk
         self.fraction = 1.0
@@ -93,9 +102,6 @@ class Source(ABC):
     @abstractmethod
     def _read(self) -> Iterator[list[Row]]:
         """Batches as wide as ``names``, which may grow on the way."""
-
-    def _chunks(self) -> Iterator[Chunk]:
-        return map(Chunk, self._read())
 
     def add_names(self, names: Iterable[str]) -> None:
         """Append columns, giving a name of its own to each blank or repeated one."""

@@ -3,19 +3,24 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
-
-from charset_normalizer import from_bytes
+from typing import IO, TypeVar, cast
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 
-BLOCK_CHARACTERS = 1 << 17  # its cells fit in the processor's cache
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+T = TypeVar("T")
+
+BLOCK_CHARACTERS = 1 << 17  # a batch of this size fits in the processor's cache
 _SAMPLE_BYTES = 1 << 23
+# Unicode, and what Windows and spreadsheets write. Rarer ones would win on short files by chance.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "koi8-r"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+)
 
 
 @contextmanager
@@ -31,37 +36,25 @@ def open_bytes(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         raise QbcError(f"Cannot read {path}: {error.strerror}; check the file.") from error
 
 
-@contextmanager
-def seekable(path: Path) -> Iterator[IO[bytes]]:
-    """The content, for formats that jump about in it."""
-    with open_bytes(path) as (content, raw):
-        if content is raw:
-            yield raw
-            return
-        unpacked = io.BytesIO()
-        while block := content.read(1 << 20):
-            unpacked.write(block)
-            check_expansion(path, raw.tell(), unpacked.tell())
-            check_fits(path, unpacked.tell())
-        unpacked.seek(0)
-        yield unpacked
-
-
 def first_bytes(path: Path, size: int) -> bytes:
     with open_bytes(path) as (content, _):
         return content.read(size)
 
 
-def check_expansion(path: Path, packed: int, unpacked: int) -> None:
-    if unpacked > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * packed):
-        raise QbcError(
-            f"{path} grows more than {limits.EXPANSION} times when decompressed, which is the "
-            "limit; if you trust it, save it as uncompressed CSV first."
-        )
+@contextmanager
+def seekable(path: Path) -> Iterator[IO[bytes]]:
+    """The content, for formats that jump about in it or are read whole."""
+    with open_bytes(path) as (content, raw):
+        unpacked = io.BytesIO()
+        while content is not raw and unpacked.write(content.read(1 << 20)):
+            limits.check_expansion(path, raw.tell(), unpacked.tell())
+            limits.check_fits(path, unpacked.tell())
+        unpacked.seek(0)
+        yield raw if content is raw else unpacked
 
 
 class TextFile:
-    """A text file, read in blocks of whole lines."""
+    """A text file, in the given encoding or the likeliest."""
 
     def __init__(self, path: Path, encoding: str | None, line_end: str | None = None) -> None:
         if line_end not in (None, "lf", "crlf", "cr"):
@@ -69,7 +62,7 @@ class TextFile:
         self.path = path
         self.encoding = encoding or _encoding_of(path)
         self.fraction = 0.0
-        with self._open("") as (text, _):
+        with open_bytes(path) as (content, _), self._decoded(content, "") as text:
             self.start = start = text.read(BLOCK_CHARACTERS).lstrip("\ufeff")
         # A bare CR ends a line only where the first line ends so: elsewhere it is part of a cell.
         bare = "\r" in start.partition("\n")[0][:-1] and (
@@ -77,65 +70,62 @@ class TextFile:
         )
         self.newline = "\r" if line_end == "cr" or (line_end is None and bare) else "\n"
 
-    def blocks(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        """Each with its line end."""
         size, characters = max(1, self.path.stat().st_size), 0
-        with self._open(self.newline) as (text, raw):
-            while block := text.read(BLOCK_CHARACTERS):
-                rest = text.readline(limits.LINE_CHARACTERS)
-                if len(rest) == limits.LINE_CHARACTERS:
+        with open_bytes(self.path) as (content, raw), self._decoded(content, self.newline) as text:
+            lines = iter(lambda: text.readline(limits.LINE_CHARACTERS), "")
+            for batch in in_batches(lines, len):
+                if len(batch[-1]) == limits.LINE_CHARACTERS:
                     raise QbcError(
                         f"{self.path} has a line of over {limits.LINE_CHARACTERS:,} characters, "
                         "which is the limit; put each item on a line of its own."
                     )
-                block = (block if characters else block.lstrip("\ufeff")) + rest
-                characters += len(block)
-                check_expansion(self.path, raw.tell(), characters)
+                batch[0] = batch[0] if characters else batch[0].lstrip("\ufeff")
+                characters += sum(map(len, batch))
+                limits.check_expansion(self.path, raw.tell(), characters)
                 self.fraction = raw.tell() / size
-                yield block
+                yield from batch
 
     def whole(self) -> str:
-        parts, characters = [], 0
-        with self._open("") as (text, raw):
-            while block := text.read(BLOCK_CHARACTERS):
-                parts.append(block)
-                characters += len(block)
-                check_expansion(self.path, raw.tell(), characters)
-                check_fits(self.path, max(characters, self.path.stat().st_size))
-        return "".join(parts).lstrip("\ufeff")
+        limits.check_fits(self.path, self.path.stat().st_size)
+        with seekable(self.path) as content, self._decoded(content, "") as text:
+            return text.read().lstrip("\ufeff")
 
     @contextmanager
-    def _open(self, newline: str) -> Iterator[tuple[io.TextIOWrapper, IO[bytes]]]:
-        with open_bytes(self.path) as (content, raw):
-            try:
-                text = io.TextIOWrapper(content, self.encoding, newline=newline)
-            except LookupError as error:
-                raise QbcError(
-                    f"{self.encoding!r} is not an encoding; try utf-8, utf-16 or cp1252."
-                ) from error
-            try:
-                yield text, raw
-            except UnicodeError as error:
-                raise QbcError(
-                    f"{self.path} is not all {self.encoding} text; name its encoding with "
-                    "--encoding, such as cp1252 or latin-1."
-                ) from error
-
-
-def check_fits(path: Path, size: int) -> None:
-    if size > limits.WHOLE_FILE_BYTES:
-        raise QbcError(
-            f"{path} holds over {limits.WHOLE_FILE_BYTES >> 30} GB, the limit for a format that "
-            "is read whole; save it as CSV, JSON Lines or Parquet."
-        )
+    def _decoded(self, content: IO[bytes], newline: str) -> Iterator[io.TextIOWrapper]:
+        try:
+            yield io.TextIOWrapper(content, self.encoding, newline=newline)
+        except LookupError as error:
+            raise QbcError(f"{self.encoding!r} is not an encoding; try utf-8 or cp1252.") from error
+        except UnicodeError as error:
+            raise QbcError(
+                f"{self.path} is not all {self.encoding} text; name its encoding with "
+                "--encoding, such as cp1252, cp1251, gbk or cp932."
+            ) from error
 
 
 def _encoding_of(path: Path) -> str:
-    sample = first_bytes(path, _SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES and (end := sample.rfind(b"\n")) > 0:
-        sample = sample[: end - (end % 2 and sample[end - 1] == 0)]  # not in mid-character
-    # Scoring is turned off, since a table is no prose: what counts is which encodings fit.
-    fitting = from_bytes(
-        sample, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, language_threshold=1
-    )
-    names = {name for match in fitting for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in names), "utf_8").replace("_", "-")
+    import chardet  # takes 80 ms, and most commands read no file
+
+    name = chardet.detect(
+        first_bytes(path, _SAMPLE_BYTES + 1),
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+    return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)
+
+
+def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Lists that end with the item that fills a block."""
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        characters += size(item) + 1
+        if characters >= BLOCK_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
