@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds import KINDS
 from qbc_plugin.errors import QbcError
-from qbc_storage.phrases import short_list
 
 
 class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -87,6 +86,6 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def missing_columns(names: Sequence[str], where: str = "the rows") -> QbcError:
-    listed = short_list(map(repr, names), 8)
+    listed = ", ".join(map(repr, names[:8])) + (" and more" if len(names) > 8 else "")
     noun, pronoun = ("column", "it") if len(names) == 1 else ("columns", "them")
     return QbcError(f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}.")
