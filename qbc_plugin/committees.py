@@ -1,7 +1,5 @@
 """Finding the members in whatever a user calls a committee."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -11,20 +9,15 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import ensemble
-from sklearn.base import BaseEstimator, is_clusterer, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from qbc_plugin.errors import QbcError
-from qbc_plugin.estimators import (
-    EstimatorMembers,
-    ForestMembers,
-    Member,
-    SharedInputMembers,
-    locate,
-)
+from qbc_plugin.estimators import AlignedEstimator, EstimatorMembers, ForestMembers, locate
 from qbc_plugin.familiar import FOREST, is_familiar
 from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
@@ -36,6 +29,7 @@ Transforms = list[Callable[[Any], Any]]
 _MOST_THREADS = 4  # each has its own working memory, and more mostly wait for the GIL
 _cores: Callable[[], int] = cache(joblib.cpu_count)
 
+_OTHERS = ("regressor", "clusterer")
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 _ON_ARRAYS = (*_FORESTS, ensemble.BaggingClassifier, ensemble.AdaBoostClassifier)
 
@@ -71,11 +65,12 @@ def members_of(
         transforms += shared
     shares = normalised_weights(_own_weights(core) if weights is None else weights, len(members))
     if isinstance(core, _FORESTS) and not is_familiar(core, FOREST):
-        return ForestMembers(core, members, classes, shares).copy(transforms)
+        recode = core._validate_X_predict  # no public method gives the recoded rows
+        return ForestMembers(members, classes, shares).copy([*transforms, recode])
     if isinstance(core, _ON_ARRAYS):
         transforms.append(partial(_as_array, core))
     found = _fastest_path(members)(members, classes, shares)
-    if isinstance(found, SharedInputMembers):
+    if isinstance(found, TreeMembers | LinearMembers):
         found.threads = _threads(n_jobs)
     if isinstance(core, ensemble.AdaBoostClassifier):  # boosting weighs votes, not probabilities
         found.offers = tuple(sorted(found.offers, key=lambda output: output != "label"))
@@ -99,7 +94,7 @@ def unwrap(model: Any) -> tuple[Any, Transforms]:
     return model, transforms
 
 
-def _fastest_path(members: Sequence[Member]) -> type[EstimatorMembers]:
+def _fastest_path(members: Sequence[AlignedEstimator]) -> type[EstimatorMembers]:
     estimators = [member.estimator for member in members]
     for path in (TreeMembers, LinearMembers):
         if all(map(path.suits, estimators)) and len({*map(_columns, estimators)}) == 1:
@@ -132,9 +127,7 @@ def _classes(estimator: Any) -> NDArray[Any]:
     if classes is None:
         if not isinstance(estimator, BaseEstimator) and not hasattr(estimator, "fit"):
             raise QbcError(f"{name} has no classes_. Give it the classes that it predicts.")
-        if isinstance(estimator, BaseEstimator) and (
-            is_regressor(estimator) or is_clusterer(estimator)
-        ):
+        if isinstance(estimator, BaseEstimator) and get_tags(estimator).estimator_type in _OTHERS:
             raise QbcError(f"{name} is not a classifier, as a committee's members must be.")
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
     if np.ndim(classes[0]):
@@ -142,7 +135,7 @@ def _classes(estimator: Any) -> NDArray[Any]:
     return np.asarray(classes)
 
 
-def _listed_members(core: Any) -> tuple[NDArray[Any], list[Member], Transforms]:
+def _listed_members(core: Any) -> tuple[NDArray[Any], list[AlignedEstimator], Transforms]:
     if isinstance(core, np.ndarray) and core.dtype == object:
         core = core.tolist()
     listed = core if isinstance(core, list | tuple) else getattr(core, "learner_list", [core])
@@ -158,21 +151,19 @@ def _listed_members(core: Any) -> tuple[NDArray[Any], list[Member], Transforms]:
         raise QbcError("Some members' classes are text and some are numbers. Use one kind.")
     classes = np.unique(np.concatenate(known))
     pairs = zip(estimators, known, strict=True)
-    return classes, [Member(estimator, locate(own, classes)) for estimator, own in pairs], shared
+    return classes, [AlignedEstimator(each, locate(own, classes)) for each, own in pairs], shared
 
 
-def _ensemble_members(core: Any, classes: NDArray[Any]) -> list[Member]:
+def _ensemble_members(core: Any, classes: NDArray[Any]) -> list[AlignedEstimator]:
     subsets: Sequence[Any] = getattr(core, "estimators_features_", [None] * len(core.estimators_))
-    members = []
+    members, boosted = [], isinstance(core, ensemble.AdaBoostClassifier)
     for estimator, inputs in zip(core.estimators_, subsets, strict=True):
         # Ensembles fit their members on encoded labels, but boosted and frozen ones see real ones.
-        real = isinstance(core, ensemble.AdaBoostClassifier) or isinstance(
-            estimator, FrozenEstimator
-        )
+        real = boosted or isinstance(estimator, FrozenEstimator)
         own = estimator.classes_
         positions = locate(own, classes) if real else np.asarray(own, np.intp)
         whole = inputs is None or np.array_equal(inputs, np.arange(core.n_features_in_))
-        members.append(Member(estimator, positions, None if whole else inputs))
+        members.append(AlignedEstimator(estimator, positions, None if whole else inputs))
     return members
 
 

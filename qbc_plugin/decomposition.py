@@ -1,19 +1,18 @@
 """The generalised ambiguity decompositions of Jiang, Liu, Fu and Wu (2017): E = Ē − Ā."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbc_plugin.errors import QbcError
+from qbc_plugin.arrays import Floats
+from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.losses import ZERO_ONE, Loss, SignedLoss, find_loss
-from qbc_plugin.measures import Floats, normalised_weights
+from qbc_plugin.measures import normalised_weights
+from qbc_plugin.members import OUTPUTS
 
 _T = TypeVar("_T")
-_METHODS = ("exact", "theorem_1", "theorem_2")
 
 
 @dataclass(frozen=True)
@@ -113,8 +112,7 @@ def _taylor(
     rule: Loss, method: str, point: float, columns: Floats, shares: Floats, truth: Floats
 ) -> Floats:
     """Ā from Lagrange remainders: about 0 by Theorem 1, and about the mean by Theorem 2."""
-    if method not in _METHODS:
-        raise QbcError(f"method must be one of {', '.join(map(repr, _METHODS))}, not {method!r}.")
+    check_choice("method", method, ("exact", "theorem_1", "theorem_2"))
     if rule.curvature is None:
         raise QbcError("0-1 loss has no second derivative. Use method='exact'.")
     if not 0 <= point <= 1:
@@ -151,23 +149,20 @@ def _check_kind(values: Floats, output: str) -> None:
     signed = values.ndim == 2
     in_unit = values.min() >= -1e-9 and values.max() <= 1 + 1e-9
     proba = in_unit and (signed or np.allclose(values.sum(axis=-1), 1, atol=1e-4))
-    if output == "auto":
-        if signed and proba and values.any() and values.min() < 1:
-            raise QbcError(
-                "The outputs all lie between 0 and 1. Pass output='proba' for probabilities or "
-                "0/1 votes, or output='score' if they really are signed."
-            )
-    elif output == "proba":
-        if not proba:
-            raise QbcError(
-                "Probabilities must lie between 0 and 1, and sum to 1 over the classes; these run "
-                f"from {values.min():g} to {values.max():g}. Use output='score' for scores."
-            )
-    elif output == "label":
-        if not (np.isin(values, (-1, 1) if signed else (0, 1)).all() and (signed or proba)):
-            raise QbcError("Votes must be −1 or +1, or one-hot when each class has a column.")
-    elif output != "score":
-        raise QbcError(f"output must be 'auto', 'label', 'proba' or 'score', not {output!r}.")
+    votes = (values == 1) | (values == (-1 if signed else 0))
+    check_choice("output", output, OUTPUTS)
+    if output == "auto" and signed and proba and values.any() and values.min() < 1:
+        raise QbcError(
+            "The outputs all lie between 0 and 1. Pass output='proba' for probabilities or "
+            "0/1 votes, or output='score' if they really are signed."
+        )
+    if output == "proba" and not proba:
+        raise QbcError(
+            "Probabilities must lie between 0 and 1, and sum to 1 over the classes; these run "
+            f"from {values.min():g} to {values.max():g}. Use output='score' for scores."
+        )
+    if output == "label" and not (votes.all() and (signed or proba)):
+        raise QbcError("Votes must be −1 or +1, or one-hot when each class has a column.")
 
 
 def _truth(y: ArrayLike | None, shape: tuple[int, ...], signed: bool) -> Floats:

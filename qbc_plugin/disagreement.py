@@ -1,7 +1,5 @@
 """How much a committee disagrees on each item of a pool. Higher is more."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +9,11 @@ from numpy.typing import ArrayLike
 from scipy.special import entr, rel_entr
 from sklearn.exceptions import NotFittedError
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.committees import members_of
-from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import DECIMALS, Floats, logsumexp, margin_disagreement, top_two_margin
-from qbc_plugin.members import Members, Output
+from qbc_plugin.errors import QbcError, check_choice
+from qbc_plugin.measures import DECIMALS, logsumexp, margin_disagreement, top_two_margin
+from qbc_plugin.members import OUTPUTS, Members, Output
 from qbc_plugin.rows import count_rows
 
 
@@ -83,12 +82,8 @@ AMBIGUITY = Measure(
 )
 
 
-def fitted_members(
-    committee: Any, output: str, weights: ArrayLike | None, n_jobs: int | None
-) -> Members | None:
+def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None) -> Members | None:
     """The members, or None before the first fit, when every item is as good as another."""
-    if output not in ("auto", "label", "proba", "score"):
-        raise QbcError(f"output must be 'auto', 'label', 'proba' or 'score', not {output!r}.")
     try:
         return members_of(committee, weights, n_jobs)
     except NotFittedError as error:
@@ -102,15 +97,9 @@ def fitted_members(
         return None
 
 
-def _measure(
-    measure: Measure,
-    committee: Any,
-    X: Any,
-    output: str,
-    weights: ArrayLike | None,
-    n_jobs: int | None,
-) -> Floats:
-    members, total = fitted_members(committee, output, weights, n_jobs), count_rows(X)
+def _measure(measure: Measure, members: Members | None, X: Any, output: str) -> Floats:
+    check_choice("output", output, OUTPUTS)
+    total = count_rows(X)
     if members is None or not total:
         return measure.scores(np.zeros(total))
     kind = members.resolve(output)
@@ -143,7 +132,7 @@ def logistic_disagreement(
     Returns:
         The scores, shape (n_samples,).
     """
-    return _measure(LOGISTIC, committee, X, output, weights, n_jobs)
+    return _measure(LOGISTIC, fitted_members(committee, weights, n_jobs), X, output)
 
 
 def ambiguity(
@@ -158,14 +147,14 @@ def ambiguity(
 
     The arguments and the result are as for `logistic_disagreement`.
     """
-    return _measure(AMBIGUITY, committee, X, output, weights, n_jobs)
+    return _measure(AMBIGUITY, fitted_members(committee, weights, n_jobs), X, output)
 
 
 def vote_entropy(
     committee: Any, X: Any, *, weights: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Floats:
     """The entropy of the members' weighted votes, in nats. See `logistic_disagreement`."""
-    return _measure(VOTE_ENTROPY, committee, X, "label", weights, n_jobs)
+    return _measure(VOTE_ENTROPY, fitted_members(committee, weights, n_jobs), X, "label")
 
 
 def kl_divergence(
@@ -175,11 +164,11 @@ def kl_divergence(
 
     The members' mean KL divergence is `js_divergence`. See `logistic_disagreement`.
     """
-    return _measure(KL, committee, X, "proba", weights, n_jobs)
+    return _measure(KL, fitted_members(committee, weights, n_jobs), X, "proba")
 
 
 def js_divergence(
     committee: Any, X: Any, *, weights: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Floats:
     """The Jensen-Shannon divergence, H(p̄) − Σ wᵢ H(pᵢ). See `logistic_disagreement`."""
-    return _measure(JS, committee, X, "proba", weights, n_jobs)
+    return _measure(JS, fitted_members(committee, weights, n_jobs), X, "proba")

@@ -1,15 +1,20 @@
-"""Choosing a batch of unlike items among a query's best."""
+"""Choosing a batch of unlike items among a query's best.
 
-from __future__ import annotations
+A strategy sees only the pool, in any units, and returns a batch that is labelled whole. A session
+knows its labelled items too, and needs a queue that is good wherever the user stops, so it orders
+items by a Gaussian process instead (``qbc_labeling.learners.batches``).
+"""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
-from qbc_plugin.measures import Floats
 from qbc_plugin.members import Members
 from qbc_plugin.selection import Seed, generator
 
@@ -86,33 +91,12 @@ def diverse_batch(points: Any, n_instances: int, random_state: Seed = 0) -> NDAr
     Copies of a picked row are taken only when nothing else is left.
     """
     total = points.shape[0]
-    if n_instances <= 1 or n_instances >= total:
+    if not 1 < n_instances < total:
         return np.arange(min(n_instances, total))
-    gram = points.astype(float) @ points.astype(float).T
-    groups = _k_means(gram.toarray() if sp.issparse(gram) else gram, n_instances, random_state)
-    leads = np.zeros(total, bool)
-    leads[np.unique(groups, return_index=True)[1]] = True
+    if sp.issparse(points):  # the centres are dense, so leave out the words that no row has
+        points = sp.csr_matrix(points[:, np.union1d(points.indices, [0])])
+    seed = generator(random_state).integers(2**31)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # about copies
+        groups = KMeans(n_instances, max_iter=10, random_state=seed).fit_predict(points)
+    leads = np.isin(np.arange(total), np.unique(groups, return_index=True)[1])
     return np.sort(np.argsort(~leads, kind="stable")[:n_instances])
-
-
-def _k_means(gram: Floats, count: int, random_state: Seed, rounds: int = 10) -> NDArray[np.intp]:
-    """Each row's group, from inner products alone.
-
-    scikit-learn's KMeans keeps dense centres, which is slow for a few rows of very wide text.
-    """
-    lengths = np.diag(gram)
-    distances = lengths[:, None] + lengths - 2 * gram
-    distances[distances <= 1e-12 * (lengths[:, None] + lengths)] = 0
-    rng, seeds, nearest = generator(random_state), [0], distances[0]
-    while len(seeds) < count and nearest.any():
-        seeds.append(int(rng.choice(len(gram), p=nearest / nearest.sum())))
-        nearest = np.minimum(nearest, distances[seeds[-1]])
-    groups: NDArray[np.intp] = distances[:, seeds].argmin(axis=1)
-    for _ in range(rounds):
-        within = groups[:, None] == np.unique(groups)
-        shares = within / within.sum(axis=0)
-        products = gram @ shares
-        previous, groups = groups, ((shares * products).sum(axis=0) - 2 * products).argmin(axis=1)
-        if np.array_equal(previous, groups):
-            break
-    return groups

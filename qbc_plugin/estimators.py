@@ -1,10 +1,8 @@
 """Members that are fitted estimators, asked through their public methods."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,7 +20,9 @@ METHODS: dict[Output, str] = {
 
 
 @dataclass(frozen=True)
-class Member:
+class AlignedEstimator:
+    """A fitted estimator, with how its classes and columns line up with the committee's."""
+
     estimator: Any
     positions: NDArray[np.intp]  # of its classes among the committee's
     inputs: NDArray[np.intp] | None = None  # the feature columns that it reads; None for all
@@ -39,20 +39,18 @@ class Member:
         return X if self.inputs is None else X[:, self.inputs]
 
 
+Estimators: TypeAlias = Sequence[AlignedEstimator]
+
+
 class EstimatorMembers(Members):
     """The plain path, which works for any classifier."""
 
-    def __init__(
-        self,
-        members: Sequence[Member],
-        classes: ArrayLike,
-        weights: ArrayLike,
-    ) -> None:
+    def __init__(self, members: Estimators, classes: ArrayLike, weights: ArrayLike) -> None:
         offers = [output for output in METHODS if all(member.has(output) for member in members)]
         super().__init__(classes, weights, offers)
         self.members = members
 
-    def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
+    def each(self, features: Any, output: Output) -> Iterable[NDArray[Any]]:
         for member in self.members:
             values = np.asarray(self.ask(member, METHODS[output], features))
             if output == "label":
@@ -60,13 +58,13 @@ class EstimatorMembers(Members):
             else:
                 yield self.align(values, member, output)
 
-    def ask(self, member: Member, method: str, features: Any) -> Any:
+    def ask(self, member: AlignedEstimator, method: str, features: Any) -> Any:
         return getattr(member.estimator, method)(member.select(features))
 
     def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
         return super().agree(take_rows(sliceable(features), rows), rows, output)
 
-    def align(self, values: NDArray[Any], member: Member, output: Output) -> NDArray[Any]:
+    def align(self, values: NDArray[Any], member: AlignedEstimator, output: Output) -> NDArray[Any]:
         """Spread a member's probabilities or scores over the committee's classes."""
         values = values.astype(float, copy=False).reshape(len(values), -1)
         if output == "score" and values.shape[1] == 1 and len(member.positions) == 2:
@@ -89,16 +87,7 @@ class EstimatorMembers(Members):
 class ForestMembers(EstimatorMembers):
     """The trees of a forest that may recode its rows, asked as its ``predict_proba`` asks them."""
 
-    def __init__(
-        self, forest: Any, members: Sequence[Member], classes: ArrayLike, weights: ArrayLike
-    ) -> None:
-        super().__init__(members, classes, weights)
-        self.forest = forest
-
-    def features(self, X: Any) -> Any:
-        return self.forest._validate_X_predict(X)  # no public method gives the recoded rows
-
-    def ask(self, member: Member, method: str, features: Any) -> Any:
+    def ask(self, member: AlignedEstimator, method: str, features: Any) -> Any:
         return getattr(member.estimator, method)(features, check_input=False)
 
 

@@ -1,7 +1,5 @@
 """modAL's ActiveLearner and Committee, mended. They need no patch, and apply none."""
 
-from __future__ import annotations
-
 import copy
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,12 +11,11 @@ import pandas as pd
 from modAL.uncertainty import uncertainty_sampling
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.utils import get_tags
+from sklearn.utils import check_array, get_tags
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.committees import members_of
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
-from qbc_plugin.patching import check_X_y
 from qbc_plugin.rows import as_batch, count_rows, sliceable, stack_rows, take_rows
 from qbc_plugin.selection import Seed, generator
 from qbc_plugin.strategies import vote_entropy_sampling
@@ -150,15 +147,7 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
             raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
         if self.force_all_finite:
-            check_X_y(
-                X,
-                labels,
-                accept_sparse=True,
-                ensure_2d=False,
-                allow_nd=True,
-                multi_output=True,
-                dtype=None,
-            )
+            check_array(X, accept_sparse=True, ensure_2d=False, allow_nd=True, dtype=None)
         return X, labels
 
     def _joined(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:

@@ -1,7 +1,5 @@
 """The fast path for members that are all scikit-learn linear classifiers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property, reduce
 from typing import Any
@@ -13,9 +11,9 @@ from sklearn.linear_model import LogisticRegression, Perceptron, RidgeClassifier
 from sklearn.svm import LinearSVC
 from sklearn.utils import assert_all_finite
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.estimators import SharedInputMembers
 from qbc_plugin.familiar import LINEAR, is_familiar
-from qbc_plugin.measures import Floats
 from qbc_plugin.members import Output
 
 _LINEAR = (LinearSVC, LogisticRegression, Perceptron, RidgeClassifier, SGDClassifier)

@@ -4,16 +4,15 @@ A signed two-class output f is the pair (−f/2, f/2), on which each loss here i
 ``truth`` is one-hot, and broadcasts against the outputs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import DECIMALS, Floats, logsumexp
+from qbc_plugin.arrays import Floats
+from qbc_plugin.errors import QbcError, check_choice
+from qbc_plugin.measures import DECIMALS, logsumexp
 
 SignedLoss = Callable[[Floats, Floats], ArrayLike]
 
@@ -79,9 +78,7 @@ LOSSES = {
 def find_loss(loss: str | SignedLoss, second_derivative: SignedLoss | None) -> Loss:
     if callable(loss):
         return _own_loss(loss, second_derivative or _differenced(loss))
-    if loss not in LOSSES:
-        names = ", ".join(map(repr, LOSSES))
-        raise QbcError(f"loss must be one of {names}, or a function loss(f, y), not {loss!r}.")
+    check_choice("loss, unless it is a function loss(f, y),", loss, LOSSES)
     if second_derivative is not None:
         raise QbcError(f"The {loss} loss has its own second derivative. Leave out yours.")
     return LOSSES[loss]

@@ -1,15 +1,10 @@
 """Disagreement measures on arrays of outputs, with the classes on the last axis."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
-
-Floats: TypeAlias = NDArray[np.floating[Any]]
 
 # The same votes, added in another order, differ in their last bits and must still tie.
 DECIMALS = 12

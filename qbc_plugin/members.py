@@ -1,7 +1,5 @@
 """The members-and-weights protocol, through which everything reads a committee."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -12,11 +10,13 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats, normalised_weights
+from qbc_plugin.measures import normalised_weights
 from qbc_plugin.rows import count_rows, sliceable, take_rows
 
 Output: TypeAlias = Literal["label", "proba", "score"]
+OUTPUTS = ("auto", "label", "proba", "score")
 
 _CHUNK_ROWS = 16_384
 _CHUNK_CELLS = 500_000
@@ -90,13 +90,6 @@ class Members(ABC):
     def one_hot(self, output: Output) -> bool:
         """Whether each member's output is known to be a vote, which allows short cuts."""
         return output == "label"
-
-    def contenders(self, X: Any, count: int) -> NDArray[np.bool_] | None:
-        """A mask that holds the ``count`` least probability margins and all that tie with them.
-
-        None unless that is quicker to find than the margins are.
-        """
-        return None
 
     def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
         """Whether all members give the same output, at least on ``rows``."""

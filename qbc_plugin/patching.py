@@ -1,6 +1,5 @@
 """Mending modAL itself, for scripts that were written against it."""
 
-from __future__ import annotations
 import __future__
 
 import importlib.util
@@ -28,7 +27,7 @@ def patch_modal() -> None:
     """
     _load_expected_error()
     mends = {
-        "check_X_y": check_X_y,
+        "check_X_y": _check_X_y,
         "data_hstack": _data_hstack,
         "data_vstack": _data_vstack,
         "retrieve_rows": _retrieve_rows,
@@ -38,7 +37,7 @@ def patch_modal() -> None:
             vars(module).update({key: mend for key, mend in mends.items() if key in vars(module)})
 
 
-def check_X_y(X: Any, y: Any, *, force_all_finite: bool = True, **options: Any) -> Any:
+def _check_X_y(X: Any, y: Any, *, force_all_finite: bool = True, **options: Any) -> Any:
     """scikit-learn 1.8 dropped the old name of this option."""
     return sklearn.utils.check_X_y(X, y, ensure_all_finite=force_all_finite, **options)
 

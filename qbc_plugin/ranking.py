@@ -1,14 +1,13 @@
 """Finding a pool's best items, with as little scoring as gives the exact answer."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.disagreement import LOGISTIC, Measure
-from qbc_plugin.measures import DECIMALS, Floats
+from qbc_plugin.measures import DECIMALS
 from qbc_plugin.members import Members, Output
 from qbc_plugin.rows import sliceable, take_rows
 from qbc_plugin.selection import best_in_order
@@ -29,17 +28,11 @@ class Ranking:
         X, ceiling = sliceable(X), self._ceiling()
         if ceiling is not None and (perfect := self._reach(ceiling, X, order, count)) is not None:
             return perfect, np.full(count, ceiling)
-        if (rows := self._shortlist(X, order, count)) is not None:
-            merits = self._merits(take_rows(X, rows))
-            places = best_in_order(merits, count, np.arange(len(rows)))
-            if self._alike:  # the closest calls are no fair sample
-                self._merits(take_rows(X, order[:_FIRST_LOOK]))
-            return rows[places], merits[places]
         merits = self._merits(X)
         picks = best_in_order(merits, count, order)
         return picks, merits[picks]
 
-    def is_blind(self) -> bool:
+    def members_are_identical(self) -> bool:
         """Whether the search found the members identical, so that their number is of no use."""
         if len(self.members) == 1 and self.measure is LOGISTIC and self.output != "label":
             return False  # a lone learner's own margin still ranks the items
@@ -72,14 +65,6 @@ class Ranking:
             seen += len(rows)
             wanted = seen + max(_FIRST_LOOK, seen * (count - len(found)) // (len(found) + 1))
         return None
-
-    def _shortlist(self, X: Any, order: NDArray[np.intp], count: int) -> NDArray[np.intp] | None:
-        """The few items of ``order`` that can be among the best, if a rough scan can tell."""
-        most = _MOST_LOOKED * len(order)
-        if self.measure is not LOGISTIC or self.output != "proba" or most < _FIRST_LOOK + count:
-            return None
-        close = self.members.contenders(X, count)
-        return None if close is None or close.sum() > most else order[close[order]]
 
     def _merits(self, X: Any) -> Floats:
         return self.members.map(X, self._chunk_merits, self.measure.by_member)

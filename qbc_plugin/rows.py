@@ -1,7 +1,5 @@
 """Rows of a pool, by position, whatever holds them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any

@@ -1,15 +1,14 @@
 """Picking items from their scores."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import DECIMALS, Floats
+from qbc_plugin.measures import DECIMALS
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 

@@ -1,14 +1,14 @@
 """Query strategies for modAL: ``strategy(committee, X, ...) -> (indices, scores)``."""
 
-from __future__ import annotations
-
 import warnings
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qbc_plugin import diversity
+from qbc_plugin.arrays import Floats
 from qbc_plugin.disagreement import (
     AMBIGUITY,
     JS,
@@ -18,8 +18,8 @@ from qbc_plugin.disagreement import (
     Measure,
     fitted_members,
 )
-from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
+from qbc_plugin.errors import QbcError, check_choice
+from qbc_plugin.members import OUTPUTS, Members
 from qbc_plugin.ranking import Ranking
 from qbc_plugin.rows import count_rows, take_rows
 from qbc_plugin.selection import Seed, check_batch_size, tie_order
@@ -54,8 +54,9 @@ def logistic_disagreement_sampling(
     Returns:
         Positions in ``X`` and their scores, each of shape (n_instances,).
     """
+    members = fitted_members(committee, weights, n_jobs)
     seed = _seed(random_tie_break, random_state)
-    return _query(LOGISTIC, committee, X, n_instances, output, weights, diverse, seed, n_jobs)
+    return _query(LOGISTIC, members, X, n_instances, output, diverse, seed)
 
 
 def ambiguity_sampling(
@@ -71,56 +72,37 @@ def ambiguity_sampling(
     n_jobs: int | None = None,
 ) -> Picks:
     """The items of highest `ambiguity`. See `logistic_disagreement_sampling`."""
+    members = fitted_members(committee, weights, n_jobs)
     seed = _seed(random_tie_break, random_state)
-    return _query(AMBIGUITY, committee, X, n_instances, output, weights, diverse, seed, n_jobs)
+    return _query(AMBIGUITY, members, X, n_instances, output, diverse, seed)
 
 
-def vote_entropy_sampling(
-    committee: Any,
-    X: Any,
-    n_instances: int = 1,
-    random_tie_break: bool = False,
-    *,
-    weights: ArrayLike | None = None,
-    diverse: bool = False,
-    random_state: Seed = None,
-    n_jobs: int | None = None,
-) -> Picks:
-    """The items of highest `vote_entropy`. See `logistic_disagreement_sampling`."""
-    seed = _seed(random_tie_break, random_state)
-    return _query(VOTE_ENTROPY, committee, X, n_instances, "label", weights, diverse, seed, n_jobs)
+def _strategy(name: str, measure: Measure, output: str) -> Callable[..., Picks]:
+    """The strategy of a measure that reads only one output."""
+
+    def strategy(
+        committee: Any,
+        X: Any,
+        n_instances: int = 1,
+        random_tie_break: bool = False,
+        *,
+        weights: ArrayLike | None = None,
+        diverse: bool = False,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> Picks:
+        members = fitted_members(committee, weights, n_jobs)
+        seed = _seed(random_tie_break, random_state)
+        return _query(measure, members, X, n_instances, output, diverse, seed)
+
+    strategy.__name__ = strategy.__qualname__ = f"{name}_sampling"  # by which pickle finds it
+    strategy.__doc__ = f"The items of highest `{name}`. See `logistic_disagreement_sampling`."
+    return strategy
 
 
-def kl_divergence_sampling(
-    committee: Any,
-    X: Any,
-    n_instances: int = 1,
-    random_tie_break: bool = False,
-    *,
-    weights: ArrayLike | None = None,
-    diverse: bool = False,
-    random_state: Seed = None,
-    n_jobs: int | None = None,
-) -> Picks:
-    """The items of highest `kl_divergence`. See `logistic_disagreement_sampling`."""
-    seed = _seed(random_tie_break, random_state)
-    return _query(KL, committee, X, n_instances, "proba", weights, diverse, seed, n_jobs)
-
-
-def js_divergence_sampling(
-    committee: Any,
-    X: Any,
-    n_instances: int = 1,
-    random_tie_break: bool = False,
-    *,
-    weights: ArrayLike | None = None,
-    diverse: bool = False,
-    random_state: Seed = None,
-    n_jobs: int | None = None,
-) -> Picks:
-    """The items of highest `js_divergence`. See `logistic_disagreement_sampling`."""
-    seed = _seed(random_tie_break, random_state)
-    return _query(JS, committee, X, n_instances, "proba", weights, diverse, seed, n_jobs)
+vote_entropy_sampling = _strategy("vote_entropy", VOTE_ENTROPY, "label")
+kl_divergence_sampling = _strategy("kl_divergence", KL, "proba")
+js_divergence_sampling = _strategy("js_divergence", JS, "proba")
 
 
 def _seed(random_tie_break: bool, random_state: Seed) -> Seed:
@@ -129,17 +111,16 @@ def _seed(random_tie_break: bool, random_state: Seed) -> Seed:
 
 def _query(
     measure: Measure,
-    committee: Any,
+    members: Members | None,
     X: Any,
     count: int,
     output: str,
-    weights: ArrayLike | None,
     diverse: bool,
     seed: Seed,
-    n_jobs: int | None,
 ) -> Picks:
     check_batch_size(count)
-    members, total = fitted_members(committee, output, weights, n_jobs), count_rows(X)
+    check_choice("output", output, OUTPUTS)
+    total = count_rows(X)
     if not total:
         raise QbcError("The pool is empty: no item is left to query. Stop, or add more rows.")
     count, order = min(count, total), tie_order(total, seed)
@@ -158,7 +139,7 @@ def _query(
         picks, merits = picks[kept], merits[kept]
     else:
         picks, merits = ranking.top(X, order, count)
-    if count < total and ranking.is_blind():
+    if count < total and ranking.members_are_identical():
         warnings.warn(
             "The committee's members are identical on this pool, so they cannot disagree. "
             "Fit them on bootstrap samples, or use different models.",

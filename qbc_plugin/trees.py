@@ -1,8 +1,6 @@
 """The fast path for members that are all scikit-learn decision trees."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils import assert_all_finite, get_tags
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.bitsets import BitForest
-from qbc_plugin.estimators import Member, SharedInputMembers
+from qbc_plugin.estimators import Estimators, SharedInputMembers
 from qbc_plugin.familiar import TREE, has_familiar_nodes, is_familiar
-from qbc_plugin.measures import Floats, top_two_margin
 from qbc_plugin.members import Output
 
-_FEWEST_BITSET_ROWS = 4096  # fewer don't repay building the tables
+# Past these limits a walk is quicker than bitsets: see benchmarks/tree_routes.py.
+_FEWEST_BITSET_ROWS = 4096
+_MOST_BITSET_NODES = 300  # in the mean tree
 
 
 class TreeMembers(SharedInputMembers):
@@ -26,7 +26,7 @@ class TreeMembers(SharedInputMembers):
 
     dtypes = (np.float32,)
 
-    def __init__(self, members: Sequence[Member], classes: ArrayLike, weights: ArrayLike) -> None:
+    def __init__(self, members: Estimators, classes: ArrayLike, weights: ArrayLike) -> None:
         super().__init__(members, classes, weights)
         self.trees = [member.estimator.tree_ for member in members]
         self._bit_forests: dict[bool, BitForest] = {}
@@ -54,15 +54,12 @@ class TreeMembers(SharedInputMembers):
     def one_hot(self, output: Output) -> bool:
         return output == "label" or self._pure
 
-    def each(self, features: Any, output: Output) -> Iterator[NDArray[Any]]:
+    def each(self, features: Any, output: Output) -> Iterable[NDArray[Any]]:
         by_vote = self.one_hot(output)
-        for index, codes in enumerate(self._codes(features, by_vote)):
-            if output == "label":
-                yield codes
-            elif by_vote:
-                yield self.columns(codes)
-            else:
-                yield self._leaves[index].take(codes, axis=0)
+        codes = self._codes(features, by_vote)
+        if by_vote:
+            return codes if output == "label" else map(self.columns, codes)
+        return (leaves.take(at, axis=0) for leaves, at in zip(self._leaves, codes, strict=True))
 
     def combine(self, features: Any, output: Output) -> Floats:
         by_vote = self.one_hot(output)
@@ -75,26 +72,7 @@ class TreeMembers(SharedInputMembers):
         rows = np.arange(0, leaves.size + 1, len(self), dtype=np.intc)
         shape = (codes.shape[1], starts[-1])
         chosen = sp.csr_array((np.tile(self.weights, shape[0]), leaves, rows), shape)
-        return np.asarray(chosen @ self._all_leaves)
-
-    def contenders(self, X: Any, count: int) -> NDArray[np.bool_] | None:
-        """Adds the leaves in 16-bit integers, which is three times as quick as in full."""
-        if self._pure or not self._all_leaves.min() >= 0:
-            return None
-        n_classes = len(self.classes)
-        spare = (0, 0), (0, -n_classes % 4)  # rows of whole words are quicker to look up
-        pairs = zip(self.weights * np.iinfo(np.uint16).max, self._leaves, strict=True)
-        tables = [np.pad((steps * leaves).astype(np.uint16), spare) for steps, leaves in pairs]
-
-        def rough_margins(features: Any) -> Floats:
-            total = np.zeros((features.shape[0], tables[0].shape[1]), np.uint16)
-            for table, codes in zip(tables, self._codes(features, by_vote=False), strict=True):
-                total += table.take(codes, axis=0, mode="clip")
-            return top_two_margin(total.T[:n_classes].astype(float, order="C").T)
-
-        # Each tree rounds down by less than a step, so a margin is off by less than their number.
-        margins = self.map(X, rough_margins)
-        return np.asarray(margins <= np.partition(margins, count - 1)[count - 1] + 2 * len(self))
+        return np.asarray(chosen @ np.concatenate(self._leaves))
 
     @cached_property
     def _leaves(self) -> list[Floats]:
@@ -103,10 +81,6 @@ class TreeMembers(SharedInputMembers):
         return [
             self.align(tree.value[tree.children_left < 0, 0], each, "proba") for each, tree in pairs
         ]
-
-    @cached_property
-    def _all_leaves(self) -> Floats:
-        return np.concatenate(self._leaves)
 
     @cached_property
     def _pure(self) -> bool:
@@ -141,10 +115,6 @@ class TreeMembers(SharedInputMembers):
         return self._bit_forests[by_vote](X)
 
     def _bitsets_pay(self, X: Any) -> bool:
-        if sp.issparse(X) or len(X) < _FEWEST_BITSET_ROWS:
-            return False
-        # Rough nanoseconds for a row, as measured. The choice changes no result.
-        nodes = np.array([tree.node_count for tree in self.trees])
-        bitsets = 0.07 * nodes.sum() + 4 * min(X.shape[1], nodes.sum() / 2)
-        bitsets *= np.sqrt(self.threads)  # threads speed up a walk more
-        return bool(bitsets < 6 * np.log2(nodes).sum() and np.isfinite(X).all())
+        small = sum(tree.node_count for tree in self.trees) <= _MOST_BITSET_NODES * len(self)
+        many = not sp.issparse(X) and len(X) >= _FEWEST_BITSET_ROWS
+        return bool(small and many and np.isfinite(X).all())

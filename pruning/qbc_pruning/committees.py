@@ -1,7 +1,5 @@
 """Prune a fitted committee."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any, Literal, TypeVar, overload
 
@@ -10,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from qbc_plugin import Members, QbcError, members_of
 from qbc_plugin.committees import unwrap
+from qbc_plugin.errors import check_choice
 from qbc_plugin.rows import count_rows
+from qbc_pruning.options import SearchOptions, Size
 from qbc_pruning.ordering import Ordering, search
 from qbc_pruning.outputs import NO_ROWS, Outputs
-from qbc_pruning.plan import Plan, Size, check_choice
-from qbc_pruning.survivors import keeping
+from qbc_pruning.survivors import keep_members
 
 T = TypeVar("T")
 
@@ -75,9 +74,9 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
         tolerance: for ``size="auto"``, the share of rows whose class may change.
         return_ordering: also return the `Ordering`, with each step's Ē and Ā.
     """
-    plan = Plan(size, method, ambiguity, weighted, tolerance)
-    ordering = order_committee(committee, X, y, plan, errors, output)
-    small = copy.deepcopy(keeping(committee, ordering.order.tolist(), ordering.weights))
+    options = SearchOptions(size, method, ambiguity, weighted, tolerance)
+    ordering = order_committee(committee, X, y, options, errors, output)
+    small = copy.deepcopy(keep_members(committee, ordering.order.tolist(), ordering.weights))
     return (small, ordering) if return_ordering else small
 
 
@@ -85,12 +84,12 @@ def order_committee(
     committee: Any,
     X: Any,
     y: ArrayLike | None,
-    plan: Plan,
+    options: SearchOptions,
     errors: ArrayLike | None,
     output: str,
     weights: ArrayLike | None = None,
 ) -> Ordering:
-    plan.check(labelled=y is not None)
+    options.check(labelled=y is not None)
     check_choice("output", output, ("auto", "label", "proba"))
     core, transforms = unwrap(committee)
     members = members_of(core, weights)
@@ -103,7 +102,7 @@ def order_committee(
     if output == "auto":
         by_vote = getattr(core, "voting", None) == "hard"
         output = "proba" if members.offers[0] == "proba" and not by_vote else "label"
-    return search(_ask(members, X, output), plan, members.weights, y, errors, X)
+    return search(_ask(members, X, output), options, members.weights, y, errors, X)
 
 
 def _ask(members: Members, X: Any, output: str) -> Outputs:

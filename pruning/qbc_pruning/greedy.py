@@ -1,20 +1,18 @@
 """The greedy search that every method shares."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qbc_plugin.measures import Floats
-from qbc_pruning.outputs import Ints, Outputs
+from qbc_plugin.arrays import Floats, Ints
+from qbc_pruning.outputs import Outputs
 
 _TIE = 1e-12  # scores this close differ only by the order in which rows were added up
 
 
-class Selection:
+class ChosenMembers:
     """The members chosen so far, and their running totals, of shape (classes, rows)."""
 
     def __init__(self, outputs: Outputs) -> None:
@@ -42,39 +40,37 @@ class Criterion(ABC):
     """How good the selection would be with one more member. Higher is better."""
 
     @abstractmethod
-    def with_each(self, selection: Selection) -> Floats:
+    def with_each(self, chosen: ChosenMembers) -> Floats:
         """Every candidate's score or, where that is costly, a ceiling on it."""
 
-    def exactly(self, selection: Selection, member: int, ceiling: float, bar: float) -> float:
-        """One candidate's score or, if that is below ``bar``, any figure below ``bar``."""
+    def exactly(self, chosen: ChosenMembers, member: int, ceiling: float) -> float:
+        """One candidate's score."""
         return ceiling
 
 
 def greedy(
-    selection: Selection, criterion: Criterion, errors: Floats, last: NDArray[np.bool_]
+    chosen: ChosenMembers, criterion: Criterion, errors: Floats, last: NDArray[np.bool_]
 ) -> Iterator[int]:
-    """Yield the best candidate, add it to ``selection``, and so on until none is left.
+    """Yield the best candidate, add it to ``chosen``, and so on until none is left.
 
     A tie goes to the least error, then to the first. Members marked ``last`` wait for the others.
     """
     ranked = np.argsort(errors, kind="stable")
     for left in ranked[~last[ranked]], ranked[last[ranked]]:
         while len(left):
-            member = _best(selection, criterion, left)
+            member = _best(chosen, criterion, left)
             yield member
-            selection.add(member)
+            chosen.add(member)
             left = left[left != member]
 
 
-def _best(selection: Selection, criterion: Criterion, candidates: Ints) -> int:
+def _best(chosen: ChosenMembers, criterion: Criterion, candidates: Ints) -> int:
     """Score the candidates from the highest ceiling down, until no other can win."""
-    ceilings = criterion.with_each(selection)[candidates]
+    ceilings = criterion.with_each(chosen)[candidates]
     scores, best = np.full(len(candidates), -np.inf), -np.inf
     for place in np.argsort(-ceilings, kind="stable"):
         if ceilings[place] < best - _TIE:
             break
-        scores[place] = criterion.exactly(
-            selection, candidates[place], ceilings[place], best - _TIE
-        )
+        scores[place] = criterion.exactly(chosen, candidates[place], ceilings[place])
         best = max(best, scores[place])
     return int(candidates[np.argmax(scores >= best - _TIE)])

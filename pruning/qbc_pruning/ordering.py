@@ -1,27 +1,18 @@
 """Order a committee's members from their outputs alone."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbc_plugin.measures import Floats, normalised_weights
+from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.measures import normalised_weights
 from qbc_pruning import criteria, error_rates
 from qbc_pruning.ambiguity import Ambiguity, logistic
-from qbc_pruning.features import numeric_features
-from qbc_pruning.greedy import Criterion, Selection, greedy
-from qbc_pruning.outputs import Ints, Outputs, read_outputs, top_class
-from qbc_pruning.plan import Cut, Plan, Size
-
-_ON_LABELS: dict[str, Callable[[Floats], Criterion]] = {
-    "reduce_error": criteria.ReduceError,
-    "complementarity": criteria.Complementarity,
-    "margin_distance": criteria.MarginDistance,
-}
+from qbc_pruning.greedy import ChosenMembers, Criterion, greedy
+from qbc_pruning.options import SearchOptions, Size, StoppingRule
+from qbc_pruning.outputs import Outputs, read_outputs, top_class
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +59,22 @@ def order_members(
         member_weights: the full committee's weights, shape (n_members,). Equal by default.
         features: the rows, which improve the estimate of the errors when there is no label.
     """
-    plan = Plan(1.0 if size is None else size, method, ambiguity, weighted, tolerance)
-    plan.check(labelled=y is not None)
+    options = SearchOptions(1.0 if size is None else size, method, ambiguity, weighted, tolerance)
+    options.check(labelled=y is not None)
     read = read_outputs(outputs)
     weights = normalised_weights(member_weights, read.n_members)
-    return search(read, plan, weights, y, errors, features)
+    return search(read, options, weights, y, errors, features)
 
 
 def search(
     outputs: Outputs,
-    plan: Plan,
+    options: SearchOptions,
     weights: Floats,
     y: ArrayLike | None,
     errors: ArrayLike | None,
     rows: Any,
 ) -> Ordering:
-    """Run ``plan``. ``rows`` are read only if the errors have to be estimated."""
+    """Order the members. ``rows`` are read only if the errors have to be estimated."""
     truth = None if y is None else error_rates.read_truth(y, outputs)
     consensus = outputs.blend(weights)
     if errors is not None:
@@ -92,34 +83,36 @@ def search(
         rates = error_rates.errors_against(outputs, truth)
     else:
         # An automatic size is to keep the committee's decisions, so nothing may overrule them.
-        features = None if plan.size == "auto" else numeric_features(rows, outputs.shape[1])
+        rows = None if options.size == "auto" else rows
+        features = error_rates.numeric_features(rows, outputs.shape[1])
         rates = error_rates.errors_against(outputs, error_rates.likely_truth(consensus, features))
-    criterion, ambiguity = _criterion(outputs, plan, truth, rates)
+    criterion, ambiguity = _criterion(outputs, options, truth, rates)
 
-    selection, cut = Selection(outputs), Cut(outputs, plan, weights, rates, top_class(consensus))
+    chosen = ChosenMembers(outputs)
+    rule = StoppingRule(outputs, options, weights, rates, top_class(consensus))
     ambiguities = []
-    for member in greedy(selection, criterion, rates, last=weights == 0):
-        ambiguities.append(ambiguity.with_member(selection, member))
-        if cut.ends_with(member):
+    for member in greedy(chosen, criterion, rates, last=weights == 0):
+        ambiguities.append(ambiguity.with_member(chosen, member))
+        if rule.ends_with(member):
             break
     return Ordering(
-        order=np.array(cut.order),
-        weights=cut.weights,
-        mean_error=np.cumsum(rates[cut.order]) / np.arange(1, len(cut.order) + 1),
+        order=np.array(rule.order),
+        weights=rule.weights,
+        mean_error=np.cumsum(rates[rule.order]) / np.arange(1, len(rule.order) + 1),
         ambiguity=np.array(ambiguities),
-        changed=np.array(cut.changed),
+        changed=np.array(rule.changed),
         errors=rates,
     )
 
 
 def _criterion(
-    outputs: Outputs, plan: Plan, truth: Floats | None, errors: Floats
+    outputs: Outputs, options: SearchOptions, truth: Floats | None, errors: Floats
 ) -> tuple[Criterion, Ambiguity]:
-    ambiguity = logistic(outputs, plan.ambiguity)
-    if plan.method == "bagging":
+    ambiguity = logistic(outputs, options.ambiguity)
+    if options.method == "bagging":
         return criteria.BaggingOrder(), ambiguity
-    if truth is not None and plan.method in _ON_LABELS:
-        return _ON_LABELS[plan.method](truth), ambiguity
-    if truth is not None and plan.method == "eap_01":
+    if truth is not None and options.method in criteria.BASELINES:
+        return criteria.Baseline(criteria.BASELINES[options.method], truth), ambiguity
+    if truth is not None and options.method == "eap_01":
         ambiguity = criteria.ZeroOneAmbiguity(truth)
     return criteria.ErrorAmbiguity(ambiguity, errors), ambiguity

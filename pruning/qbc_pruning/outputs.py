@@ -13,13 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from qbc_plugin.arrays import Floats, Ints
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
-
-Ints = NDArray[np.integer[Any]]
 
 NO_ROWS = "There are no rows to prune on. Pass rows like those that the committee will classify."
-_BLOCK_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -129,22 +126,14 @@ def read_outputs(outputs: ArrayLike) -> Outputs:
             "probabilities of shape (rows, members, classes)."
         )
     if array.ndim == 3:
-        return Outputs.of_proba(np.arange(array.shape[2]), _rows_last(array))
+        rows_last = np.moveaxis(array, 0, -1).astype(np.float32, order="C")
+        return Outputs.of_proba(np.arange(array.shape[2]), rows_last)
     if has_gaps(array) or (array.dtype.kind == "f" and (array != array.round()).any()):
         raise QbcError(
             "Outputs of shape (rows, members) must be class labels, with none missing. "
             "Give probabilities a column for each class: shape (rows, members, classes)."
         )
     return Outputs.of_votes(*_encode(array.T))
-
-
-def _rows_last(array: NDArray[Any]) -> Floats:
-    """A transposed copy, made in blocks that fit the cache, which is three times as quick."""
-    turned = np.empty((*array.shape[1:], len(array)), np.float32)
-    for start in range(0, len(array), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        turned[..., rows] = array[rows].astype(np.float32).transpose(1, 2, 0)
-    return turned
 
 
 def has_gaps(labels: NDArray[Any]) -> bool:

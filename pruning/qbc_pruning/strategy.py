@@ -1,7 +1,5 @@
 """Pruning between the rounds of a modAL loop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -12,8 +10,8 @@ from qbc_plugin import QbcError, logistic_disagreement_sampling
 from qbc_plugin.disagreement import fitted_members
 from qbc_plugin.rows import count_rows, take_rows
 from qbc_pruning.committees import order_committee
-from qbc_pruning.plan import Plan, Size
-from qbc_pruning.survivors import keeping
+from qbc_pruning.options import SearchOptions, Size
+from qbc_pruning.survivors import keep_members
 
 _SAMPLE_ROWS = 1000
 
@@ -42,18 +40,18 @@ class PrunedStrategy:
             raise QbcError(
                 f"The strategy must be a function, not {self.strategy!r}. Pass a size as size=."
             )
-        self._plan().check(labelled=False)
+        self._options().check(labelled=False)
 
     def __call__(self, committee: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
         n_rows = count_rows(X)
-        if n_rows and fitted_members(committee, self.output, None, None) is not None:
+        if n_rows and fitted_members(committee, None, None) is not None:
             rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False)
             sample = take_rows(X, np.sort(rows))
             weights = kwargs.pop("weights", None)  # the survivors carry theirs
-            plan = self._plan()
-            ordering = order_committee(committee, sample, None, plan, None, self.output, weights)
-            committee = keeping(committee, ordering.order.tolist(), ordering.weights)
+            options = self._options()
+            ordering = order_committee(committee, sample, None, options, None, self.output, weights)
+            committee = keep_members(committee, ordering.order.tolist(), ordering.weights)
         return self.strategy(committee, X, *args, **kwargs)
 
-    def _plan(self) -> Plan:
-        return Plan(self.size, weighted=self.weighted, tolerance=self.tolerance, fewest=2)
+    def _options(self) -> SearchOptions:
+        return SearchOptions(self.size, weighted=self.weighted, tolerance=self.tolerance, fewest=2)

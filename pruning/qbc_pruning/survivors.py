@@ -1,7 +1,5 @@
 """A committee of the same kind with only some of its members."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from typing import Any
@@ -12,19 +10,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.committees import unwrap
 from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
-from qbc_pruning.weighted import weigh
-
-_BAGGED = (
-    ensemble.RandomForestClassifier,
-    ensemble.ExtraTreesClassifier,
-    ensemble.BaggingClassifier,
-)
+from qbc_pruning.weighted import WEIGHTED_KIND, weigh
 
 
-def keeping(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
+def keep_members(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
     """A shallow copy with the members at ``kept``. ``committee`` is left as it was."""
     if unwrap(committee)[0] is not committee:
         return _rewrapped(committee, kept, weights)
@@ -34,7 +26,7 @@ def keeping(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
         return _voting(committee, kept, weights)
     if isinstance(committee, ensemble.AdaBoostClassifier):
         return _boosted(committee, kept, weights)
-    if isinstance(committee, _BAGGED):
+    if isinstance(committee, tuple(WEIGHTED_KIND)):
         return weigh(_bagged(committee, kept), weights)
     if hasattr(committee, "learner_list"):
         return weigh(_modal(committee, kept), weights)
@@ -53,14 +45,14 @@ def _pick(values: Sequence[Any], kept: Sequence[int]) -> list[Any]:
 
 def _rewrapped(wrapper: Any, kept: Sequence[int], weights: Floats) -> Any:
     if isinstance(wrapper, FrozenEstimator):
-        return FrozenEstimator(keeping(wrapper.estimator, kept, weights))
+        return FrozenEstimator(keep_members(wrapper.estimator, kept, weights))
     small = copy.copy(wrapper)
     if isinstance(wrapper, Pipeline):
         *before, (name, last) = wrapper.steps
-        small.steps = [*before, (name, keeping(last, kept, weights))]
+        small.steps = [*before, (name, keep_members(last, kept, weights))]
     else:
         slot = "best_estimator_" if hasattr(wrapper, "best_estimator_") else "estimator"
-        setattr(small, slot, keeping(getattr(wrapper, slot), kept, weights))
+        setattr(small, slot, keep_members(getattr(wrapper, slot), kept, weights))
     return small
 
 

@@ -3,8 +3,6 @@
 Pickles name these classes, so they stay at this path.
 """
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +10,7 @@ from sklearn import ensemble
 from sklearn.utils.metaestimators import available_if
 
 import qbc_plugin
-from qbc_plugin.measures import Floats
+from qbc_plugin.arrays import Floats
 
 
 class WeightedList(list[Any]):
@@ -54,7 +52,7 @@ class WeightedBaggingClassifier(_Weighted, ensemble.BaggingClassifier):  # type:
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
 
-_WEIGHTED_KIND = {
+WEIGHTED_KIND = {
     ensemble.RandomForestClassifier: WeightedRandomForestClassifier,
     ensemble.ExtraTreesClassifier: WeightedExtraTreesClassifier,
     ensemble.BaggingClassifier: WeightedBaggingClassifier,
@@ -78,8 +76,8 @@ def weigh(committee: Any, weights: Floats) -> Any:
 
 def _weighted_kind(committee: Any) -> type:
     kind = type(committee)
-    if kind in _WEIGHTED_KIND or isinstance(committee, _Weighted):
-        return _WEIGHTED_KIND.get(kind, kind)
+    if kind in WEIGHTED_KIND or isinstance(committee, _Weighted):
+        return WEIGHTED_KIND.get(kind, kind)
     ours = qbc_plugin.Committee
     if issubclass(kind, ours):
         return kind

@@ -18,7 +18,6 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 import qbc_plugin as qbc
 from qbc_plugin.bitsets import BitForest
 from qbc_plugin.linear import LinearMembers
-from qbc_plugin.measures import top_two_margin
 from qbc_plugin.selection import best_first
 from qbc_plugin.trees import TreeMembers
 
@@ -167,7 +166,7 @@ def test_stopping_early_changes_no_pick(data, name, n_classes, count, stops):
 @pytest.mark.parametrize("weights", [None, [1e-6, 0, 3, 1, 1, 2, 9]])
 @pytest.mark.parametrize(("n_classes", "leaf"), [(2, 3), (3, 3), (3, 20)])
 @pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
-def test_a_rough_first_scan_changes_no_pick(data, bag, plain, container, n_classes, leaf, weights):
+def test_mixed_leaves_give_the_plain_picks(data, bag, plain, container, n_classes, leaf, weights):
     trees, pool = bag(data[0], data[1] % n_classes, 7, leaf), container(LARGE_POOL)
     for count in (1, 300):
         found, expected = (
@@ -176,15 +175,6 @@ def test_a_rough_first_scan_changes_no_pick(data, bag, plain, container, n_class
         )
         assert np.array_equal(found[0], expected[0])
         np.testing.assert_allclose(found[1], expected[1], atol=1e-11, rtol=0)
-
-
-def test_a_rough_scan_keeps_every_close_margin_and_few_others(data, bag):
-    members = qbc.members_of(bag(*data[:2], count=60))
-    margins = top_two_margin(members.mean(LARGE_POOL))
-    for count in range(1, 400, 57):
-        close = members.contenders(LARGE_POOL, count)
-        assert close[margins <= np.sort(margins)[count - 1]].all()
-        assert close.sum() < count + 500
 
 
 def test_a_rare_close_vote_is_not_missed(data, bag):

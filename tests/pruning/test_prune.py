@@ -214,7 +214,7 @@ def test_a_subclass_is_pruned_but_not_weighted():
 def test_what_cannot_be_pruned_is_named():
     with pytest.raises(QbcError, match="no rows"):
         prune(trees(), POOL[:0])
-    with pytest.raises(QbcError, match="Unknown output"):
+    with pytest.raises(QbcError, match="output must be"):
         prune(trees(), POOL, output="score")
     with pytest.raises(QbcError, match="GradientBoostingClassifier has no members"):
         prune(ensemble.GradientBoostingClassifier(n_estimators=2).fit(X, y), POOL)

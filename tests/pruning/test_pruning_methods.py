@@ -210,8 +210,8 @@ def test_rounded_probabilities_are_taken_and_left_as_they_were():
     [
         *[({"size": size}, "size must be") for size in (0, -1, 1.5, 2.0, True, "half", np.nan)],
         *[({"method": method}, "needs labels") for method in SUPERVISED],
-        ({"method": "best"}, "Unknown method 'best'"),
-        ({"ambiguity": "rough"}, "Unknown ambiguity"),
+        ({"method": "best"}, "method must be .* not 'best'"),
+        ({"ambiguity": "rough"}, "ambiguity must be"),
         ({"tolerance": 5}, "share of rows"),
         ({"errors": [0.1]}, "one error for each member: 2"),
         ({"errors": [0.1, 12]}, "between 0 and 1, not 12"),

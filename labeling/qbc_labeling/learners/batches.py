@@ -1,4 +1,8 @@
-"""Orders of items in which any first few make a good batch. All return positions in ``points``."""
+"""Orders of items in which any first few make a good batch. All return positions in ``points``.
+
+The plugin's k-means batches (``qbc_plugin.diversity``) would not do for a queue: they take no
+account of the items already labelled, and are varied only when taken whole.
+"""
 
 from collections.abc import Sequence
 from itertools import zip_longest

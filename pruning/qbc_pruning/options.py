@@ -1,32 +1,24 @@
 """The options of a search, and where they cut the order."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from qbc_plugin.errors import QbcError
-from qbc_plugin.measures import Floats
-from qbc_pruning.outputs import Ints, Outputs, top_class
-from qbc_pruning.weights import fit_weights
+from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.errors import QbcError, check_choice
+from qbc_pruning.criteria import fit_weights
+from qbc_pruning.outputs import Outputs, top_class
 
 Size: TypeAlias = int | float | Literal["auto"]
 
 METHODS = ("eap_log", "eap_01", "reduce_error", "complementarity", "margin_distance", "bagging")
 
 
-def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise QbcError(f"Unknown {option} {value!r}. Use one of {', '.join(map(repr, choices))}.")
-
-
 @dataclass(frozen=True)
-class Plan:
+class SearchOptions:
     """The options of one search, checked before any member is asked to predict."""
 
     size: Size
@@ -60,18 +52,21 @@ class Plan:
         )
 
 
-class Cut:
+@dataclass
+class StoppingRule:
     """Follows the order, and says when it holds enough members."""
 
-    def __init__(
-        self, outputs: Outputs, plan: Plan, weights: Floats, errors: Floats, decisions: Ints
-    ) -> None:
+    _outputs: Outputs
+    _options: SearchOptions
+    _original: Floats  # the full committee's weights
+    _errors: Floats
+    _decisions: Ints  # the full committee's
+
+    def __post_init__(self) -> None:
         self.order: list[int] = []
         self.changed: list[float] = []
-        self.weights = weights[:0]
-        self._outputs, self._plan, self._errors, self._decisions = outputs, plan, errors, decisions
-        self._original = weights / weights.max()
-        self._total = np.zeros(outputs.shape)
+        self._original = self._original / self._original.max()
+        self._total = np.zeros(self._outputs.shape)
 
     def ends_with(self, member: int) -> bool:
         self.order.append(member)
@@ -79,15 +74,16 @@ class Cut:
         self._total += self._original[member] * self._outputs.output_of(member)
         self.changed.append(self._changed_by(self._total))
 
-        full = len(self.order) == self._plan.count(self._outputs.n_members)
-        if self._plan.size != "auto":
+        options, size = self._options, len(self.order)
+        full = size == options.count(self._outputs.n_members)
+        if options.size != "auto":
             return full and self._reweigh(tolerance=1)
-        close = self.changed[-1] <= self._plan.tolerance and len(self.order) >= self._plan.fewest
-        return (close and self._reweigh(self._plan.tolerance)) or full
+        close = self.changed[-1] <= options.tolerance and size >= options.fewest
+        return (close and self._reweigh(options.tolerance)) or full
 
     def _reweigh(self, tolerance: float) -> bool:
         """Fit weights if asked to, and take them unless they change too many decisions."""
-        if not self._plan.weighted:
+        if not self._options.weighted:
             return True
         survivors = self._outputs.only(self.order)
         weights = fit_weights(survivors, self._errors[self.order])
