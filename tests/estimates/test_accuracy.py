@@ -209,3 +209,11 @@ def test_giving_in_to_the_committee_on_a_second_look_does_not_raise_the_figure(i
         session.label(item, next(name for name in session.classes if name != item.label))
     session.retrain()
     assert session.accuracy().estimate < before + 0.04
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_does_not_narrow_the_interval_of_a_perfect_score(seed):
+    sample = world(seed).sample
+    exact, rounded = (pool_mean(sample, np.full(200, value)) for value in (1, 1 - 1e-12))
+    assert rounded.low == pytest.approx(exact.low)
+    assert exact.low < 0.95

@@ -70,7 +70,7 @@ def _weighted_mean(
     coin = mean * (1 - mean)
     spread = float(count * weights @ (scaled - mean) ** 2 + coin) / (count + 1)
     variance = 1 / count + (finite_pool_variance(sample) if sample else 0)
-    varies = coin > (0 if sample else 1e-9)
+    varies = coin > 1e-9  # less is rounding, and would pass for a tiny spread
     ends = wilson(mean, (coin / spread if varies else 1) / variance)
     low, high = sample.widened(*ends) if sample else ends
     return Estimate(*(floor + span * value for value in (mean, low, high)))
