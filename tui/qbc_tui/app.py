@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from qbc_labeling.intake.class_names import declared_classes
+from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError

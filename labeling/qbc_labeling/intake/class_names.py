@@ -1,57 +1,33 @@
-"""Classes as users declare them, and as label columns spell them."""
+"""Classes as label columns spell them."""
 
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import LABEL, SOURCE
-from qbc_labeling.intake.import_options import ImportOptions, OneOrMore
+from qbc_labeling.intake.label_cells import unwrapped
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.streams import TextFile
 from qbc_storage.phrases import counted, short_list
 
 Names = tuple[str, ...]  # the classes of one answer
 _NO_LABEL = {"", "?", "#n/a"}
-_MAYBE_NO_LABEL = {"na", "n/a", "nan", "null"}
-
-
-def declared_classes(options: ImportOptions) -> dict[str, str]:
-    """Name → description, from ``classes`` and then ``classes_file``."""
-    pairs = _pairs(options.classes) if options.classes is not None else []
-    if options.classes_file is not None:
-        pairs += _read_classes(Path(options.classes_file))
-    names: dict[str, str] = {}
-    for name, _ in pairs:
-        if not name:
-            raise QbcError("A class has no name; list the classes as in --classes ham,spam.")
-        if class_key(name) in names:
-            raise QbcError(f"{names[class_key(name)]!r} and {name!r} are one class; list it once.")
-        names[class_key(name)] = name
-    if len(pairs) > MAX_CLASSES:
-        raise QbcError(f"{len(pairs):,} classes are over the limit of {MAX_CLASSES:,}; use fewer.")
-    return dict(pairs)
-
-
-def _pairs(classes: OneOrMore | Mapping[str, str]) -> list[tuple[str, str]]:
-    if isinstance(classes, Mapping):
-        return [(as_text(name).strip(), text) for name, text in classes.items()]
-    names = classes.strip(", ").split(",") if isinstance(classes, str) else classes
-    return [(as_text(name).strip(), "") for name in names]
-
-
-def _read_classes(path: Path) -> list[tuple[str, str]]:
-    """One class a line, with any description after a tab, ": " or " - "."""
-    lines = filter(None, map(str.strip, TextFile(path, None).whole().splitlines()))
-    parts = [[*re.split(r"\t|:\s|:$|\s[-–—]\s", line, maxsplit=1), ""] for line in lines]
-    if not parts:
-        raise QbcError(f"{path} lists no class; put one on each line.")
-    return [(part[0].strip(), part[1].strip()) for part in parts]
+_MAYBE_NO_LABEL = {
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "<na>",
+    "-1",
+    "-100",
+    "-999",
+    "unlabelled",
+    "unlabeled",
+}
 
 
 class ClassFinder:
@@ -86,6 +62,8 @@ class ClassFinder:
         return [*map(self._names_of, cells)]
 
     def _names_of(self, cell: Any) -> Names | None:
+        if not (isinstance(cell, str) and cell in self._seen):
+            cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
         texts = self._answer_type.names_in_cell(cell)
         for text in texts:
             if text not in self._seen:
@@ -143,7 +121,7 @@ class ClassFinder:
     def _looks_like_tags(self, name: str) -> bool:
         parts = [class_key(part) for part in re.split(r"[,/+&]", name)]
         known = len(parts) > 1 and any(part in self._names for part in parts)
-        return known or bool(re.search(r"\S\s*[;|]\s*\S|^\[.*,.*\]$", name))
+        return known or bool(re.search(r"\S\s*[;|]\s*\S|\w#\w|^\[.*,.*\]$", name))
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

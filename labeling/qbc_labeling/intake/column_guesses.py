@@ -21,6 +21,7 @@ class Guess:
     column: Column
     notices: list[str]
     chosen_kind: str | None = None
+    chosen_role: bool = False
 
 
 class Guesser:
@@ -59,7 +60,8 @@ class Guesser:
         kinds = {KINDS[column.kind], KINDS[new.column.kind]}
         if not column.left_out and len(kinds) == 2 and not any(k.has_notation for k in kinds):
             return old  # category or text is a matter of degree, so the preview's answer stands
-        return replace(new, column=replace(new.column, role="feature", left_out=None))
+        column = replace(new.column, role="feature", left_out=None)
+        return replace(old, column=column, notices=new.notices)
 
     def _hints(self, name: str, kind: str | None) -> Hints:
         source, options = self.source, self.options

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from qbc_labeling.columns import Column
 from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.files.chunks import Chunk
 from qbc_storage.records import Event
 from qbc_storage.store import Transaction
+
+_PAGE = 5_000
 
 
 class CopyFinder:
@@ -27,6 +30,18 @@ class CopyFinder:
     @property
     def copies(self) -> int:
         return self.rows - len(self._first)
+
+
+def regroup_copies(tx: Transaction, columns: Sequence[Column]) -> tuple[CopyFinder, dict[int, int]]:
+    """Find the copies again, for other features. Also returns each moved row's new original."""
+    finder = CopyFinder([n for n, column in enumerate(columns) if column.role == "feature"])
+    moved = {}
+    for start in range(0, tx.items.count(), _PAGE):
+        items = tx.items.page(start, _PAGE)
+        originals = finder.originals(Chunk([item.cells for item in items]))
+        moved |= {i.id: new for i, new in zip(items, originals, strict=True) if new != i.original}
+    tx.items.regroup(moved)
+    return finder, moved
 
 
 def flag_conflicts(tx: Transaction, labelled: Iterable[int]) -> int:

@@ -20,6 +20,7 @@ _REASONS: dict[LeftOut, str] = {
     "empty": "empty",
     "nested": "lists of records",
     "spill": "unnamed and nearly empty",
+    "bookkeeping": "filled only on labelled rows",
 }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
-from qbc_labeling.intake.copies import CopyFinder, flag_conflicts
+from qbc_labeling.intake.copies import CopyFinder, flag_conflicts, regroup_copies
 from qbc_labeling.intake.later_rows import LaterRows
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
@@ -107,15 +107,18 @@ def _fill(
     labels: dict[int, Names] = {}
     marks: list[Event] = []
     for chunk in source.chunks():
-        later.see(chunk)
-        if plan.label_name is not None:
-            names = enumerate(finder.names_in(chunk, source.names, plan.label_name), copies.rows)
-            labels.update((row, name) for row, name in names if name is not None)
+        names = finder.names_in(chunk, source.names, plan.label_name) if plan.label_name else []
+        labels.update(
+            (row, name) for row, name in enumerate(names, copies.rows) if name is not None
+        )
+        later.see(chunk, names)
         marks += _marks(chunk, source.names, copies.rows)
         tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
         if progress:
             progress(copies.rows, source.fraction)
     revised = later.revise_plan()
+    if later.leave_out_bookkeeping():
+        copies, _ = regroup_copies(tx, plan.columns)
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
     settings = Settings(name, columns, int(plan.options.seed), embed_model)

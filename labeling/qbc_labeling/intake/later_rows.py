@@ -1,7 +1,9 @@
 """What a full pass over a file shows that its first rows did not."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from qbc_labeling.intake.label_traces import tells_apart
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.kinds.cells import as_text, stripped
 from qbc_plugin.errors import QbcError
@@ -13,14 +15,30 @@ _KEPT_CELLS = 200
 _SPREAD_ROWS = 1000
 
 
+class _Spread:
+    """Up to so many rows, evenly from all that were offered."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.seen, self._stride = 0, 1
+
+    def see(self, chunk: Chunk, among: Sequence[int] | None = None) -> None:
+        start = -self.seen % self._stride
+        if among is None:
+            self.rows += chunk.every(self._stride, start)
+        else:
+            self.rows += [chunk.every(len(chunk), n)[0] for n in among[start :: self._stride]]
+        self.seen += len(chunk if among is None else among)
+        while len(self.rows) > _SPREAD_ROWS:
+            self.rows, self._stride = self.rows[::2], self._stride * 2
+
+
 class LaterRows:
     """Files are often sorted, so a column can be constant, or numbers, only at the start."""
 
     def __init__(self, plan: ImportPlan) -> None:
         self._plan = plan
-        self._rows = 0
-        self._spread: list[Row] = []
-        self._stride = 1
+        self._all, self._labelled, self._others = _Spread(), _Spread(), _Spread()
         self._id_position = plan.position_of("id")
         self._ids: set[str] = set()
         # For each column that has looked constant: its usual cell, and some that differ.
@@ -30,12 +48,12 @@ class LaterRows:
             if plan.may_vary(column)
         }
 
-    def see(self, chunk: Chunk) -> None:
-        check_limits(self._plan.source, chunk, self._rows)
-        self._spread += chunk.every(self._stride, -self._rows % self._stride)
-        self._rows += len(chunk)
-        while len(self._spread) > _SPREAD_ROWS:
-            self._spread, self._stride = self._spread[::2], self._stride * 2
+    def see(self, chunk: Chunk, labels: Sequence[object]) -> None:
+        """``labels`` has each row's label or None, or is empty where the file has none."""
+        check_limits(self._plan.source, chunk, self._all.seen)
+        self._all.see(chunk)
+        self._labelled.see(chunk, [n for n, label in enumerate(labels) if label is not None])
+        self._others.see(chunk, [n for n, label in enumerate(labels) if label is None])
         for position, (usual, others) in self.watched.items():
             if len(others) < _KEPT_CELLS:
                 others += [cell for cell in chunk.column(position) if cell != usual]
@@ -48,7 +66,7 @@ class LaterRows:
         if plan.whole:
             return []
         for position, column in enumerate(plan.columns):
-            cells = [row[position] for row in self._spread]
+            cells = [row[position] for row in self._all.rows]
             others = self.watched.get(position, (None, []))[1]
             if any(as_text(cell).strip() for cell in others) or (
                 others and column.left_out != "empty"
@@ -62,14 +80,30 @@ class LaterRows:
         notice = f"Later rows differ from the first ones, so the model reads {short_list(changed)}."
         return [notice] if changed else []
 
+    def leave_out_bookkeeping(self) -> bool:
+        return self._plan.leave_out_bookkeeping(self._labelled.rows, self._others.rows)
+
     def warnings(self) -> list[str]:
-        lacking = self._rows - len(self._ids - {""})
-        if self._id_position is None or not lacking:
-            return []
-        return [
-            f"In {counted(lacking, 'row')} the id {self._plan.source.names[self._id_position]!r} "
-            "is blank or repeats an earlier one; `qbc add` will match those by their content."
-        ]
+        found, sides = [], (self._labelled.rows, self._others.rows)
+        if telling := [
+            repr(column.name)
+            for n, column in enumerate(self._plan.columns)
+            if column.role == "feature"
+            and tells_apart(column, *([row[n] for row in side] for side in sides))
+        ]:
+            found.append(
+                f"The labelled rows can be told from the others by {short_list(telling)} alone, so "
+                "what the model learns from them may not hold for the rest; leave out a column "
+                "that labeling filled in (`qbc columns SESSION --ignore NAME`), or label some of "
+                "the other rows."
+            )
+        if self._id_position is not None and (lacking := self._all.seen - len(self._ids - {""})):
+            found.append(
+                f"In {counted(lacking, 'row')} the id "
+                f"{self._plan.source.names[self._id_position]!r} is blank or repeats an earlier "
+                "one; `qbc add` will match those by their content."
+            )
+        return found
 
 
 def check_limits(source: Source, chunk: Chunk, earlier_rows: int) -> None:

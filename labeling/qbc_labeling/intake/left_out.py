@@ -8,8 +8,9 @@ from typing import Any
 from qbc_labeling.columns import Column, LeftOut
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.base import PROBES
-from qbc_labeling.kinds.cells import ID_NAME, INTEGER, stripped
+from qbc_labeling.kinds.cells import ID_NAME, INTEGER, as_name, stripped
 
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 _CODE = re.compile(r"[A-Za-z]{0,12}[-_#]?\d[\d_-]*|(?=.*\d)[0-9a-fA-F-]{16,}")
 
 
@@ -25,7 +26,9 @@ def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -
         isinstance(cell, list) and cell and isinstance(cell[0], dict) for cell in cells[:PROBES]
     ):
         return "nested"
-    return "id" if _is_id(column, [*filter(None, texts)], anonymous) else None
+    if _PANDAS_INDEX.fullmatch(column.name):
+        return "id"
+    return "id" if _is_id(column, [as_name(text) for text in texts if text], anonymous) else None
 
 
 def _is_id(column: Column, texts: list[str], anonymous: bool) -> bool:

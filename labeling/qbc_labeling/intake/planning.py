@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Role
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
-from qbc_labeling.intake.class_names import ClassFinder, declared_classes
+from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
 from qbc_labeling.intake.column_lookup import find_column, find_columns
+from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.kinds import KINDS, giving
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
@@ -59,10 +61,15 @@ class ImportPlan:
     ) -> None:
         self.source, self.options, self.sample = source, options, sample
         self.whole = whole  # the sample is all of the source
-        self.declared = declared_classes(options)
+        self.class_notices: list[str] = []
+        self.declared = declared_classes(options, self.class_notices)
         self._guesser = Guesser(source, options, sample, whole=whole)
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
+        if whole and self.label_name is not None:  # else the full pass decides
+            names = self.class_finder().names_in(Chunk(sample), source.names, self.label_name)
+            pairs = list(zip(sample, names, strict=True))
+            self.leave_out_bookkeeping([r for r, n in pairs if n], [r for r, n in pairs if not n])
 
     @property
     def columns(self) -> list[Column]:
@@ -117,6 +124,7 @@ class ImportPlan:
             self.set_column(self.source.names[old], role="ignore")
         if role is not None:
             guess.column = replace(guess.column, role=role, left_out=None)
+            guess.chosen_role = True
 
     def check(self) -> None:
         """Raise unless a session can be made from this plan."""
@@ -149,6 +157,23 @@ class ImportPlan:
         self._guesses[name] = self._guesser.revised(self._guesses[name], later_cells)
         return self._guesses[name].column
 
+    def leave_out_bookkeeping(self, labelled: Sequence[Row], others: Sequence[Row]) -> bool:
+        """Leave out the features that only labelled rows fill, unless none would remain."""
+        features = [
+            (n, g) for n, g in enumerate(self._guesses.values()) if g.column.role == "feature"
+        ]
+        found = [
+            guess
+            for n, guess in features
+            if not guess.chosen_role
+            and only_on_labelled(guess.column, [r[n] for r in labelled], [r[n] for r in others])
+        ]
+        if len(found) == len(features):
+            return False
+        for guess in found:
+            guess.column = replace(guess.column, role="ignore", left_out="bookkeeping")
+        return bool(found)
+
     def widen(self) -> None:
         """Take in the columns that the source has found since."""
         for name in self.source.names[len(self._guesses) :]:
@@ -161,7 +186,7 @@ class ImportPlan:
             doubts[4:] = [f"There are {len(doubts) - 4} more such guesses in other columns."]
         if self.wants_embeddings and not self.has_text:
             doubts.append("There is no text column to embed, so --embed has no effect.")
-        return doubts + left_out_notices(self.columns)
+        return self.class_notices + doubts + left_out_notices(self.columns)
 
     def column_warnings(self) -> list[AnswerWarning]:
         classes = list(self.classes)

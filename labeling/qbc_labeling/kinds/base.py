@@ -20,9 +20,9 @@ Reading = tuple[Column, list[str]]  # and a sentence on each guess that could be
 
 MOSTLY = 0.95  # the share of cells that a kind must be able to read
 PROBES = 300
-_MARKERS = {"?", "-", "--", "—", "–", ".", "na", "n/a", "n.a.", "nan", "null", "none", "nil"}
-_MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf", "#n/a", "#div/0!"}
-_MARKERS |= {"#value!", "#ref!", "#num!", "#name?", "#null!"}
+MARKERS = {"?", "-", "--", "—", "–", ".", "na", "n/a", "n.a.", "nan", "null", "none", "nil"}
+MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf", "#n/a", "#div/0!"}
+MARKERS |= {"#value!", "#ref!", "#num!", "#name?", "#null!"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Sample:
         self.name, self.cells = name, cells
         self.counts = Counter(stripped(cells))
         del self.counts[""]
-        self.gaps = hints.gaps_among(self.counts, _MARKERS)
+        self.gaps = hints.gaps_among(self.counts, MARKERS)
         self.values = [value for value in self.counts if value not in self.gaps]
         self.probes = self.values[:: max(1, len(self.values) // PROBES)]
 

@@ -16,8 +16,15 @@ _DATE_FORMATS = [
     None, *_DAY_FIRST, *(f"%m{form[2]}%d{form[5:]}" for form in _DAY_FIRST),
     "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y-%m", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y",
     "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y %H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y",
+    "%d/%b/%y", "%d/%b/%Y", "%d %b %y", "%d %b, %Y", "%B %d %Y", "%a, %d %b %Y", "%a %d %b %Y",
+    "%a %b %d %Y", "%a, %b %d, %Y", "%A, %B %d, %Y", "%A, %d %B %Y", "%a %b %d %H:%M:%S %Y",
+    "%a %b %d %H:%M:%S %Z %Y", "%d. %m. %Y", "%Y年%m月%d日", "%d%b%Y",
 ]  # fmt: skip
-_DATE_AND_TIME = re.compile(r"(.*?),?[ T](\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([AaPp][Mm])?")
+_DATE_AND_TIME = re.compile(
+    r"(.*?),?(?: at | - |[ T:])(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s?([AaPp][Mm])?"
+    # A zone's name alone is ambiguous (CST is three zones), so only an offset moves the time.
+    r"\s?(?:[A-Z]{1,5}|[A-Z]\w+/[\w/]+)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{3,5}| \([\w ]+\))?"
+)
 _DAY_SECONDS = 86_400
 
 
@@ -32,7 +39,7 @@ class Date(ColumnKind):
         column = Column(sample.name, kind=self.name, gaps=sample.gaps)
         values, probes = sample.values, sample.probes
         forms = [hints.date_format] if hints.date_format else _DATE_FORMATS
-        first = [value for value in probes[:5] if len(value) < 40 and re.search(r"\d", value)]
+        first = [value for value in probes[:5] if len(value) < 70 and re.search(r"\d", value)]
         forms = [form for form in forms if failures(form, first) < len(first)]
         if None in forms and not failures(None, probes):
             return column, []
@@ -70,9 +77,11 @@ def as_days(cell: Any, date_format: str | None = None) -> float:
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _DAY_SECONDS
     if not (found := _DATE_AND_TIME.fullmatch(text)):
         return math.nan
-    day, hours, minutes, seconds, half = found.groups()
+    day, hours, minutes, seconds, half, sign, zone_hours, zone_minutes = found.groups()
     hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
     time = 3600 * hour + 60 * int(minutes) + int(seconds or 0)
+    if sign:
+        time -= int(f"{sign}1") * (3600 * int(zone_hours) + 60 * int(zone_minutes or 0))
     return math.nan if ":" in day else as_days(day, date_format) + time / _DAY_SECONDS
 
 

@@ -69,6 +69,17 @@ class Items(Queries):
                 [(more, original) for original, more in added.items()],
             )
 
+    def regroup(self, originals: Mapping[int, int]) -> None:
+        """Give these rows other originals."""
+        change: Counter[int] = Counter(originals.values())
+        change.subtract(self.originals(originals).values())
+        if originals:
+            mine = items.update().where(items.c.id == bindparam("row"))
+            moves = [{"row": row, "to": original} for row, original in originals.items()]
+            self._connection.execute(mine.values(original=bindparam("to")), moves)
+            counts = [{"row": row, "more": more} for row, more in change.items()]
+            self._connection.execute(mine.values(copies=items.c.copies + bindparam("more")), counts)
+
     def get(self, ids: Iterable[int]) -> dict[int, StoredItem]:
         return {row[0]: _item(row) for row in self._by_ids(_ITEMS, ids)}
 

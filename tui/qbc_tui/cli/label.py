@@ -108,7 +108,7 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
 
 def _resume(session: Session, file: str | None, options: ImportOptions) -> list[str]:
     """Apply the options that an existing session can take, and warn of the others."""
-    from qbc_labeling.intake.class_names import declared_classes
+    from qbc_labeling.intake.declared_classes import declared_classes
     from qbc_labeling.intake.origins import source_change
     from qbc_labeling.spelling import class_key
     from qbc_storage.phrases import short_list

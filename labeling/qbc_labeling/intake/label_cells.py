@@ -1,0 +1,43 @@
+"""Label cells that hold a labeling tool's records, not just a class."""
+
+import ast
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from qbc_labeling.kinds.cells import as_text
+from qbc_plugin.errors import QbcError
+
+# Where Label Studio, doccano, Argilla and the like keep the class, or the way down to it.
+_KEYS = ("choices", "taxonomy", "result", "value", "label", "labels", "class", "rating", "name")
+
+
+def unwrapped(cell: Any) -> Any:
+    """The class or classes in a cell. Of several annotations, the commonest counts."""
+    if isinstance(cell, str) and cell.startswith(('["', "['", "[{", "[]", '{"', "{'")):
+        for parse in (orjson.loads, ast.literal_eval):  # pandas writes lists as Python does
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return _classes(parse(cell))
+    return _classes(cell)
+
+
+def _classes(part: Any) -> Any:
+    if isinstance(part, dict):
+        if part.get("was_cancelled") or not part:
+            return None
+        if (key := next((key for key in _KEYS if key in part), None)) is None or "start" in part:
+            raise QbcError(
+                f"The label column holds records with no class for the whole item, such as "
+                f"{as_text(part)[:60]}; name another with --label-column."
+            )
+        if key == "result" and isinstance(part[key], list):  # beside the class: comments, spans
+            chosen = [r for r in part[key] if isinstance(r, dict) and r.get("type") == "choices"]
+            return _classes(chosen or part[key])
+        return _classes(part[key])
+    if isinstance(part, list) and any(isinstance(entry, dict) for entry in part):
+        answers = [answer for answer in map(_classes, part) if as_text(answer)]
+        counts = Counter(map(as_text, answers))
+        return max(answers, key=lambda answer: counts[as_text(answer)], default=None)
+    return part
