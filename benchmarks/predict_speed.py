@@ -15,9 +15,9 @@ from distributed import Client, LocalCluster
 from benchmarks.common import median_seconds, parser, print_table
 from benchmarks.scale import generate
 from qbc_labeling import Session
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.parallel import parallel_map
 from qbc_labeling.results.new_rows import predict_file
-from qbc_storage.files import ReadOptions
 
 KILLED_ROWS = 30_000
 
@@ -25,7 +25,7 @@ KILLED_ROWS = 30_000
 def timed(session, path, progress=None, **where):
     target = path.with_name("out.csv")
     mapper = partial(parallel_map, **where)
-    run = partial(predict_file, session, path, target, ReadOptions(), force=True, mapper=mapper)
+    run = partial(predict_file, session, path, target, ImportOptions(), force=True, mapper=mapper)
     return median_seconds(lambda: run(progress=progress), repeats=1), target.read_bytes()
 
 

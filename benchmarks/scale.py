@@ -22,8 +22,8 @@ import qbc_labeling.intake.importing
 import qbc_labeling.loop.rounds  # noqa: F401
 from benchmarks.common import parser, print_table
 from qbc_labeling import Session
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.results.new_rows import predict_file
-from qbc_storage.files import ReadOptions
 
 LABELS = 200
 clock = time.process_time if "--cpu" in sys.argv else time.perf_counter
@@ -96,7 +96,7 @@ def export(path):
 
 def predict(path):
     with Session.open(path.with_suffix(".qbc"), read_only=True) as session:
-        predict_file(session.view, path, path.with_name("out.csv"), ReadOptions(), force=True)
+        predict_file(session.view, path, path.with_name("out.csv"), ImportOptions(), force=True)
 
 
 def _with_peak(function, *arguments):

@@ -241,11 +241,14 @@ class Session:
         """Run one round, and wait for it."""
         self.rounds.run()
 
-    def predict(self, source: Table) -> NDArray[np.str_]:
-        """A class name for each row of a file or a DataFrame, from the current labels."""
+    def predict(
+        self, source: Table, *, min_confidence: float | None = None, **options: Any
+    ) -> NDArray[np.str_]:
+        """A class name for each row of a file or a DataFrame, or "" below ``min_confidence``."""
+        from qbc_labeling.intake.import_options import ImportOptions
         from qbc_labeling.results.new_rows import predict_classes
 
-        return predict_classes(self.view, source)
+        return predict_classes(self.view, source, ImportOptions(**options), min_confidence)
 
     def add(self, source: Table, *, progress: Progress | None = None, **options: Any) -> Added:
         """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""

@@ -12,3 +12,8 @@ def class_key(name: str) -> str:
     """Equal for class names that differ only in case or spaces, and for 1 and 1.0."""
     key = "".join(folded(name).split())
     return key.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", key) else key
+
+
+def loose_key(name: str) -> str:
+    """Equal for names that differ only in case, and in how their words are joined."""
+    return re.sub(r"[\s_]|(?<=[^\W\d])[-.](?=\w)", "", folded(name))

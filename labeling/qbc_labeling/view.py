@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import PurePath
+from random import Random
 from typing import TYPE_CHECKING, Any, Self
 
 from qbc_labeling.goals import goal_of
@@ -66,6 +67,13 @@ class SessionView:
     def rows(self, rows: Iterable[int]) -> dict[int, StoredItem]:
         with self.read() as tx:
             return tx.items.get(rows)
+
+    def spread_rows(self, cells: int = 50_000) -> list[list[Any]]:
+        """The cells of rows from all over the session, about so many in all."""
+        with self.read() as tx:
+            count, wanted = tx.items.count(), max(200, cells // len(self.settings.columns))
+            rows = Random(0).sample(range(count), min(count, wanted, 5000))
+            return [item.cells for _, item in sorted(tx.items.get(rows).items())]
 
     def originals(self, rows: Iterable[int]) -> dict[int, int]:
         with self.read() as tx:

@@ -119,7 +119,7 @@ def test_predict_names_a_missing_column_and_one_written_otherwise(trained, new, 
     new.drop(columns="price").to_csv("less.csv", index=False)
     run("predict data.qbc less.csv -o out.csv", fails="'price', missing from less.csv")
     new.to_csv("commas.csv", index=False, sep=";", decimal=",")
-    assert "in 'price' are not numbers" in run("predict data.qbc commas.csv -o out.csv")
+    assert "'price' has ',' as its decimal mark" in run("predict data.qbc commas.csv -o out.csv")
 
 
 def test_plain_lines_suit_a_session_with_one_text_column(save, reviews):

@@ -60,8 +60,8 @@ class _Addition:
         lacking = short_list(map(repr, matched.missing))
         if matched.missing and self._id is None:
             raise QbcError(
-                f"{self._source.title} lacks {lacking}, which the model "
-                "reads; add what is missing, or match rows with --id-column."
+                f"{self._source.title} lacks {lacking}, which the model reads; add what is "
+                "missing, use --rename OLD=NEW, or match rows with --id-column."
             )
         if matched.missing and self._label is None:
             raise QbcError(
@@ -92,7 +92,12 @@ class _Addition:
             rows=matcher.count - before,
             known=tally["known"],
             labels=saved,
-            notices=[*self._source.notices, *finder.notices(), *label_notices],
+            notices=[
+                *self._source.notices,
+                *self._matched.notices(),
+                *finder.notices(),
+                *label_notices,
+            ],
             warnings=[*self._warnings(matcher, tally), *finder.warnings(), *label_warnings],
         )
 
@@ -178,7 +183,7 @@ class _Addition:
         if extra:
             hint = "" if self._label else " (--label-column names one that holds labels)"
             found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")
-        return found + (self._matched.warnings() if tally["new"] else [])
+        return found + (self._matched.spelling.warnings() if tally["new"] else [])
 
 
 def _names_ever(tx: Transaction) -> dict[str, int | None]:

@@ -1,15 +1,56 @@
 """Finding the column that an option names."""
 
 import difflib
+from typing import Protocol
 
-from qbc_labeling.intake.import_options import OneOrMore, as_list
-from qbc_labeling.spelling import class_key
+from qbc_labeling.columns import ADDED_PREFIX, Role
+from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.kinds import KINDS
+from qbc_labeling.spelling import loose_key
+from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import Source
 from qbc_storage.phrases import short_list
 
 
-def find_columns(names: OneOrMore, source: Source) -> list[str]:
+class Named(Protocol):
+    """A source, or the columns that a session has from one."""
+
+    names: list[str]
+    unnamed: set[str]
+
+    @property
+    def title(self) -> str: ...
+
+
+class SessionColumns:
+    title = "the session"
+
+    def __init__(self, view: SessionView) -> None:
+        self.names, self.unnamed = [column.name for column in view.settings.columns], set[str]()
+
+
+def asked_uses(options: ImportOptions, source: Named) -> dict[str, tuple[Role, str | None]]:
+    """By column: the role, and any kind, that the options ask for."""
+    uses: dict[str, tuple[Role, str | None]] = {}
+    for names, role, kind in options.column_uses():
+        for name in _find_columns(names, source):
+            if (other := uses.get(name, (role,))[0]) != role:
+                raise QbcError(
+                    f"The column {name!r} is given two uses, {other} and {role}; choose one."
+                )
+            check_use(name, role, kind)
+            uses[name] = role, kind
+    return uses
+
+
+def check_use(name: str, role: Role | None, kind: str | None) -> None:
+    if role == "feature" and name.startswith(ADDED_PREFIX):
+        raise QbcError(f"{name!r} comes from an export and cannot be a feature; leave it out.")
+    if kind is not None and kind not in KINDS:
+        raise QbcError(f"{kind!r} is not a kind; use {', '.join(KINDS)}.")
+
+
+def _find_columns(names: OneOrMore, source: Named) -> list[str]:
     """Each entry is a column, or several with commas between them."""
     entries = as_list(names)
     parts = [
@@ -18,12 +59,12 @@ def find_columns(names: OneOrMore, source: Source) -> list[str]:
     return [find_column(part, source) for part in parts]
 
 
-def find_column(name: str, source: Source) -> str:
+def find_column(name: str, source: Named) -> str:
     """A column by its name, in any case, or by its number from 1 where some have no name."""
     name = str(name)  # a DataFrame's columns may be numbers
     if name in source.names:
         return name
-    alike = [other for other in source.names if class_key(other) == class_key(name)]
+    alike = [other for other in source.names if loose_key(other) == loose_key(name)]
     if len(alike) == 1:
         return alike[0]
     if name.isdecimal() and 1 <= int(name) <= len(source.names) and source.unnamed:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from qbc_labeling.columns import Role
+from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 
 OneOrMore = str | Sequence[str]
@@ -21,12 +23,28 @@ class ImportOptions(ReadOptions):
     show_column: OneOrMore = ()
     ignore: OneOrMore = ()
     kinds: Mapping[str, str] = field(default_factory=dict)  # these columns are features
+    rename: Mapping[str, str] = field(default_factory=dict)  # a further file's name → the session's
     decimal: str | None = None
     gaps: OneOrMore | None = None
     date_format: str | None = None
     seed: int = 0
     embed: bool = False
     embed_model: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise QbcError(f"{self.decimal!r} is not a decimal mark; use . or a comma.")
+
+    def column_uses(self) -> list[tuple[OneOrMore, Role, str | None]]:
+        """The columns that are named, each with the role and any kind that is asked for it."""
+        return [
+            *((name, "feature", kind) for name, kind in self.kinds.items()),
+            (self.text_column, "feature", "text"),
+            (self.show_column, "show", None),
+            (self.ignore, "ignore", None),
+            (() if self.id_column is None else [self.id_column], "id", None),
+            (() if self.label_column is None else [self.label_column], "label", None),
+        ]
 
 
 def as_list(names: OneOrMore) -> list[str]:

@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers import ANSWER_TYPES
-from qbc_labeling.columns import ADDED_PREFIX, LABEL, Column, Role
+from qbc_labeling.columns import LABEL, Column, Role
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
-from qbc_labeling.intake.column_lookup import find_column, find_columns
+from qbc_labeling.intake.column_lookup import asked_uses, check_use, find_column
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
 from qbc_labeling.intake.label_traces import only_on_labelled
-from qbc_labeling.kinds import KINDS, giving
+from qbc_labeling.kinds import giving
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
@@ -36,8 +35,8 @@ def plan_import(
     source: str | os.PathLike[str] | pd.DataFrame, options: ImportOptions | None = None
 ) -> ImportPlan:
     options = options or ImportOptions()
-    if options.decimal not in (None, ".", ","):
-        raise QbcError(f"{options.decimal!r} is not a decimal mark; use . or a comma.")
+    if options.rename:
+        raise QbcError("A new session keeps its file's column names; leave out rename.")
     if not 0 <= options.seed < 2**32:
         raise QbcError(f"The seed cannot be {options.seed}; use a number from 0 to {2**32 - 1}.")
     opened = open_source(source, options)
@@ -46,8 +45,7 @@ def plan_import(
     if not sample or not opened.names:
         hint = ", or pass --no-header" if opened.understood.get("header") else ""
         raise QbcError(f"There are no rows to label in {opened.title}; check it{hint}.")
-    lists = (options.text_column, options.show_column, options.ignore, list(options.kinds))
-    named = [options.label_column, options.id_column, *chain.from_iterable(map(as_list, lists))]
+    named = [name for names, _, _ in options.column_uses() for name in as_list(names)]
     if any(name not in opened.names for name in named if name) and opened.find_late_columns():
         sample = opened.head(rows)
     return ImportPlan(opened, options, sample, whole=len(sample) < rows)
@@ -111,11 +109,8 @@ class ImportPlan:
         """A new label or id column takes over from the old one, which is then ignored."""
         name = find_column(name, self.source)
         guess = self._guesses[name]
-        if role == "feature" and name.startswith(ADDED_PREFIX):
-            raise QbcError(f"{name!r} comes from an export and cannot be a feature; leave it out.")
+        check_use(name, role, kind)
         if kind is not None:
-            if kind not in KINDS:
-                raise QbcError(f"{kind!r} is not a kind; use {', '.join(KINDS)}.")
             fresh = self._guesser.guess(name, kind)
             guess.notices, guess.chosen_kind = fresh.notices, kind
             role = role or guess.column.role
@@ -202,25 +197,10 @@ class ImportPlan:
         return self._guesser.cells(name)
 
     def _apply_options(self) -> None:
-        options = self.options
-        wishes: list[tuple[OneOrMore, Role, str | None]] = [
-            *((name, "feature", kind) for name, kind in options.kinds.items()),
-            (options.text_column, "feature", "text"),
-            (options.show_column, "show", None),
-            (options.ignore, "ignore", None),
-            (() if options.id_column is None else [options.id_column], "id", None),
-            (() if options.label_column is None else [options.label_column], "label", None),
-        ]
-        roles: dict[str, Role] = {}
-        for names, role, kind in wishes:
-            for name in find_columns(names, self.source):
-                if roles.setdefault(name, role) != role:
-                    raise QbcError(
-                        f"The column {name!r} is given two uses, {roles[name]} and {role}; "
-                        "choose one."
-                    )
-                self.set_column(name, role=role, kind=kind)
-        if options.label_column is None and LABEL in self._guesses and LABEL not in roles:
+        uses = asked_uses(self.options, self.source)
+        for name, (role, kind) in uses.items():
+            self.set_column(name, role=role, kind=kind)
+        if self.options.label_column is None and LABEL in self._guesses and LABEL not in uses:
             self.set_column(LABEL, role="label")
         if self.position_of("feature") is None:  # better a poor feature than none
             for column in self.columns:

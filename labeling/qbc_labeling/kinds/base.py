@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Feature = Literal["quantity", "cycles", "levels", "ngrams", "embedding"]
 Reading = tuple[Column, list[str]]  # and a sentence on each guess that could be wrong
+Respelling = tuple[Callable[[str], str] | None, list[str]]  # and the same notices
 
 MOSTLY = 0.95  # the share of cells that a kind must be able to read
 PROBES = 300
@@ -51,6 +52,10 @@ class Sample:
         self.gaps = hints.gaps_among(self.counts, MARKERS)
         self.values = [value for value in self.counts if value not in self.gaps]
         self.probes = self.values[:: max(1, len(self.values) // PROBES)]
+
+    def share(self, values: Iterable[str]) -> float:
+        """Of the cells that are not blank."""
+        return sum(self.counts[value] for value in values) / max(self.counts.total(), 1)
 
 
 class ColumnKind(ABC):
@@ -91,6 +96,18 @@ class ColumnKind(ABC):
         if text in column.gaps or not text:
             return math.nan
         return text.lower() if text.lower() in ("true", "false") else text
+
+    def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
+        """How to write another file's cells as the ``stored`` ones are; None if they are so."""
+        return None, []
+
+    def unusable(self, column: Column, stored: Sample, new: Sample) -> list[str]:
+        """The new values that mean nothing to the model, if they are unexpectedly many."""
+        if not self.has_notation:
+            return []
+        parse = self.parser(column)
+        bad, usual = ([v for v in s.values if math.isnan(parse(v))] for s in (new, stored))
+        return bad if new.share(bad) > stored.share(usual) + 1 - MOSTLY else []
 
     def may_be_ids(self, texts: list[str]) -> bool:
         return True

@@ -3,11 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.base import ColumnKind, Hints, Reading, Sample
+from qbc_labeling.kinds.base import ColumnKind, Hints, Reading, Respelling, Sample
 from qbc_labeling.kinds.cells import PLAIN_NUMBER, as_text
+from qbc_labeling.spelling import loose_key
 
 # Among words, "NA" may be Namibia and "none" an answer.
 _MARKERS = {"?", "#n/a", "\\n", "<na>"}
@@ -25,6 +27,29 @@ class Category(ColumnKind):
     def parser(self, column: Column) -> Callable[[Any], str | None]:
         gaps = {"", *map(as_category, column.gaps)}
         return lambda cell: None if (text := as_category(cell)) in gaps else text
+
+    def key(self, cell: Any, column: Column) -> str | float:
+        key = super().key(cell, column)
+        return key.casefold() if isinstance(key, str) and len(key) > 2 else key
+
+    def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
+        known = {as_category(value): value for value in stored.counts}
+        keys = Counter(map(loose_key, known))
+        by_key = {loose_key(k): value for k, value in known.items() if keys[loose_key(k)] == 1}
+
+        @lru_cache(10_000)
+        def as_stored(text: str) -> str:
+            category = as_category(text)
+            return text if category in known else by_key.get(loose_key(category), text)
+
+        return as_stored, []
+
+    def unusable(self, column: Column, stored: Sample, new: Sample) -> list[str]:
+        known = {*map(as_category, [*stored.counts, *column.gaps])}
+        unknown = [value for value in new.values if as_category(value) not in known]
+        # Good and Turing: new values turn up about as often as values seen only once.
+        expected = stored.share(value for value, count in stored.counts.items() if count == 1)
+        return unknown if new.share(unknown) > min(0.1 + 1.5 * expected, 0.99) else []
 
 
 def as_category(cell: Any) -> str:

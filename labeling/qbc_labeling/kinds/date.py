@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.base import MOSTLY, ColumnKind, Hints, Reading, Sample
+from qbc_labeling.kinds.base import MOSTLY, ColumnKind, Hints, Reading, Respelling, Sample
 from qbc_labeling.kinds.cells import LONGEST, as_text
 
 _DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"]
@@ -25,6 +26,7 @@ _DATE_AND_TIME = re.compile(
     # A zone's name alone is ambiguous (CST is three zones), so only an offset moves the time.
     r"\s?(?:[A-Z]{1,5}|[A-Z]\w+/[\w/]+)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{3,5}| \([\w ]+\))?"
 )
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _DAY_SECONDS = 86_400
 
 
@@ -62,6 +64,33 @@ class Date(ColumnKind):
 
     def parser(self, column: Column) -> Callable[[Any], float]:
         return lambda cell: as_days(cell, column.date_format)
+
+    def key(self, cell: Any, column: Column) -> str | float:
+        days = as_days(cell, column.date_format)
+        return super().key(cell, column) if math.isnan(days) else round(days * _DAY_SECONDS, 0)
+
+    def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
+        """Where the session's format reads as many, it settles 01/02/2024."""
+
+        def unread(form: str | None) -> int:
+            return sum(math.isnan(as_days(value, form)) for value in new.values)
+
+        own, notices = self.recognise(new, hints) or (column, [])
+        form = hints.date_format or own.date_format
+        if form == column.date_format or (
+            not hints.date_format and unread(form) >= unread(column.date_format)
+        ):
+            return None, []
+
+        def as_iso(text: str) -> str:
+            if math.isnan(days := as_days(text, form)):
+                return text
+            with suppress(OverflowError):
+                moment = _EPOCH + timedelta(seconds=round(days * _DAY_SECONDS))
+                return moment.isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
+            return text
+
+        return as_iso, [f"{new.name!r} has dates written as {form}, unlike the session.", *notices]
 
     def may_be_ids(self, texts: list[str]) -> bool:
         return False

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.base import MOSTLY, PROBES, ColumnKind, Hints, Reading, Sample
+from qbc_labeling.kinds.base import MOSTLY, PROBES, ColumnKind, Hints, Reading, Respelling, Sample
 from qbc_labeling.kinds.cells import ID_NAME, INTEGER, LONGEST, PLAIN_NUMBER, as_text
 
 _CURRENCY = r"(?:[$€£¥₹]|R\$|USD|EUR|GBP|CHF)"
@@ -24,6 +24,7 @@ _DIGITS = {
     )
     for mark, other in (".,", ",.")
 }
+_OTHER_MARK = str.maketrans(".,", ",.")
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:zip|zipcode|postcode|plz|code|sku|isbn|phone)$")
 _CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*")
 
@@ -82,10 +83,21 @@ class Number(ColumnKind):
         return numbers
 
     def key(self, cell: Any, column: Column) -> str | float:
-        try:
-            return float(cell) if column.decimal == "." else as_number(cell, ",")
-        except (ValueError, TypeError):
-            return super().key(cell, column)
+        number = self.parser(column)(cell)
+        return super().key(cell, column) if math.isnan(number) else number
+
+    def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
+        own, notices = self.recognise(new, hints) or (column, [])
+        marked = any("," in value or "." in value for value in new.values)
+        mark = own.decimal if marked else hints.decimal or hints.usual_decimal
+        if mark == column.decimal:
+            return None, []
+
+        def swapped(text: str) -> str:
+            return text if math.isnan(as_number(text, mark)) else text.translate(_OTHER_MARK)
+
+        said = [f"{new.name!r} has {mark!r} as its decimal mark, unlike the session."] * marked
+        return swapped, said + notices
 
     def may_be_ids(self, texts: list[str]) -> bool:
         integers = sum(1 for text in texts if INTEGER.fullmatch(text))

@@ -85,7 +85,11 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return frame
 
 
-def missing_columns(names: Sequence[str], where: str = "the rows") -> QbcError:
+def missing_columns(
+    names: Sequence[str], where: str = "the rows", other_remedy: str = ""
+) -> QbcError:
     listed = ", ".join(map(repr, names[:8])) + (" and more" if len(names) > 8 else "")
     noun, pronoun = ("column", "it") if len(names) == 1 else ("columns", "them")
-    return QbcError(f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}.")
+    return QbcError(
+        f"The model reads the {noun} {listed}, missing from {where}; add {pronoun}{other_remedy}."
+    )

@@ -39,8 +39,12 @@ class ExportOptions:
     notes: bool = False  # add each row's flag and note
 
     def __post_init__(self) -> None:
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise QbcError(f"A confidence is from 0 to 1, not {self.min_confidence}; try 0.9.")
+        check_confidence(self.min_confidence)
+
+
+def check_confidence(confidence: float | None) -> None:
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise QbcError(f"A confidence is from 0 to 1, not {confidence}; try 0.9.")
 
 
 def export_rows(

@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 
 from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.model.parsing import missing_columns
+from qbc_labeling.results.exporting import check_confidence
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
-from qbc_storage.files import ReadOptions, Row, Source, Written, write_table
+from qbc_storage.files import Row, Source, Written, write_table
 from qbc_storage.files.writers import check_output
 
 if TYPE_CHECKING:
@@ -30,36 +32,48 @@ Guess = tuple[str, float]  # a class name, and the confidence in it
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-def predict_classes(view: SessionView, table: Table) -> NDArray[np.str_]:
-    matched = _matched(view, table, ReadOptions())
-    for warning in matched.warnings():
-        warnings.warn(warning, stacklevel=3)
-    model = named_model(view)
+def predict_classes(
+    view: SessionView, table: Table, options: ImportOptions, min_confidence: float | None = None
+) -> NDArray[np.str_]:
+    check_confidence(min_confidence)
+    matched, model = _matched(view, table, options), named_model(view)
 
-    def run(matched: ColumnMatch) -> NDArray[np.str_]:
+    def run(matched: ColumnMatch) -> list[str]:
         batches = _classified(model, matched, map)
-        return np.array([name for _, guesses in batches for name, _ in guesses], dtype=str)
+        least = min_confidence or 0
+        names = [name if sure >= least else "" for _, guesses in batches for name, sure in guesses]
+        for warning in matched.spelling.warnings():
+            warnings.warn(warning, stacklevel=5)
+        return names
 
-    return matched.read_with(run)
+    return np.array(matched.read_with(run), dtype=str)
 
 
 def predict_file(
     view: SessionView,
     table: Table,
     target: str | os.PathLike[str],
-    options: ReadOptions,
+    options: ImportOptions,
     *,
+    min_confidence: float | None = None,
     force: bool = False,
     raw: bool = False,
     mapper: Mapper = map,
     progress: Callable[[float], None] | None = None,
-) -> Written:
-    """Stream a file to ``target`` with the added columns. ``mapper`` must keep the order."""
+) -> tuple[Written, list[str]]:
+    """Stream a file to ``target`` with the added columns. ``mapper`` must keep the order.
+
+    Returns what was written, and warnings.
+    """
+    check_confidence(min_confidence)
     check_output(target, force)
     matched = _matched(view, table, options)
     source, model = matched.source, named_model(view)
 
-    def run(matched: ColumnMatch) -> Written:
+    def added(name: str, confidence: float) -> Row:
+        return [name, "model", confidence] if confidence >= (min_confidence or 0) else [None] * 3
+
+    def run(matched: ColumnMatch) -> tuple[Written, list[str]]:
         kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
         own = [_SourceField(source, source.names[position]) for position in kept]
 
@@ -67,15 +81,15 @@ def predict_file(
             for batch, guesses in _classified(model, matched, mapper):
                 if len(kept) < len(source.names):
                     batch = [[row[position] for position in kept] for row in batch]
-                yield [[*row, g[0], "model", g[1]] for row, g in zip(batch, guesses, strict=True)]
+                yield [row + added(*g) for row, g in zip(batch, guesses, strict=True)]
                 if progress:
                     progress(source.fraction)
 
-        return write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
+        written = write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
+        written.notices[:0] = [*source.notices, *matched.notices()]
+        return written, matched.spelling.warnings()
 
-    written = matched.read_with(run)
-    written.notices[:0] = [*source.notices, *matched.warnings()]
-    return written
+    return matched.read_with(run)
 
 
 class _SourceField:
@@ -89,12 +103,12 @@ class _SourceField:
         return self._source.types.get(self.name)
 
 
-def _matched(view: SessionView, table: Table, options: ReadOptions) -> ColumnMatch:
+def _matched(view: SessionView, table: Table, options: ImportOptions) -> ColumnMatch:
     matched = match_columns(view, table, options)
     if matched.missing and matched.source.find_late_columns():
-        matched = ColumnMatch(matched.source, matched.columns)
+        matched = matched.again()
     if matched.missing:
-        raise missing_columns(matched.missing, matched.source.title)
+        raise missing_columns(matched.missing, matched.source.title, ", or use --rename OLD=NEW")
     return matched
 
 

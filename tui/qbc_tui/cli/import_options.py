@@ -40,6 +40,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "show_column": (list[str], "--show-column NAME", "Show it, but never learn it. Repeatable."),
     "ignore": (list[str], "--ignore NAME", "Hidden and unused, but exported. Repeatable."),
     "kinds": (list[str], "--kind NAME=KIND", "Learn from it as number, category, date or text."),
+    "rename": (list[str], "--rename OLD=NEW", "Read column OLD as the session's NEW. Repeatable."),
     "seed": (int, "--seed N", "Seeds every random choice. [default: 0]"),
     "embed": (bool, "--embed", "Add sentence embeddings of the text."),
     "embed_model": (str, "--embed-model NAME", "A model on the hub, or a folder. Implies --embed."),
@@ -56,13 +57,18 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "sheet": (str, "--sheet NAME", "A sheet's name or number, or the key of a JSON list."),
     "unguard": (bool, "--unguard/--no-unguard", "Whether to take an export's apostrophes off."),
 }
+_PAIRS = {
+    "kinds": "--kind takes a column and its kind; write it as --kind {}=category.",
+    "rename": "--rename takes the file's name and the session's; write it as --rename {}=NEW.",
+}
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
+MATCH_OPTIONS = ("rename", "decimal", "gaps", "date_format", *READ_OPTIONS)
 
 Command = Callable[..., None]
 
 
 def import_options(
-    *, only: Collection[str] = _OPTIONS.keys(), without: Collection[str] = ()
+    *, only: Collection[str] = _OPTIONS.keys() - {"rename"}, without: Collection[str] = ()
 ) -> Callable[[Command], Command]:
     """Give a command these options, gathered into its parameter ``options: ImportOptions``."""
     names = [name for name in _OPTIONS if name in only and name not in without]
@@ -71,8 +77,8 @@ def import_options(
         @functools.wraps(command)
         def wrapper(**values: Any) -> None:
             given = {name: value for name in names if (value := values.pop(name)) is not None}
-            if "kinds" in given:
-                given["kinds"] = dict(map(_name_and_kind, given["kinds"]))
+            for name in given.keys() & _PAIRS.keys():
+                given[name] = dict(_pair(text, _PAIRS[name]) for text in given[name])
             command(options=ImportOptions(**given), **values)
 
         own = inspect.signature(command, eval_str=True).parameters.values()
@@ -97,8 +103,8 @@ def _parameter(name: str) -> inspect.Parameter:
     )
 
 
-def _name_and_kind(text: str) -> tuple[str, str]:
-    name, found, kind = text.rpartition("=")
+def _pair(text: str, complaint: str) -> tuple[str, str]:
+    left, found, right = text.rpartition("=")
     if not found:
-        raise QbcError(f"--kind takes a column and its kind; write it as --kind {text}=category.")
-    return name, kind
+        raise QbcError(complaint.format(text))
+    return left, right

@@ -5,17 +5,20 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_labeling.intake.import_options import ImportOptions
-from qbc_tui.cli.arguments import OUTPUT, Force, Jobs, Raw, Scheduler, SessionArgument
-from qbc_tui.cli.import_options import READ_OPTIONS, FileArgument, import_options
+from qbc_tui.cli.arguments import OUTPUT, Force, Jobs, Raw, Scheduler, SessionArgument, option
+from qbc_tui.cli.import_options import MATCH_OPTIONS, FileArgument, import_options
 from qbc_tui.output import progress, say, say_notices
 
 
-@import_options(only=READ_OPTIONS)
+@import_options(only=MATCH_OPTIONS)
 def predict(
     session: SessionArgument,
     file: FileArgument,
     output: Annotated[Path, OUTPUT],
     options: ImportOptions,
+    min_confidence: Annotated[
+        float | None, option("--min-confidence", "Only predictions this sure, from 0 to 1.", "P")
+    ] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     raw: Raw = False,
@@ -33,15 +36,16 @@ def predict(
         Session.open(session, read_only=True) as opened,
         progress(f"Classifying {file.name}") as advance,
     ):
-        written = predict_file(
+        written, warnings = predict_file(
             opened.view,
             file,
             output,
             options,
+            min_confidence=min_confidence,
             force=force,
             raw=raw,
             mapper=mapper,
             progress=advance,
         )
     say(f"Wrote {counted(written.rows, 'row')} to {output}.")
-    say_notices(written.notices)
+    say_notices(written.notices, warnings)
