@@ -250,12 +250,38 @@ class Session:
 
         return predict_classes(self.view, source, ImportOptions(**options), min_confidence)
 
-    def add(self, source: Table, *, progress: Progress | None = None, **options: Any) -> Added:
+    def add(
+        self,
+        source: Table,
+        *,
+        progress: Progress | None = None,
+        new_rows: bool = False,
+        take_edits: bool = False,
+        **options: Any,
+    ) -> Added:
         """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""
         from qbc_labeling.intake.adding import add_rows
         from qbc_labeling.intake.import_options import ImportOptions
 
-        return add_rows(self.store, self.view, source, ImportOptions(**options), progress)
+        given, editor = ImportOptions(**options), self.annotator if take_edits else None
+        return add_rows(
+            self.store, self.view, source, given, progress, new_rows=new_rows, editor=editor
+        )
+
+    def undo_add(self) -> str:
+        """Take back the last `add` that changed something, and say what it had brought."""
+        from qbc_labeling.intake.undoing import undo_addition
+        from qbc_labeling.loop.schedule import round_lock
+
+        with round_lock(self.store, self._sitting) as held:
+            if not held:
+                raise QbcError(
+                    "The session is training elsewhere; close its screens, and try again."
+                )
+            with self.store.write() as tx:
+                said = undo_addition(tx)
+                self.view.settings = Settings.load(tx)
+        return said
 
     def export(
         self,
@@ -283,10 +309,17 @@ class Session:
         """The last round's estimate for the unlabelled rows, or None while it is unknown."""
         return self.status().accuracy
 
-    def configure(self, *, overlap: float | None = None, embed_model: str | None = None) -> None:
-        """Change the share of items that two people label, or the embedding model."""
+    def configure(
+        self, *, overlap: float | None = None, embed_model: str | None = None, **columns: Any
+    ) -> None:
+        """Change the share of items that two people label, the embedding model, or the columns.
+
+        ``columns`` are the options of ``qbc columns``, such as ``ignore``. The labels stay.
+        """
         if overlap is not None and not 0 <= overlap <= 1:
             raise QbcError(f"The overlap is a share from 0 to 1, not {overlap}; try 0.1.")
+        if columns:
+            self._change_columns(columns)
         with self.store.write() as tx:
             settings = Settings.load(tx)
             if overlap is not None:
@@ -298,6 +331,14 @@ class Session:
                 tx.vectors.keep_only([embed_model])
             settings.save(tx)
         self.view.settings = settings
+
+    def _change_columns(self, options: Mapping[str, Any]) -> None:
+        from qbc_labeling.intake.column_changes import change_columns
+        from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
+
+        if unknown := sorted(options.keys() - {*USE_OPTIONS, *CELL_OPTIONS}):
+            raise TypeError(f"configure() got an unexpected keyword argument {unknown[0]!r}")
+        change_columns(self.store, self.view, ImportOptions(**options))
 
     @property
     def _person(self) -> Person:

@@ -16,6 +16,7 @@ class Settings:
     audit_share: float = 0.15
     overlap: float = 0.0  # the share of items that a second person labels too
     picture: tuple[int, int] | None = None  # (height, width) where the features are pixels
+    rows_version: int = 0  # goes up when rows are taken back, so that nobody keeps the old ones
     answer_type: str = "one_class"
     goal: dict[str, Any] = field(default_factory=lambda: {"kind": "accuracy"})  # and its options
 

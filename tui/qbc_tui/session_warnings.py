@@ -12,16 +12,14 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
 
 def about_session(session: Session, from_import: Sequence[str | AnswerWarning] = ()) -> list[str]:
     """The import's warnings, and those that hold at every run."""
+    named = [warning.column for warning in from_import if isinstance(warning, AnswerWarning)]
+    command = f"qbc columns {quoted(session.view.location)} --ignore"
     leaks = [
-        f"The column {name!r} looks like the answer, and the model learns from it; "
-        f"{restart_advice(session, f'--ignore {quoted(name)}')}."
-        for name in _answer_columns(session)
+        f"The column {name!r} looks like the answer, and the model learns from it; to leave it "
+        f"out, run `{command} {quoted(name)}`."
+        for name in dict.fromkeys([*_answer_columns(session), *named])
     ]
-    others = [
-        with_remedy(warning, restart_advice(session, "--ignore NAME"))
-        for warning in from_import
-        if not (leaks and isinstance(warning, AnswerWarning))
-    ]
+    others = [warning for warning in from_import if isinstance(warning, str)]
     return [*leaks, *others, *about_classes(session.classes)]
 
 
@@ -34,14 +32,6 @@ def about_classes(names: Sequence[str]) -> list[str]:
 def with_remedy(warning: str | AnswerWarning, remedy: str) -> str:
     """An import's warning of an answer column, with another remedy than the import's options."""
     return warning if isinstance(warning, str) else str(replace(warning, remedy=remedy))
-
-
-def restart_advice(session: Session, options: str) -> str:
-    """Never by replacing a session that holds labels."""
-    if session.status().labelled:
-        return f"to start afresh, run `qbc label FILE --session NEW.qbc {options}`"
-    place = quoted(session.view.location)
-    return f"to start afresh, run `qbc init FILE --session {place} --force {options}`"
 
 
 def _answer_columns(session: Session) -> list[str]:

@@ -2,24 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Literal
 
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
-from qbc_labeling.intake.class_names import ClassFinder, Names
+from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_lookup import find_column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
-from qbc_labeling.intake.copies import flag
+from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
-from qbc_labeling.intake.importing import Progress, save_labels
+from qbc_labeling.intake.importing import Progress
+from qbc_labeling.intake.label_changes import LabelChanges, Statements, names_ever
 from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
-from qbc_labeling.ledger.class_changes import add_class, changed_class
+from qbc_labeling.intake.undoing import note_addition
+from qbc_labeling.ledger.class_changes import add_class
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted, short_list
-from qbc_storage.records import Answer
 from qbc_storage.store import Store, Transaction
+
+Unmatched = Literal["check", "add", "leave out"]  # what becomes of rows that match none
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,45 @@ def add_rows(
     table: Table,
     options: ImportOptions,
     progress: Progress | None = None,
+    *,
+    new_rows: bool = False,
+    editor: str | None = None,
 ) -> Added:
-    """All or nothing. Stored cells never change, and a person's answer outranks a file's."""
-    return match_columns(view, table, options).read_with(
-        lambda matched: _Addition(store, view, matched, options).run(progress)
-    )
+    """All or nothing. Stored cells never change.
+
+    ``new_rows``: rows that match nothing are new, even in what looks like a changed export.
+    ``editor``: the person in whose name the file overrules the answers given in the session.
+    """
+
+    def add(matched: ColumnMatch) -> Added:
+        addition = _Addition(store, view, matched, options, editor)
+        try:
+            return addition.run(progress, "add" if new_rows else "check")
+        except _SomeRowsChanged:
+            return _Addition(store, view, matched, options, editor).run(progress, "leave out")
+
+    return match_columns(view, table, options).read_with(add)
+
+
+class _SomeRowsChanged(Exception):
+    """Most of an export matches, so the rest is probably the session's other rows, changed."""
 
 
 class _Addition:
     def __init__(
-        self, store: Store, view: SessionView, matched: ColumnMatch, options: ImportOptions
+        self,
+        store: Store,
+        view: SessionView,
+        matched: ColumnMatch,
+        options: ImportOptions,
+        editor: str | None,
     ) -> None:
-        self._store, self._matched, self._options = store, matched, options
+        if {"qbc_event", "qbc_kind"} <= set(matched.source.names):
+            raise QbcError(
+                f"{matched.source.title} is a session's history, not its rows; export them "
+                "without --history."
+            )
+        self._store, self._matched, self._options, self._editor = store, matched, options, editor
         self._known_files = [origin["name"] for origin in view.origins()]
         self._source, self._columns = matched.source, matched.columns
         self._id = self._id_name()
@@ -69,7 +100,9 @@ class _Addition:
                 "add what is missing, or name its labels with --label-column."
             )
 
-    def run(self, progress: Progress | None) -> Added:
+        self._edits = EditFinder(view, matched) if self._label == LABEL else None
+
+    def run(self, progress: Progress | None, unmatched: Unmatched) -> Added:
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
             own = LABEL in self._source.names or self._source.title in self._known_files
             present = set(self._matched.positions)
@@ -78,67 +111,82 @@ class _Addition:
         with self._store.write() as tx:
             if tx.items.count() != before:
                 raise QbcError("Someone else has just added rows; run the command again.")
+            revision = tx.events.revision()
             record_origin(tx, self._source, self._options)
-            known_names = _names_ever(tx)
-            finder = ClassFinder(
-                known_names, ClassSet(tx).answer_type, as_list(self._options.gaps or ())
-            )
-            labels, tally = self._append(tx, matcher, finder, progress)
-            self._check_matches(matcher, tally)
+            gaps = as_list(self._options.gaps or ())
+            finder = ClassFinder(names_ever(tx), ClassSet(tx).answer_type, gaps)
+            said, tally = self._append(tx, matcher, finder, progress, unmatched)
+            self._check_matches(matcher, tally, unmatched)
+            doubts = self._edits.finish(finder, said) if self._edits else []
             for name in finder.found:
                 add_class(tx, None, name)
-            saved, label_notices, label_warnings = _save_changes(tx, labels, _names_ever(tx))
-        return Added(
-            rows=matcher.count - before,
-            known=tally["known"],
-            labels=saved,
-            notices=[
-                *self._source.notices,
-                *self._matched.notices(),
-                *finder.notices(),
-                *label_notices,
-            ],
-            warnings=[*self._warnings(matcher, tally), *finder.warnings(), *label_warnings],
-        )
+            changes = LabelChanges(tx, said, self._editor)
+            note_addition(tx, before, revision)
+        notices = [*self._source.notices, *self._matched.notices(), *finder.notices()]
+        warnings = [*self._warnings(matcher, tally), *finder.warnings(), *doubts]
+        counts = tally["new"], tally["known"], changes.saved
+        return Added(*counts, notices + changes.notices, warnings + changes.warnings)
 
     def _append(
-        self, tx: Transaction, matcher: RowMatcher, finder: ClassFinder, progress: Progress | None
-    ) -> tuple[dict[int, Names], Counter[str]]:
-        labels: dict[int, Names] = {}
+        self,
+        tx: Transaction,
+        matcher: RowMatcher,
+        finder: ClassFinder,
+        progress: Progress | None,
+        unmatched: Unmatched,
+    ) -> tuple[Statements, Counter[str]]:
+        said = Statements()
         tally: Counter[str] = Counter()
         for chunk in self._source.chunks():
             check_limits(self._source, chunk, tally["read"])
-            new, originals = [], []
+            new, originals, numbers = [], [], []
             rows = self._matched.rows(chunk.rows, self._columns)
             names = finder.names_in(chunk, self._source.names, self._label)
             for row, name in zip(rows, names, strict=True):
                 number, original = matcher.match(row)
-                if original is not None:
+                if original is not None and unmatched == "leave out":
+                    tally["left out"] += 1
+                    number = None
+                elif original is not None:
                     new.append(row)
                     originals.append(original)
                 if number is not None and name is not None:
-                    tally["contradicted"] += labels.get(number, name) != name
-                    labels[number] = name
+                    tally["contradicted"] += said.labels.get(number, name) != name
+                    said.labels[number] = name
                 tally["known"] += number is not None and original is None
+                numbers.append(number)
             self._source.check_rows(matcher.count)
             tx.items.append(new, originals)
+            if self._edits:
+                self._edits.see(tx, chunk, numbers, said)
             tally.update(read=len(chunk), new=len(new))
             if progress:
                 progress(tally["read"], self._source.fraction)
-        return labels, tally
+        return said, tally
 
-    def _check_matches(self, matcher: RowMatcher, tally: Counter[str]) -> None:
+    def _check_matches(
+        self, matcher: RowMatcher, tally: Counter[str], unmatched: Unmatched
+    ) -> None:
+        title = self._source.title
         if matcher.unknown and not tally["known"]:
             raise QbcError(
-                f"No id in {self._source.title} is in the session; check --id-column, or add "
+                f"No id in {title} is in the session; check --id-column, or add "
                 f"{short_list(map(repr, self._matched.missing))} to bring the rows in as new ones."
             )
-        if (alike := matcher.lookalikes()) > tally["new"] / 2:
-            raise QbcError(
-                f"In {counted(alike, 'row')}, {self._source.title} differs from the session only "
-                "in dates, ids or leading zeros, as when a spreadsheet saves it again; match rows "
-                "with --id-column, or export to .xlsx, which keeps such cells."
-            )
+        if unmatched != "check" or not (tally["new"] and matcher.unmatched):
+            return
+        alike = matcher.lookalikes()
+        if alike <= tally["new"] / 2 and not (self._edits and self._edits.is_export):
+            return
+        if self._edits and tally["known"] > tally["new"]:
+            raise _SomeRowsChanged
+        cause = "dates, ids, digits or accents" if alike else "cells"
+        raise QbcError(
+            f"{title} looks like the session's own rows with their {cause} changed, as when a "
+            f"spreadsheet saves them again, for only {tally['known']:,} of "
+            f"{counted(tally['read'], 'row')} match; match them with --id-column, export to .xlsx, "
+            "which keeps such cells, or pass --new-rows if they are new."
+        )
 
     def _id_name(self) -> str | None:
         """The session's name for the column that matches rows."""
@@ -177,6 +225,9 @@ class _Addition:
             "The cells of {} differ from the session's, which it keeps.": matcher.edited,
             "Left out {} whose id is not in the session.": matcher.unknown,
             "Left out {} whose id stands for several rows of the session.": matcher.ambiguous,
+            "Left out {} of this export that the session lacks, since a spreadsheet may have "
+            "changed their cells; match them with --id-column, or pass --new-rows if they are "
+            "new.": tally["left out"],
             "The file gives {} two different labels; the later one counts.": tally["contradicted"],
         }
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
@@ -184,51 +235,3 @@ class _Addition:
             hint = "" if self._label else " (--label-column names one that holds labels)"
             found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")
         return found + (self._matched.spelling.warnings() if tally["new"] else [])
-
-
-def _names_ever(tx: Transaction) -> dict[str, int | None]:
-    """Each name that a class has had, and the class that it stands for today."""
-    classes = ClassSet(tx)
-    renames = tx.events.find(["rename_class"], live=True)
-    names = {
-        event.detail["before"]["name"]: classes.current(changed_class(event)) for event in renames
-    }
-    for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
-        if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
-            names.pop(stored.name, None)  # so that today's names come last, and win
-            names[stored.name] = classes.current(stored.id)
-    return names
-
-
-def _save_changes(
-    tx: Transaction, named: dict[int, Names], ids: dict[str, int | None]
-) -> tuple[int, list[str], list[str]]:
-    """Save the labels that are news. Returns their number, notices and warnings."""
-    classes = ClassSet(tx)
-    today = {
-        names: classes.answer_type.remaining([ids[n] for n in names]) for names in {*named.values()}
-    }
-    labels: dict[int, Answer] = {
-        row: answer for row, names in named.items() if (answer := today[names]) is not None
-    }
-    notices, warnings = [], []
-    if gone := sorted({repr(name) for names in today for name in names if ids[name] is None}):
-        warnings.append(f"Labels of the removed class {short_list(gone)} were left out.")
-    states = tx.states.get(labels)
-    human = [row for row, state in states.items() if state.source == "human"]
-    earlier = {e.item_id: e.answer for e in tx.events.live_on(human) if e.kind == "import"}
-    for row, state in states.items():
-        # A label that a person has since corrected is no news either.
-        if labels[row] in (state.answer, classes.today(earlier.get(row))):
-            del labels[row]
-    if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
-        notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")
-    disputed = [row for row in human if labels.pop(row, None) is not None]
-    warnings += save_labels(tx, labels)
-    if disputed:
-        flag(tx, [row for row in disputed if not states[row].flagged])
-        warnings.append(
-            f"The file differs from the answer given here on {counted(len(disputed), 'row')}; "
-            "the answers stand, and the rows are flagged."
-        )
-    return len(labels), notices, warnings

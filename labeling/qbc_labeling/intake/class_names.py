@@ -15,6 +15,7 @@ from qbc_storage.files.chunks import Chunk
 from qbc_storage.phrases import counted, short_list
 
 Names = tuple[str, ...]  # the classes of one answer
+MADE = ("model", "duplicate")  # the sources of an export's labels that nobody gave
 _NO_LABEL = {"", "?", "#n/a"}
 _MAYBE_NO_LABEL = {
     "na",
@@ -40,7 +41,7 @@ class ClassFinder:
         self._names = {class_key(name): name for name in known}
         self._known = len(self._names)
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
-        self._made = 0
+        self.made = 0
         self._seen: dict[str, str | None] = {}
         self._respelled: dict[str, str] = {}
 
@@ -56,12 +57,12 @@ class ClassFinder:
         cells = chunk.column(names.index(column))
         if column == LABEL and SOURCE in names:
             origins = [class_key(as_text(cell)) for cell in chunk.column(names.index(SOURCE))]
-            made = [origin in ("model", "duplicate") for origin in origins]
-            self._made += sum(made)
+            made = [origin in MADE for origin in origins]
+            self.made += sum(made)
             cells = [None if skip else cell for skip, cell in zip(made, cells, strict=True)]
-        return [*map(self._names_of, cells)]
+        return [*map(self.names_of, cells)]
 
-    def _names_of(self, cell: Any) -> Names | None:
+    def names_of(self, cell: Any) -> Names | None:
         if not (isinstance(cell, str) and cell in self._seen):
             cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
         texts = self._answer_type.names_in_cell(cell)
@@ -93,9 +94,9 @@ class ClassFinder:
             notices.append(f"Spellings of one class were joined: read {short_list(pairs)}.")
         if unlabelled := [repr(t) for t, name in self._seen.items() if t.strip() and not name]:
             notices.append(f"Rows labelled {short_list(unlabelled)} count as unlabelled.")
-        if self._made:
+        if self.made:
             notices.append(
-                f"Took no label from {counted(self._made, 'row')} whose {SOURCE} is model or "
+                f"Took no label from {counted(self.made, 'row')} whose {SOURCE} is model or "
                 f"duplicate; to keep one that you checked or corrected, clear its {SOURCE}."
             )
         return notices

@@ -9,6 +9,9 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 
 OneOrMore = str | Sequence[str]
+# Those that an existing session can take too: the columns' uses, and how their cells are written.
+USE_OPTIONS = ("id_column", "text_column", "show_column", "ignore", "kinds")
+CELL_OPTIONS = ("decimal", "gaps", "date_format")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.states import import_labels, refresh_states
 from qbc_labeling.settings import Settings
+from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
 from qbc_storage.files import MoreColumns
@@ -29,6 +30,8 @@ from qbc_storage.store import Store, Transaction
 
 Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
 _LABELS_AT_ONCE = 20_000
+# No flag, also as spreadsheets in other languages write it. People flag with x, yes or anything.
+_NO = {"", "0", "no", "n", "false", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz", "ложь"}
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,11 @@ def _fill(
             (row, name) for row, name in enumerate(names, copies.rows) if name is not None
         )
         later.see(chunk, names)
-        marks += _marks(chunk, source.names, copies.rows)
+        marks += [
+            Event(kind, item_id=copies.rows + n, detail=detail)
+            for n, kind, detail in marks_in(chunk, source.names)
+            if detail
+        ]
         tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
         if progress:
             progress(copies.rows, source.fraction)
@@ -139,14 +146,12 @@ def _fill(
     )
 
 
-def _marks(chunk: Chunk, names: list[str], first_row: int) -> Iterator[Event]:
-    """The flags and notes that an export carries."""
+def marks_in(chunk: Chunk, names: list[str]) -> Iterator[tuple[int, str, Any]]:
+    """The flags and notes that an export carries: (place in the chunk, kind of event, detail)."""
     for kind, name in (("flag", "qbc_flagged"), ("note", "qbc_note")):
         cells = chunk.column(names.index(name)) if name in names else []
-        for row, text in enumerate(map(as_text, cells), first_row):
-            detail = text.replace("\0", "") if kind == "note" else text.lower() in ("true", "1")
-            if detail:
-                yield Event(kind, item_id=row, detail=detail)
+        for n, text in enumerate(map(as_text, cells)):
+            yield n, kind, text.replace("\0", "") if kind == "note" else class_key(text) not in _NO
 
 
 def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:

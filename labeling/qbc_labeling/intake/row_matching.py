@@ -16,6 +16,7 @@ from qbc_storage.store import Transaction
 
 _PAGE = 5_000
 _ID = b"id "
+_ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+")
 # Columns that number the rows of one file, and say nothing about a row of another.
 _ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|__index_level_0__")
 
@@ -89,17 +90,23 @@ class RowMatcher:
         return self.count - 1, self._originals.setdefault(key, self.count - 1)
 
     def lookalikes(self) -> int:
-        """How many new rows are unmatched old ones, but for dates, ids and leading zeros."""
+        """How many new rows are unmatched old ones, but for what a spreadsheet rewrites."""
         stored = zip(self._outlines, self._used, strict=False)
         unmatched = Counter(outline for outline, used in stored if not used)
         return (unmatched & Counter(self._outlines[len(self._used) :])).total()
 
-    def _keep_outline(self, row: Row) -> None:
-        if self._resaved and self._id is None:
-            cells = [k.key(row[n], c) for n, c, k in self._features if k.survives_spreadsheets]
-            self._outlines.append(
-                _digest([c.lstrip("0") if isinstance(c, str) else c for c in cells])
-            )
+    @property
+    def unmatched(self) -> int:
+        """How many of the stored rows the file has not had so far."""
+        return self._used.count(0)
+
+    def _keep_outline(self, row: Row, *, stored: bool = False) -> None:
+        """With ids, only a row whose id a spreadsheet has rounded can be an old one."""
+        if self._resaved and (
+            stored or self._id is None or _ROUNDED.fullmatch(as_name(row[self._id]))
+        ):
+            keys = [k.key(row[n], c) for n, c, k in self._features if k.survives_spreadsheets]
+            self._outlines.append(_digest([*map(_outline, keys)]))
 
     def _padded(self, identity: bytes) -> bytes:
         """The stored id 007 for a 7."""
@@ -122,7 +129,7 @@ class RowMatcher:
         self._keys.append(key)
         self._originals.setdefault(key, original)
         identity = self._identity(row, key)
-        self._keep_outline(row)
+        self._keep_outline(row, stored=True)
         if identity.startswith(_ID + b"0"):
             self._id_widths.add(len(identity) - len(_ID))
         known = self._rows.setdefault(identity, number)
@@ -143,3 +150,13 @@ class RowMatcher:
 def _digest(cells: Any) -> bytes:
     """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
     return blake2b(orjson.dumps(cells), digest_size=16).digest()
+
+
+def _outline(key: str | float) -> str | float:
+    """What is left of a cell once a spreadsheet has rounded its digits and lost its accents."""
+    if not isinstance(key, str):
+        return f"{key:.5e}" if abs(key) >= 1e11 else key
+    if _ROUNDED.fullmatch(key.upper()) or (key.isascii() and key.isdigit()):
+        return _outline(float(key.replace(",", ".")))
+    plain = key.encode("ascii", "ignore").decode().replace("?", "")
+    return plain if 2 * len(plain) > len(key) else key

@@ -66,8 +66,8 @@ def changed_class(event: Event) -> int:
 
 
 def regrouped_since(tx: Transaction, revision: int) -> bool:
-    """Whether a class has been added, merged or removed, or such a change undone or redone."""
-    if tx.events.count(REGROUPING, after=revision):
+    """Whether the classes or the pool have changed so that earlier rounds speak of others."""
+    if tx.events.count((*REGROUPING, "set_columns", "undo_add"), after=revision):
         return True
     replays = tx.events.find(["undo", "redo"], after=revision)
     targets = tx.events.get(event.target_id or 0 for event in replays if event.item_id is None)

@@ -1,6 +1,6 @@
 """What to ask next: the queue, the audit's draws, and the leases on items being shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -135,6 +135,12 @@ class Draws(Queries):
         """Note the item's answer, unless its draw has one already."""
         self._connection.execute(_ANSWER, {"item": item_id, "event": event_id})
 
+    def follow(self, originals: Mapping[int, int]) -> None:
+        """Drawn items have become copies of these."""
+        for draw in self.of(originals):
+            mine = draws.update().where(draws.c.id == draw.id)
+            self._connection.execute(mine.values(item_id=originals[draw.item_id]))
+
     def reopen(self, event_id: int) -> None:
         self._connection.execute(
             draws.update().where(draws.c.answer_id == event_id).values(answer_id=None)
@@ -163,3 +169,6 @@ class Leases(Queries):
 
     def renew(self, annotator: str, seconds: float) -> None:
         self._connection.execute(_RENEW, {"person": annotator, "until": self._now() + seconds})
+
+    def clear(self) -> None:
+        self._connection.execute(leases.delete())

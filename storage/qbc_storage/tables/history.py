@@ -70,7 +70,7 @@ class Classes(Queries):
 
 
 class Events(Queries):
-    """Nothing is deleted, and only ``undone`` ever changes."""
+    """Only ``undone`` ever changes, and an event is deleted only with its row."""
 
     def revision(self) -> int:
         return self._last_id(events)
@@ -95,6 +95,10 @@ class Events(Queries):
         self._connection.execute(
             events.update().where(events.c.id == event_id).values(undone=undone)
         )
+
+    def undo_between(self, first: int, last: int) -> None:
+        span = events.c.id.between(first, last)
+        self._connection.execute(events.update().where(span).values(undone=True))
 
     def get(self, ids: Iterable[int]) -> dict[int, Event]:
         query = _EVENTS.where(events.c.id.in_(IDS))

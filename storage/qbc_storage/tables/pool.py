@@ -41,7 +41,7 @@ class SettingsTable(Queries):
 
 
 class Items(Queries):
-    """Rows are numbered from 0 in source order, and never removed."""
+    """Rows are numbered from 0 in source order. Only undoing an addition removes any."""
 
     def count(self) -> int:
         return self._last_id(items, default=-1) + 1

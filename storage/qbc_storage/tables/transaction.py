@@ -1,7 +1,8 @@
 """All tables at once."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from qbc_storage import schema
 from qbc_storage.tables.asking import Draws, Leases, Queue
 from qbc_storage.tables.history import Classes, Events, States
 from qbc_storage.tables.pool import Items, SettingsTable, Vectors
@@ -12,6 +13,7 @@ class Transaction:
     """A session's tables within one transaction."""
 
     def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self.settings = SettingsTable(connection)
         self.items = Items(connection)
         self.vectors = Vectors(connection)
@@ -24,3 +26,18 @@ class Transaction:
         self.rounds = RoundsTable(connection)
         self.freezes = Freezes(connection)
         self.locks = Locks(connection)
+
+    def keep_first_rows(self, count: int, revision: int) -> None:
+        """Delete the later rows, added at ``revision``, and all that was worked out with them."""
+        self.items.regroup({row: row for row, _ in self.items.with_copies() if row >= count})
+        later_rounds = select(schema.rounds.c.id).where(schema.rounds.c.item_count > count)
+        of_rows = (schema.states, schema.queue, schema.leases, schema.vectors, schema.events)
+        for table, condition in (
+            (schema.votes, schema.votes.c.round_id.in_(later_rounds)),
+            (schema.rounds, schema.rounds.c.item_count > count),
+            (schema.draws, schema.draws.c.item_count > count),
+            (schema.freezes, schema.freezes.c.revision >= revision),
+            *((table, table.c.item_id >= count) for table in of_rows),
+            (schema.items, schema.items.c.id >= count),
+        ):
+            self._connection.execute(table.delete().where(condition))

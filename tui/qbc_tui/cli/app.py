@@ -12,6 +12,7 @@ import typer
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.add import add
+from qbc_tui.cli.columns import columns
 from qbc_tui.cli.copy import copy
 from qbc_tui.cli.demo import demo
 from qbc_tui.cli.export import export
@@ -27,7 +28,7 @@ from qbc_tui.signals import Stopped, unwinding
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, label, init, add, status, export, predict, report, simulate, copy):
+for command in (demo, label, init, add, columns, status, export, predict, report, simulate, copy):
     app.command()(command)
 
 

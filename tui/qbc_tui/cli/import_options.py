@@ -9,18 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from qbc_labeling.intake.import_options import ImportOptions
+from qbc_labeling.intake.import_options import CELL_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.options import ReadOptions
 
-FileArgument = Annotated[
-    Path,
-    typer.Argument(
-        metavar="FILE",
-        help="CSV, JSON, Parquet, Excel, ARFF, lines of text, or a folder of text files.",
-        readable=False,
-    ),
-]
+FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, lines of text, or a folder of text files."
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP, readable=False)]
 SessionOption = Annotated[
     str | None,
     typer.Option(
@@ -62,7 +56,7 @@ _PAIRS = {
     "rename": "--rename takes the file's name and the session's; write it as --rename {}=NEW.",
 }
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
-MATCH_OPTIONS = ("rename", "decimal", "gaps", "date_format", *READ_OPTIONS)
+MATCH_OPTIONS = ("rename", *CELL_OPTIONS, *READ_OPTIONS)
 
 Command = Callable[..., None]
 

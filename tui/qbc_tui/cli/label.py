@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qbc_labeling.intake.import_options import ImportOptions
+from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
 from qbc_tui.output import progress, say, say_notices
@@ -112,7 +112,7 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     from qbc_labeling.intake.origins import source_change
     from qbc_labeling.spelling import class_key
     from qbc_storage.phrases import short_list
-    from qbc_tui.session_warnings import about_session, restart_advice
+    from qbc_tui.session_warnings import about_session
 
     warnings = [change] if file and (change := source_change(session.view, file)) else []
     declared, known = declared_classes(options), set(map(class_key, session.classes))
@@ -121,34 +121,25 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     elif missing := [name for name in declared if class_key(name) not in known]:
         verb = "are not classes" if missing[1:] else "is not a class"
         warnings.append(f"{short_list(missing)} {verb} in this session; n adds a class.")
+    if uses := {name: value for name in USE_OPTIONS if (value := getattr(options, name))}:
+        from qbc_labeling.intake.column_changes import change_columns
+
+        cells = {name: getattr(options, name) for name in CELL_OPTIONS}
+        try:
+            say_notices(change_columns(session.store, session.view, ImportOptions(**uses, **cells)))
+        except QbcError as error:  # no reason to keep anyone from labeling
+            warnings.append(str(error))
     if options.embed_model or (options.embed and not session.settings.embed_model):
         from qbc_labeling.model.embedding import DEFAULT_MODEL
 
         session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
-    if _asks_for_other_roles(session, options):
-        remedy = restart_advice(session, "OPTIONS")
-        warnings.append(f"The session keeps the columns that it was made with; {remedy}.")
+    labels = [column.name for column in session.settings.columns if column.role == "label"]
+    if options.label_column not in (None, *labels):
+        warnings.append(
+            "The session keeps the labels that it was made with; `qbc add SESSION FILE "
+            "--label-column NAME` brings in others."
+        )
     return warnings + about_session(session)
-
-
-def _asks_for_other_roles(session: Session, options: ImportOptions) -> bool:
-    from qbc_labeling.intake.import_options import as_list
-
-    columns = {column.name: column for column in session.settings.columns}
-    wishes = {
-        "label": options.label_column or (),
-        "id": options.id_column or (),
-        "show": options.show_column,
-        "ignore": options.ignore,
-        "feature": [*as_list(options.text_column), *options.kinds],
-    }
-    return any(
-        columns[name].role != role
-        for role, names in wishes.items()
-        for entry in as_list(names)
-        for name in (entry, *entry.split(","))
-        if name in columns
-    )
 
 
 def _require_terminal() -> None:

@@ -1,0 +1,82 @@
+"""Changing what a session's columns are for. Every label stays on its row."""
+
+from dataclasses import replace
+
+from qbc_labeling.columns import Column, Role
+from qbc_labeling.intake.column_lookup import SessionColumns, asked_uses
+from qbc_labeling.intake.copies import flag_conflicts, regroup_copies
+from qbc_labeling.intake.import_options import ImportOptions, as_list
+from qbc_labeling.kinds import giving, infer_column
+from qbc_labeling.kinds.base import Hints
+from qbc_labeling.kinds.number import usual_decimal
+from qbc_labeling.ledger.states import refresh_states
+from qbc_labeling.settings import Settings
+from qbc_labeling.view import SessionView
+from qbc_plugin.errors import QbcError
+from qbc_storage.phrases import counted
+from qbc_storage.records import Event
+from qbc_storage.store import Store, Transaction
+
+
+def change_columns(store: Store, view: SessionView, options: ImportOptions) -> list[str]:
+    """Returns notices, and none if the columns are as asked already."""
+    uses = asked_uses(options, SessionColumns(view))
+    if not uses and (options.decimal or options.date_format or options.gaps is not None):
+        raise QbcError("Say which columns are written so, with --kind NAME=KIND.")
+    rows = view.spread_rows() if any(kind for _, kind in uses.values()) else []
+    gaps = None if options.gaps is None else as_list(options.gaps)
+    given = Hints(decimal=options.decimal, gaps=gaps, date_format=options.date_format)
+    notices: list[str] = []
+
+    def changed(place: int, column: Column) -> Column:
+        loses_id = column.role == "id" and options.id_column is not None
+        unasked: Role = "show" if loses_id else column.role
+        role, kind = uses.get(column.name, (unasked, None))
+        if kind and (kind != column.kind or given != Hints()):
+            hints = replace(given, kind=kind, usual_decimal=usual_decimal(rows, column.decimal))
+            fresh, guesses = infer_column(column.name, [row[place] for row in rows], hints)
+            column = replace(fresh, source_type=column.source_type, path=column.path)
+            notices.extend(guesses)
+        return column if role == column.role else replace(column, role=role, left_out=None)
+
+    with store.write() as tx:
+        old = Settings.load(tx)
+        new = replace(old, columns=tuple(changed(*pair) for pair in enumerate(old.columns)))
+        if new == old:
+            return []
+        if not _features(new):
+            raise QbcError("No column would be left to learn from; ignore fewer, or add --kind.")
+        if _features(new) != _features(old):
+            new = _follow_features(tx, old, new, notices)
+        new.save(tx)
+    view.settings = new
+    return ["The columns have their new uses, and every label stays on its row.", *notices]
+
+
+def _features(settings: Settings) -> list[Column]:
+    return [column for column in settings.columns if column.role == "feature"]
+
+
+def _follow_features(tx: Transaction, old: Settings, new: Settings, notices: list[str]) -> Settings:
+    """Bring up to date all that was worked out from the features."""
+    tx.events.append(Event("set_columns", detail=[column.name for column in _features(new)]))
+    tx.queue.replace([])
+    finder, moved = regroup_copies(tx, new.columns)
+    if moved:
+        tx.leases.clear()
+        tx.draws.follow(moved)
+        refresh_states(tx, tx.states.get(moved))
+        notices.append(f"Now {counted(finder.copies, 'row')} repeat an earlier one.")
+        if conflicts := flag_conflicts(tx, moved):
+            notices.append(
+                f"{counted(conflicts, 'row')} with a copy labelled otherwise are flagged."
+            )
+    before, after = (
+        [column for column in s.columns if column.name in giving("embedding", s.columns)]
+        for s in (old, new)
+    )
+    if before != after:
+        tx.vectors.keep_only([])
+    if old.embed_model and not after:
+        notices.append("No text is left to embed, so embeddings are off.")
+    return replace(new, picture=None, embed_model=old.embed_model if after else None)

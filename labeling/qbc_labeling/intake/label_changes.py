@@ -1,0 +1,134 @@
+"""Saving what a file says about a session's rows. A person's answer outranks it."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from qbc_labeling.intake.class_names import Names
+from qbc_labeling.intake.copies import flag
+from qbc_labeling.intake.importing import save_labels
+from qbc_labeling.ledger.class_changes import changed_class
+from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.states import refresh_states
+from qbc_storage.phrases import counted, short_list
+from qbc_storage.records import Answer, Event
+from qbc_storage.store import Transaction
+
+_TAKE = "add the file again with --take-edits"
+
+
+@dataclass
+class Statements:
+    """What a file says, by the session's rows."""
+
+    labels: dict[int, Names] = field(default_factory=dict)
+    human: set[int] = field(default_factory=set)  # exported with a person's answer
+    cleared: set[int] = field(default_factory=set)
+    marks: dict[tuple[int, str], Any] = field(default_factory=dict)  # flags and notes that differ
+
+
+def listed(rows: Collection[int]) -> str:
+    """Counted from 1, as on the screen."""
+    return f"{counted(len(rows), 'row')} ({short_list((str(r + 1) for r in sorted(rows)), 20)})"
+
+
+def names_ever(tx: Transaction) -> dict[str, int | None]:
+    """Each name that a class has had, and the class that it stands for today."""
+    classes = ClassSet(tx)
+    renames = tx.events.find(["rename_class"], live=True)
+    names = {
+        event.detail["before"]["name"]: classes.current(changed_class(event)) for event in renames
+    }
+    for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
+        if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
+            names.pop(stored.name, None)  # so that today's names come last, and win
+            names[stored.name] = classes.current(stored.id)
+    return names
+
+
+class LabelChanges:
+    """With an ``editor``, the file also overrules people, under that name."""
+
+    def __init__(self, tx: Transaction, said: Statements, editor: str | None) -> None:
+        self._tx, self._editor = tx, editor
+        self.notices: list[str] = []
+        self.warnings: list[str] = []
+        self._save_marks(said.marks)
+        self._clear(said.cleared - said.labels.keys(), said.human)
+        self.saved = self._save_labels(said)
+
+    def _save_labels(self, said: Statements) -> int:
+        tx, classes, ids = self._tx, ClassSet(self._tx), names_ever(self._tx)
+        today = {
+            names: classes.answer_type.remaining([ids[name] for name in names])
+            for names in {*said.labels.values()}
+        }
+        labels: dict[int, Answer] = {
+            row: answer
+            for row, names in said.labels.items()
+            if (answer := today[names]) is not None
+        }
+        if gone := sorted({repr(name) for names in today for name in names if ids[name] is None}):
+            self.warnings.append(f"Labels of the removed class {short_list(gone)} were left out.")
+        states = tx.states.get(labels)
+        human = [row for row, state in states.items() if state.source == "human"]
+        unaware = tx.events.live_on(row for row in human if row not in said.human)
+        earlier = {event.item_id: event.answer for event in unaware if event.kind == "import"}
+        for row, state in states.items():
+            # A label that a person has since corrected is no news either.
+            if labels[row] in (state.answer, classes.today(earlier.get(row))):
+                del labels[row]
+        if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
+            self.notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")
+        disputed = {row: labels.pop(row) for row in human if row in labels}
+        self.warnings += save_labels(tx, labels)
+        if self._editor is not None:
+            self._record(Event("settle", self._editor, *pair) for pair in disputed.items())
+            return len(labels) + len(disputed)
+        if disputed:
+            flag(tx, [row for row in disputed if not states[row].flagged])
+            self.warnings.append(
+                f"The file differs from the answer given here on {listed(disputed)}; the answers "
+                f"stand, and the rows are flagged. To take the file's, {_TAKE}."
+            )
+        return len(labels)
+
+    def _clear(self, rows: set[int], exported_as_human: set[int]) -> None:
+        sources = {row: state.source for row, state in self._tx.states.get(rows).items()}
+        cleared = [row for row, source in sources.items() if source == "imported"]
+        answered = [row for row in rows & exported_as_human if sources.get(row) == "human"]
+        if answered and self._editor is None:
+            self.warnings.append(
+                f"The file clears the answer given here on {listed(answered)}; to clear "
+                f"them, {_TAKE}."
+            )
+        elif answered:
+            given = [e for e in self._tx.events.live_on(answered) if e.kind in ("label", "settle")]
+            for event in given:
+                self._tx.events.set_undone(event.id, True)
+            self._record(Event("undo", item_id=e.item_id, target_id=e.id) for e in given)
+            cleared += answered
+        if cleared:
+            self._record(Event("import", item_id=row) for row in cleared)
+            self.notices.append(f"Cleared the label of {listed(cleared)}.")
+
+    def _save_marks(self, marks: dict[tuple[int, str], Any]) -> None:
+        """One that was made here may be newer than the file, so it gives way only to an editor."""
+        states = self._tx.states.get({row for row, _ in marks})
+        made_here = {(row, "flag") for row, state in states.items() if state.flagged}
+        made_here |= {(row, "note") for row, state in states.items() if state.note}
+        kept = marks.keys() & made_here if self._editor is None else set()
+        taken = {key: detail for key, detail in marks.items() if key not in kept}
+        self._record(Event(kind, item_id=row, detail=d) for (row, kind), d in taken.items())
+        if taken:
+            self.notices.append(f"Took the flag or note of {listed({row for row, _ in taken})}.")
+        if kept:
+            self.warnings.append(
+                f"The file changes or removes the flag or note of {listed({r for r, _ in kept})}; "
+                f"to take that, {_TAKE}."
+            )
+
+    def _record(self, events: Iterable[Event]) -> None:
+        events = list(events)
+        self._tx.events.append(*events)
+        refresh_states(self._tx, (event.item_id or 0 for event in events))
