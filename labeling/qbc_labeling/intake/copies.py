@@ -35,7 +35,7 @@ class CopyFinder:
 def regroup_copies(tx: Transaction, columns: Sequence[Column]) -> tuple[CopyFinder, dict[int, int]]:
     """Find the copies again, for other features. Also returns each moved row's new original."""
     finder = CopyFinder([n for n, column in enumerate(columns) if column.role == "feature"])
-    moved = {}
+    moved: dict[int, int] = {}
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)
         originals = finder.originals(Chunk([item.cells for item in items]))

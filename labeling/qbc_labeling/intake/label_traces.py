@@ -43,8 +43,8 @@ def tells_apart(column: Column, labelled: Sequence[Any], others: Sequence[Any]) 
         a, b = (sorted(-math.inf if math.isnan(x) else x for x in side) for side in sides)
         leads = (bisect_right(a, x) / len(a) - bisect_right(b, x) / len(b) for x in a + b)
         return max(map(abs, leads)) >= _TOO_EASY
-    a, b = ([{*x[:1000].lower().split()} if kind.is_prose else {x} for x in s] for s in sides)
-    return max(_lead(a, b), _lead(b, a)) >= _TOO_EASY
+    own, rest = ([{*x[:1000].lower().split()} if kind.is_prose else {x} for x in s] for s in sides)
+    return max(_lead(own, rest), _lead(rest, own)) >= _TOO_EASY
 
 
 def _lead(own: list[set[Any]], others: list[set[Any]]) -> float:
