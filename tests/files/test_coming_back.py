@@ -131,7 +131,6 @@ def test_columns_change_their_use_as_if_imported_so(trained, reviews, run):
     trained.retrain()
     said = run("columns data.qbc --ignore text --show-column price --kind truth=category")
     assert "Categories: shop, truth" in said
-    assert trained.status().stale
     changed = sheet(run, "--predictions")
     options = {"ignore": "text", "show_column": "price", "kinds": {"truth": "category"}}
     with Session.create("fresh.qbc", "data.csv", classes="pleased,angry", **options) as fresh:
@@ -158,7 +157,9 @@ def test_audit_items_and_vectors_follow_the_columns(trained, reviews, run):
         with trained.view.read() as tx:
             return list(tx.vectors.ids("some model"))
 
+    assert not trained.status().stale
     trained.configure(ignore="price")
+    assert trained.status().stale
     assert vectors() == [0]
     trained.configure(ignore="text")
     assert vectors() == []
@@ -167,3 +168,14 @@ def test_audit_items_and_vectors_follow_the_columns(trained, reviews, run):
     run("report data.qbc -o before.html")
     trained.retrain()
     assert trained.accuracy() is not None
+
+
+def test_rows_are_regrouped_and_taken_back_on_each_engine(where):
+    table = pd.DataFrame({"word": ["ash", "elm"] * 3, "size": [0.5, 1, 2, 3, 5, 8]})
+    with Session.create(where, table, classes="a,b") as session:
+        session.add(pd.concat([table, table.assign(said="c")]), label_column="said")
+        session.configure(ignore="size")
+        assert session.view.copies()[0] == 6
+        session.undo_add()
+        assert session.view.copies() == {0: 3, 1: 3, 2: 0, 3: 0, 4: 0, 5: 0}
+        assert (session.classes, session.status().labelled) == (["a", "b"], 0)
