@@ -127,6 +127,7 @@ def test_undoing_an_addition_leaves_no_trace_in_later_rounds(trained, reviews, r
     assert trained.next() is not None
 
 
+@pytest.mark.filterwarnings("ignore:The column 'truth' looks like the answer")
 def test_columns_change_their_use_as_if_imported_so(trained, reviews, run):
     trained.retrain()
     said = run("columns data.qbc --ignore text --show-column price --kind truth=category")

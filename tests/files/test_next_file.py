@@ -83,3 +83,10 @@ def test_unsure_rows_stay_blank(table, run):
     with Session.open("data.qbc") as session:
         assert session.predict(table, min_confidence=least).tolist() == expected
     run("predict data.qbc same.csv -o x.csv --min-confidence 90", fails="from 0 to 1")
+
+
+def test_day_numbers_and_other_unicode_forms_match_the_same_rows(save, run):
+    save("day,text\n2024-03-01,caf\u00e9 came late\n2024-03-02,very quick indeed\n")
+    run("init data.csv")
+    save("day,text\n45352,cafe\u0301 came late\n45353,very\u00a0quick indeed\n", "new.csv")
+    assert "Added 0 rows" in run("add data.qbc new.csv")

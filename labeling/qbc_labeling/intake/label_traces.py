@@ -24,7 +24,8 @@ def only_on_labelled(column: Column, labelled: Sequence[Any], others: Sequence[A
     """Whether the column is blank on nearly all the other rows, and not by chance."""
     blanks = _BLANKS | {gap.lower() for gap in column.gaps}
     here, there = (sum(t.lower() not in blanks for t in stripped(c)) for c in (labelled, others))
-    if not here or len(others) < 2 or there / len(others) > 0.1 * here / len(labelled):
+    # One stray cell, as in a row of totals, changes nothing.
+    if not here or len(others) < 2 or (there - 1) / len(others) > 0.1 * here / len(labelled):
         return False
     # The chance that as many of the filled cells would fall on labelled rows, were they shuffled.
     ways = math.comb(len(labelled), here) * math.comb(len(others), there)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -92,7 +93,7 @@ class ColumnKind(ABC):
 
     def key(self, cell: Any, column: Column) -> str | float:
         """The same for a cell that another program has saved again, as TRUE becomes true."""
-        text = as_name(cell).replace("\r\n", "\n")
+        text = unicodedata.normalize("NFKC", as_name(cell)).replace("\r\n", "\n")
         if text in column.gaps or not text:
             return math.nan
         return text.lower() if text.lower() in ("true", "false") else text

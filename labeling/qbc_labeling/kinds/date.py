@@ -26,6 +26,7 @@ _DATE_AND_TIME = re.compile(
     # A zone's name alone is ambiguous (CST is three zones), so only an offset moves the time.
     r"\s?(?:[A-Z]{1,5}|[A-Z]\w+/[\w/]+)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{3,5}| \([\w ]+\))?"
 )
+_SERIAL, _SERIAL_OF_EPOCH = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?"), 25_569  # 1927 to 2091
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _DAY_SECONDS = 86_400
 
@@ -75,22 +76,16 @@ class Date(ColumnKind):
         def unread(form: str | None) -> int:
             return sum(math.isnan(as_days(value, form)) for value in new.values)
 
+        if new.values and not hints.date_format and all(map(_SERIAL.fullmatch, new.values)):
+            return _from_serial, [f"{new.name!r} has a spreadsheet's day numbers, read as dates."]
         own, notices = self.recognise(new, hints) or (column, [])
         form = hints.date_format or own.date_format
         if form == column.date_format or (
             not hints.date_format and unread(form) >= unread(column.date_format)
         ):
             return None, []
-
-        def as_iso(text: str) -> str:
-            if math.isnan(days := as_days(text, form)):
-                return text
-            with suppress(OverflowError):
-                moment = _EPOCH + timedelta(seconds=round(days * _DAY_SECONDS))
-                return moment.isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
-            return text
-
-        return as_iso, [f"{new.name!r} has dates written as {form}, unlike the session.", *notices]
+        said = f"{new.name!r} has dates written as {form}, unlike the session."
+        return lambda text: _as_iso(as_days(text, form)) or text, [said, *notices]
 
     def may_be_ids(self, texts: list[str]) -> bool:
         return False
@@ -112,6 +107,18 @@ def as_days(cell: Any, date_format: str | None = None) -> float:
     if sign:
         time -= int(f"{sign}1") * (3600 * int(zone_hours) + 60 * int(zone_minutes or 0))
     return math.nan if ":" in day else as_days(day, date_format) + time / _DAY_SECONDS
+
+
+def _as_iso(days: float) -> str | None:
+    with suppress(OverflowError, ValueError):
+        moment = _EPOCH + timedelta(seconds=round(days * _DAY_SECONDS))
+        return moment.isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
+    return None
+
+
+def _from_serial(text: str) -> str:
+    found = _SERIAL.fullmatch(text.strip())
+    return (found and _as_iso(float(found[0].replace(",", ".")) - _SERIAL_OF_EPOCH)) or text
 
 
 def _iso(text: str) -> datetime | None:
