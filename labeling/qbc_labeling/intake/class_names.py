@@ -43,6 +43,7 @@ class ClassFinder:
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
         self.made = 0
         self._seen: dict[str, str | None] = {}
+        self._by_text: dict[str, Names | None] = {}
         self._respelled: dict[str, str] = {}
 
     @property
@@ -63,8 +64,14 @@ class ClassFinder:
         return [*map(self.names_of, cells)]
 
     def names_of(self, cell: Any) -> Names | None:
-        if not (isinstance(cell, str) and cell in self._seen):
-            cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
+        if type(cell) is not str:
+            return self._read(cell)
+        if cell not in self._by_text:
+            self._by_text[cell] = self._read(cell)
+        return self._by_text[cell]
+
+    def _read(self, cell: Any) -> Names | None:
+        cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
         texts = self._answer_type.names_in_cell(cell)
         for text in texts:
             if text not in self._seen:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from hashlib import blake2b
 from typing import Any
 
@@ -41,10 +42,16 @@ class RowMatcher:
         self._resaved = resaved
         self._outlines: list[bytes] = []  # of the stored rows, then of the new ones
         self._id_widths: set[int] = set()  # of ids with leading zeros
-        self._features = [
-            (n, c, KINDS[c.kind]) for n, c in enumerate(columns) if c.role == "feature"
+        features = [(n, c) for n, c in enumerate(columns) if c.role == "feature"]
+        self._keys_of = [
+            (n, _remembering(partial(KINDS[c.kind].key, column=c))) for n, c in features
         ]
-        self._complete = all(column.name in present for _, column, _ in self._features)
+        self._outlines_of = [
+            (n, _remembering(partial(_cell_outline, c)))
+            for n, c in features
+            if KINDS[c.kind].survives_spreadsheets
+        ]
+        self._complete = all(column.name in present for _, column in features)
         self._shown = [
             position
             for position, column in enumerate(columns)
@@ -105,8 +112,7 @@ class RowMatcher:
         if self._resaved and (
             stored or self._id is None or _ROUNDED.fullmatch(as_name(row[self._id]))
         ):
-            keys = [k.key(row[n], c) for n, c, k in self._features if k.survives_spreadsheets]
-            self._outlines.append(_digest([*map(_outline, keys)]))
+            self._outlines.append(_digest([outline(row[n]) for n, outline in self._outlines_of]))
 
     def _padded(self, identity: bytes) -> bytes:
         """The stored id 007 for a 7."""
@@ -139,7 +145,7 @@ class RowMatcher:
             self._rows[identity] = [known, number]
 
     def _key(self, row: Row) -> bytes:
-        return _digest([kind.key(row[n], column) for n, column, kind in self._features])
+        return _digest([key(row[n]) for n, key in self._keys_of])
 
     def _identity(self, row: Row, key: bytes) -> bytes:
         if self._id is not None and (name := as_name(row[self._id])):
@@ -150,6 +156,16 @@ class RowMatcher:
 def _digest(cells: Any) -> bytes:
     """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
     return blake2b(orjson.dumps(cells), digest_size=16).digest()
+
+
+def _remembering(work_out: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Most cells of a table repeat."""
+    remembered = lru_cache(256)(work_out)
+    return lambda cell: remembered(cell) if type(cell) is str else work_out(cell)
+
+
+def _cell_outline(column: Column, cell: Any) -> str | float:
+    return _outline(KINDS[column.kind].key(cell, column))
 
 
 def _outline(key: str | float) -> str | float:
