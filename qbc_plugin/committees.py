@@ -12,24 +12,22 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
+from qbc_plugin.ensembles import offered_members
 from qbc_plugin.errors import QbcError
 from qbc_plugin.estimators import AlignedEstimator, EstimatorMembers, ForestMembers, locate
 from qbc_plugin.familiar import FOREST, is_familiar
 from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
 from qbc_plugin.members import Members
+from qbc_plugin.tags import predicts_tags
 from qbc_plugin.trees import TreeMembers
-
-Transforms = list[Callable[[Any], Any]]
+from qbc_plugin.wrappers import Transforms, kind_of, listed, unwrap
 
 _MOST_THREADS = 4  # each has its own working memory, and more mostly wait for the GIL
 _cores: Callable[[], int] = cache(joblib.cpu_count)
 
-_OTHERS = ("regressor", "clusterer")
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 _ON_ARRAYS = (*_FORESTS, ensemble.BaggingClassifier, ensemble.AdaBoostClassifier)
 
@@ -40,8 +38,9 @@ def members_of(
     """Read any fitted committee as members and weights.
 
     Args:
-        committee: a modAL ``Committee`` or a list of classifiers; a forest, bagging, AdaBoost or
-            voting ensemble; an object with a ``qbc_members`` method; or any other classifier, as
+        committee: a modAL ``Committee`` or a list of classifiers; a forest, or a bagging,
+            AdaBoost, voting, stacked or calibrated ensemble;
+            an object with a ``qbc_members`` method; or any other classifier, as
             a committee of one. Learners, pipelines and searches around these are looked through.
         weights: one for each member. By default the committee's ``member_weights_``, or a voting
             or AdaBoost ensemble's own, or equal weights.
@@ -57,6 +56,8 @@ def members_of(
     if isinstance(core, Members) or hasattr(core, "qbc_members"):
         offered = core if isinstance(core, Members) else core.qbc_members()
         return offered.copy(transforms, weights)
+    if (inner := offered_members(core)) is not None:
+        return inner.copy(transforms, weights)
     if isinstance(core, (*_ON_ARRAYS, ensemble.VotingClassifier)):
         classes = _classes(core)
         members = _ensemble_members(core, classes)
@@ -75,23 +76,6 @@ def members_of(
     if isinstance(core, ensemble.AdaBoostClassifier):  # boosting weighs votes, not probabilities
         found.offers = tuple(sorted(found.offers, key=lambda output: output != "label"))
     return found.copy(transforms)
-
-
-def unwrap(model: Any) -> tuple[Any, Transforms]:
-    """What is inside learners, pipelines and searches, and the transforms on the way to it."""
-    transforms: Transforms = []
-    while not hasattr(type(model), "qbc_members"):
-        if isinstance(model, Pipeline):
-            steps = [step for _, step in model.steps]
-            transforms += [step.transform for step in steps[:-1] if hasattr(step, "transform")]
-            model = steps[-1]
-        elif _is_learner(model) or isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            break
-    return model, transforms
 
 
 def _fastest_path(members: Sequence[AlignedEstimator]) -> type[EstimatorMembers]:
@@ -115,10 +99,6 @@ def _threads(n_jobs: int | None) -> int:
     return max(1, min(_cores(), _MOST_THREADS, int(limit) if limit.isdigit() else _MOST_THREADS))
 
 
-def _is_learner(model: Any) -> bool:
-    return hasattr(model, "query_strategy") and hasattr(model, "estimator")
-
-
 def _classes(estimator: Any) -> NDArray[Any]:
     name = type(estimator).__name__
     if not hasattr(estimator, "predict") and not hasattr(estimator, "fit"):
@@ -127,21 +107,17 @@ def _classes(estimator: Any) -> NDArray[Any]:
     if classes is None:
         if not isinstance(estimator, BaseEstimator) and not hasattr(estimator, "fit"):
             raise QbcError(f"{name} has no classes_. Give it the classes that it predicts.")
-        if isinstance(estimator, BaseEstimator) and get_tags(estimator).estimator_type in _OTHERS:
+        if kind_of(estimator) in ("regressor", "clusterer"):
             raise QbcError(f"{name} is not a classifier, as a committee's members must be.")
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
-    if np.ndim(classes[0]):
+    if np.ndim(classes[0]) or predicts_tags(estimator):
         raise QbcError(f"{name} has several outputs. Fit it on one label for each item.")
     return np.asarray(classes)
 
 
 def _listed_members(core: Any) -> tuple[NDArray[Any], list[AlignedEstimator], Transforms]:
-    if isinstance(core, np.ndarray) and core.dtype == object:
-        core = core.tolist()
-    listed = core if isinstance(core, list | tuple) else getattr(core, "learner_list", [core])
-    if not listed:
+    if not (estimators := listed(core)):
         raise QbcError("The committee has no members. Give it at least one classifier.")
-    estimators = [each.estimator if _is_learner(each) else each for each in listed]
     insides, transforms = zip(*map(unwrap, estimators), strict=True)
     shared: Transforms = []
     if all(own == transforms[0] for own in transforms):  # the very same objects, so run them once

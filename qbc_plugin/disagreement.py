@@ -15,6 +15,7 @@ from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.measures import DECIMALS, logsumexp, margin_disagreement, top_two_margin
 from qbc_plugin.members import OUTPUTS, Members, Output
 from qbc_plugin.rows import count_rows
+from qbc_plugin.tags import tag_members
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,19 @@ class Measure:
 
     def merits(self, members: Members, features: Any, output: Output) -> Floats:
         if members.one_hot(output):
-            return self.of_votes(members.combine(features, output)).round(DECIMALS) + 0.0
-        return self.merit(members, features, output).round(DECIMALS) + 0.0
+            merits = self.of_votes(members.combine(features, output))
+        else:
+            merits = self.merit(members, features, output)
+        if members.n_tags > 1:  # an item counts as its most disputed tag
+            merits = merits.reshape(-1, members.n_tags).max(axis=1)
+        return merits.round(DECIMALS) + 0.0
 
     def scores(self, merits: Floats) -> Floats:
         return self.score(merits).round(DECIMALS)
+
+    def most_unsure(self, count: int) -> Floats:
+        """The scores while nothing is known: those of a vote that is split in two."""
+        return self.scores(self.of_votes(np.full((count, 2), 0.5)) + 0.0)
 
 
 def _entropy(shares: Floats) -> Floats:
@@ -83,25 +92,32 @@ AMBIGUITY = Measure(
 
 
 def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None) -> Members | None:
-    """The members, or None before the first fit, when every item is as good as another."""
+    """The members, or None until they can tell two classes apart, when any item will do."""
+    learners = getattr(committee, "learner_list", committee)
+    learners = learners if isinstance(learners, list | tuple) else [committee]
     try:
-        return members_of(committee, weights, n_jobs)
+        members = tag_members(committee, weights) or members_of(committee, weights, n_jobs)
     except NotFittedError as error:
-        learners = getattr(committee, "learner_list", [committee])
         taught = (getattr(learner, "y_training", None) for learner in learners)
-        if all(labels is not None and len(np.unique(labels)) > 1 for labels in taught):
+        waiting = any(getattr(learner, "waiting_", False) for learner in learners)
+        if not waiting and all(y is not None and len(np.unique(y)) > 1 for y in taught):
             raise QbcError(
                 "The learner has labels, but its estimator has no classes_. Fit it, and use a "
                 "classifier that sets classes_ as scikit-learn's do."
             ) from error
         return None
+    # With partial_fit a model lists classes that it has never seen.
+    unsure = all(
+        getattr(learner, "waiting_", False) and learner.incremental for learner in learners
+    )
+    return None if unsure or len(members.classes) < 2 else members
 
 
 def _measure(measure: Measure, members: Members | None, X: Any, output: str) -> Floats:
     check_choice("output", output, OUTPUTS)
     total = count_rows(X)
     if members is None or not total:
-        return measure.scores(np.zeros(total))
+        return measure.most_unsure(total)
     kind = members.resolve(output)
     return members.map(
         X, lambda part: measure.scores(measure.merits(members, part, kind)), measure.by_member
@@ -122,7 +138,8 @@ def logistic_disagreement(
     mean signed output, with a probability p read as 2p − 1.
 
     Args:
-        committee: anything that `members_of` reads. Before its first fit all items tie.
+        committee: anything that `members_of` reads. Until it knows two classes, every item
+            scores as an evenly split vote.
         X: the pool: an array, sparse matrix, DataFrame, Series or list.
         output: "label", "proba" or "score". "auto" is the first of probabilities, scores and
             labels that every member has.

@@ -6,6 +6,7 @@ items by a Gaussian process instead (``qbc_labeling.learners.batches``).
 """
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from qbc_plugin.members import Members
+from qbc_plugin.rows import count_rows, pandas_if_frame
 from qbc_plugin.selection import Seed, generator
 
 LARGEST_BATCH = 1000
@@ -40,7 +42,9 @@ def spread_out(members: Members, rows: Any, count: int, random_state: Seed) -> N
 
 def _points(members: Members, rows: Any) -> Any:
     """The rows as the members see them or, where those are not numbers, the members' outputs."""
-    seen = members.transform(rows)
+    seen = pandas_if_frame(members.transform(rows))
+    if isinstance(seen, Mapping):
+        return members.outputs(rows).reshape(count_rows(rows), -1)
     if sp.issparse(seen):
         return _scaled(sp.csr_array(seen, dtype=float))
     if not isinstance(seen, pd.DataFrame):

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.utils.validation import check_array, validate_data
 
 from qbc_plugin.errors import QbcError
 from qbc_plugin.members import Members, Output
-from qbc_plugin.rows import sliceable, take_rows
+from qbc_plugin.rows import count_rows, sliceable, take_rows
+from qbc_plugin.thresholds import Threshold, threshold_of
+from qbc_plugin.wrappers import unwrap
 
 METHODS: dict[Output, str] = {
     "proba": "predict_proba",
@@ -28,12 +32,15 @@ class AlignedEstimator:
     inputs: NDArray[np.intp] | None = None  # the feature columns that it reads; None for all
 
     def has(self, output: Output) -> bool:
-        if output == "score" and len(self.positions) > 2:
-            # Scores for pairs of classes can have just as many columns as there are classes.
-            last = getattr(self.estimator, "steps", [(None, self.estimator)])[-1][1]
-            if getattr(last, "decision_function_shape", None) == "ovo":
-                return False
+        if output == "score" and len(self.positions) > 2 and _scores_pairs(self.estimator):
+            return False  # they can have just as many columns as there are classes
+        if self.threshold is not None and output not in ("label", self.threshold.output):
+            return False
         return hasattr(self.estimator, METHODS[output])
+
+    @cached_property
+    def threshold(self) -> Threshold | None:
+        return threshold_of(self.estimator)
 
     def select(self, X: Any) -> Any:
         return X if self.inputs is None else X[:, self.inputs]
@@ -52,7 +59,10 @@ class EstimatorMembers(Members):
 
     def each(self, features: Any, output: Output) -> Iterable[NDArray[Any]]:
         for member in self.members:
-            values = np.asarray(self.ask(member, METHODS[output], features))
+            if output == "proba" and len(member.positions) == 1:  # some give it two columns
+                values = np.ones((count_rows(features), 1))
+            else:
+                values = np.asarray(self.ask(member, METHODS[output], features))
             if output == "label":
                 yield member.positions[locate(values.ravel(), member.estimator.classes_)]
             else:
@@ -74,6 +84,8 @@ class EstimatorMembers(Members):
                 f"{type(member.estimator).__name__}.{METHODS[output]} gave {values.shape[1]} "
                 f"columns for {len(member.positions)} classes. Use output='label'."
             )
+        if member.threshold is not None:
+            values = member.threshold.centre(values)
         if np.array_equal(member.positions, np.arange(len(self.classes))):
             return values
         aligned = np.zeros((len(values), len(self.classes)))
@@ -105,6 +117,16 @@ class SharedInputMembers(EstimatorMembers):
         if any(member.inputs is not None for member in self.members):
             return check_array(X, **options)  # their ensemble has checked the columns
         return validate_data(first, X, reset=False, **options)
+
+
+def _scores_pairs(model: Any) -> bool:
+    """Whether it is an SVC that scores pairs of classes, or hands on the scores of one."""
+    core = unwrap(model)[0]
+    if hasattr(core, "estimator") and not isinstance(
+        core, OneVsRestClassifier | OneVsOneClassifier
+    ):
+        return _scores_pairs(core.estimator)
+    return getattr(core, "decision_function_shape", None) == "ovo"
 
 
 def locate(labels: ArrayLike, classes: ArrayLike) -> NDArray[np.intp]:

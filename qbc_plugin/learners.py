@@ -2,7 +2,9 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any, Self
 
 import modAL
@@ -10,17 +12,43 @@ import numpy as np
 import pandas as pd
 from modAL.uncertainty import uncertainty_sampling
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_array, get_tags
 
 from qbc_plugin.arrays import Floats
 from qbc_plugin.committees import members_of
 from qbc_plugin.errors import QbcError
+from qbc_plugin.fitting import fit_if_possible, fit_labels, has_classes, is_weights, options_for
 from qbc_plugin.rows import as_batch, count_rows, sliceable, stack_rows, take_rows
-from qbc_plugin.selection import Seed, generator
+from qbc_plugin.selection import Seed, generator, tie_order
 from qbc_plugin.strategies import vote_entropy_sampling
+from qbc_plugin.tags import tag_members
+from qbc_plugin.wrappers import kind_of
 
 Strategy = Callable[..., Any]
+
+# While all items tie these pick by position, which stalls on a file that is sorted by class.
+_BY_POSITION = ("modAL.uncertainty", "modAL.disagreement")
+
+
+@contextmanager
+def _all_or_nothing(learners: Iterable[Any]) -> Iterator[None]:
+    """Put the learners back as they were if the block fails. A failed fit may be half done."""
+    changing = ("estimator", "_rng")
+    states = [
+        (learner, {k: copy.deepcopy(v) if k in changing else v for k, v in vars(learner).items()})
+        for learner in learners
+    ]
+    try:
+        yield
+    except BaseException:
+        for learner, state in states:
+            learner.__dict__ = state
+        raise
+
+
+def _is_unfitted(estimator: Any) -> bool:
+    return kind_of(estimator) == "classifier" and not hasattr(estimator, "classes_")
 
 
 class _Querying:
@@ -30,13 +58,24 @@ class _Querying:
         self, X_pool: Any, *args: Any, return_metrics: bool = False, **options: Any
     ) -> tuple[Any, ...]:
         """Run the strategy once. Returns positions, their rows and, if asked, their scores."""
-        result = self.query_strategy(self, as_batch(X_pool), *args, **options)
+        X, order = as_batch(X_pool), None
+        if getattr(self.query_strategy, "__module__", "") in _BY_POSITION and self._knows_nothing():
+            order = tie_order(count_rows(X), 0)
+            X = take_rows(X, order)
+        result = self.query_strategy(self, X, *args, **options)
         picks, scores = result if isinstance(result, tuple) else (result, None)
+        picks = picks if order is None else order[picks]
         if not return_metrics:
             return picks, take_rows(X_pool, picks)
         if scores is None:
             warnings.warn("The query strategy returns no scores.", stacklevel=2)
         return picks, take_rows(X_pool, picks), scores
+
+    def _knows_nothing(self) -> bool:
+        learners = getattr(self, "learner_list", [self])
+        return any(getattr(learner, "waiting_", False) for learner in learners) or all(
+            _is_unfitted(learner.estimator) for learner in learners
+        )
 
 
 class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
@@ -45,9 +84,22 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
     It works on its own copy of ``estimator``, so several learners can be made from one. Once it
     has been fitted on a bootstrap sample it draws a new one for every fit, until it is given
     ``bootstrap=False``. ``random_state`` seeds those samples, and each holds every class.
+
+    ``classes`` lists every class in advance: other labels are refused, and ``predict_proba`` has
+    a column for each. With ``incremental``, ``teach`` gives only the new rows to ``partial_fit``.
+
+    Attributes:
+        waiting_: whether its labels are too few to tell classes apart, so that queries are random.
     """
 
     estimator: Any
+    X_training: Any
+    y_training: Any
+    # These stand in for what the pickles of earlier versions lack.
+    classes: Any = None
+    incremental = waiting_ = False
+    _row_weights: Mapping[str, Floats] = MappingProxyType({})  # by the option that takes them
+    _batch_size = 0
 
     def __init__(
         self,
@@ -60,12 +112,15 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         *,
         force_all_finite: bool = False,
         random_state: Seed = None,
+        classes: Any = None,
+        incremental: bool = False,
         **fit_kwargs: Any,
     ) -> None:
         super().__init__(copy.deepcopy(estimator), query_strategy, on_transformed=on_transformed)
         self.bootstrap_init = bootstrap_init
         self.force_all_finite = force_all_finite
         self.random_state = random_state
+        self.classes, self.incremental = classes, incremental
         self._bagged: bool | None = None
         self._rng: np.random.Generator | None = None
         if X_training is not None:
@@ -93,19 +148,27 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
 
     @property
     def classes_(self) -> Any:
-        return self.estimator.classes_
+        return self.estimator.classes_ if self.classes is None else np.unique(self.classes)
+
+    def predict_proba(self, X: Any, **options: Any) -> Any:
+        """With ``classes``, a column for each of them, and even odds until two have been learnt."""
+        known = getattr(self.estimator, "classes_", ())
+        if self.classes is None:
+            proba = self.estimator.predict_proba(X, **options)
+            # Some models give a lone class a second column, and rank the rows by noise.
+            return np.ones((len(proba), 1)) if self.waiting_ and len(known) == 1 else proba
+        proba = np.zeros((count_rows(X), len(self.classes_)))
+        if self.waiting_ or len(known) < 2:
+            return proba + 1 / len(self.classes_)
+        proba[:, np.searchsorted(self.classes_, known)] = self.estimator.predict_proba(X, **options)
+        return proba
 
     def fit(self, X: Any, y: Any, bootstrap: bool | None = None, **fit_kwargs: Any) -> Self:
         """Forget all labels, and learn these."""
-        X, y = self._checked(X, y)
-        try:
-            self._learn(X, y, bootstrap, fit_kwargs)
-        except ValueError as error:
-            if len(y) and (len(np.unique(y)) > 1 or "class" not in str(error)):
-                raise
-            # Many classifiers refuse a lone class. Until a second comes, queries are random.
-            self.estimator = clone(self.estimator, safe=False)
-        self.X_training, self.y_training = X, y  # last, so that rows that fail are not kept
+        with _all_or_nothing([self]):
+            self.X_training, self.y_training, self._row_weights = None, None, {}
+            self._add_training_data(X, y)
+            self._refit(bootstrap, fit_kwargs)
         return self
 
     def teach(
@@ -116,25 +179,75 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         only_new: bool = False,
         **fit_kwargs: Any,
     ) -> None:
-        """Add labels and refit. With ``only_new``, fit on these alone and don't keep them."""
-        if only_new:
-            self._learn(*self._checked(X, y), bootstrap, fit_kwargs)
-        else:
-            self.fit(*self._joined(X, y), bootstrap, **fit_kwargs)
+        """Add labels and refit. With ``only_new``, fit on these alone and don't keep them.
+
+        A ``sample_weight`` is kept with its rows. If the fit fails, the learner is as it was.
+        """
+        with _all_or_nothing([self]):
+            if not only_new:
+                self._add_training_data(X, y)
+                if not self.incremental:
+                    return self._refit(bootstrap, fit_kwargs)
+                self._keep_weights(fit_kwargs)
+            X, y = self._checked(X, y)
+            sample = self._sample(X, y, bootstrap, _checked_weights(fit_kwargs, len(y)))
+            if self.incremental:
+                self._update(*sample)
+            else:
+                self.estimator = fit_labels(self.estimator, *sample)
+            self.waiting_ = not only_new and len(np.unique(self.y_training)) < 2
+        return None
 
     # A committee calls these three. modAL's own passes bootstrap=False when it means "as before".
 
     def _add_training_data(self, X: Any, y: Any) -> None:
+        before = 0 if self.y_training is None else len(self.y_training)
         self.X_training, self.y_training = self._joined(X, y)
+        self._batch_size = len(self.y_training) - before
 
     def _fit_to_known(self, bootstrap: bool = False, **fit_kwargs: Any) -> Self:
         if self.X_training is None:
             raise QbcError("The learner has no labels to fit on. Teach it some first.")
-        return self.fit(self.X_training, self.y_training, bootstrap or None, **fit_kwargs)
+        with _all_or_nothing([self]):
+            self._refit(bootstrap or None, fit_kwargs)
+        return self
 
     def _fit_on_new(self, X: Any, y: Any, bootstrap: bool = False, **fit_kwargs: Any) -> Self:
         self.teach(X, y, bootstrap or None, only_new=True, **fit_kwargs)
         return self
+
+    def _refit(self, bootstrap: bool | None, options: dict[str, Any]) -> None:
+        """Fit on every label that it has been taught."""
+        X, y = self._checked(self.X_training, self.y_training)
+        sample = self._sample(X, y, bootstrap, self._keep_weights(options))
+        fitted = None if self.incremental else fit_if_possible(self.estimator, *sample)
+        self.estimator = clone(self.estimator, safe=False) if fitted is None else fitted
+        if self.incremental:
+            self._update(*sample)
+        self.waiting_ = len(np.unique(y)) < 2 or (fitted is None and not self.incremental)
+
+    def _update(self, X: Any, y: NDArray[Any], options: dict[str, Any]) -> None:
+        if not hasattr(self.estimator, "partial_fit"):
+            name = type(self.estimator).__name__
+            raise QbcError(f"{name} has no partial_fit. Leave out incremental=True.")
+        if self.classes is None and kind_of(self.estimator) == "classifier":
+            raise QbcError("incremental=True needs every class in advance. Give them as classes=.")
+        if len(y):
+            every = {} if self.classes is None else {"classes": self.classes_}
+            self.estimator.partial_fit(X, y, **every, **options)
+
+    def _keep_weights(self, options: dict[str, Any]) -> dict[str, Any]:
+        """``options`` with a weight for every row. Given ones are the last batch's, or all."""
+        total = len(self.y_training)
+        options = _checked_weights(options, self._batch_size, total)
+        kept = {}
+        for name in {*self._row_weights, *filter(is_weights, options)}:
+            old, new = self._row_weights.get(name, ()), options.get(name, ())
+            weights = kept[name] = np.ones(total)
+            weights[: len(old)] = old[:total]
+            weights[total - len(new) :] = new
+        self._row_weights = kept
+        return options | kept
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         X, labels = sliceable(as_batch([X] if isinstance(X, str) else X)), np.atleast_1d(y)
@@ -146,6 +259,8 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
             )
         if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
             raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
+        if self.classes is not None and (odd := set(labels.ravel().tolist()) - set(self.classes)):
+            raise QbcError(f"The label {odd.pop()!r} is not in classes=. Mend it, or add it there.")
         if self.force_all_finite:
             check_array(X, accept_sparse=True, ensure_2d=False, allow_nd=True, dtype=None)
         return X, labels
@@ -171,29 +286,38 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
             )
         return stack_rows(self.X_training, X), np.concatenate([known, y])
 
-    def _learn(
+    def _sample(
         self, X: Any, y: NDArray[Any], bootstrap: bool | None, options: dict[str, Any]
-    ) -> None:
+    ) -> tuple[Any, NDArray[Any], dict[str, Any]]:
+        """What to fit on: all of these, or under bagging a sample."""
         self._bagged = self._bagged if bootstrap is None else bootstrap
-        if len(y) and (self.bootstrap_init if self._bagged is None else self._bagged):
-            rows = self._resample(y)
-            X, y = take_rows(X, rows), y[rows]
-            options = {
-                name: take_rows(value, rows) if name.endswith("sample_weight") else value
-                for name, value in options.items()
-            }
-        self.estimator.fit(X, y, **options)
+        if not len(y) or not (self.bootstrap_init if self._bagged is None else self._bagged):
+            return X, y, options
+        rng = self._rng = self._rng or generator(self.random_state)
+        if self.incremental:  # online bagging, which varies even a batch of one
+            rows = np.arange(len(y)).repeat(rng.poisson(size=len(y)))
+        else:
+            rows = rng.integers(len(y), size=len(y))
+            if y.ndim == 1 and has_classes(self.estimator, y):  # the first draws are one of each
+                shuffled = rng.permutation(len(y))
+                firsts = np.unique(y[shuffled], return_index=True)[1]
+                rows[: len(firsts)] = shuffled[firsts]
+        return take_rows(X, rows), y[rows], options_for(rows, options)
 
-    def _resample(self, y: NDArray[Any]) -> NDArray[np.intp]:
-        """A bootstrap sample in which the first draws are one from each class."""
-        self._rng = self._rng or generator(self.random_state)
-        rows = self._rng.integers(len(y), size=len(y))
-        regressor = isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator)
-        if y.ndim == 1 and not regressor:
-            shuffled = self._rng.permutation(len(y))
-            firsts = np.unique(y[shuffled], return_index=True)[1]
-            rows[: len(firsts)] = shuffled[firsts]
-        return rows.astype(np.intp)
+
+def _checked_weights(options: dict[str, Any], *counts: int) -> dict[str, Any]:
+    """``options`` with its weights as arrays, each as long as one of ``counts``."""
+    checked = {name: value for name, value in options.items() if not is_weights(name)}
+    for name, value in options.items():
+        if is_weights(name) and value is not None:
+            weights = np.asarray(value, float) if np.ndim(value) else np.full(counts[0], value)
+            if weights.ndim > 1 or len(weights) not in counts:
+                raise QbcError(
+                    f"Give one weight for each row: {counts[0]} rows, "
+                    f"but {name} has shape {weights.shape}."
+                )
+            checked[name] = weights
+    return checked
 
 
 class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[misc]
@@ -227,7 +351,8 @@ class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mi
         return super().query(X_pool, *args, **options)
 
     def fit(self, X: Any, y: Any, **fit_kwargs: Any) -> Self:
-        super().fit(X, y, **fit_kwargs)
+        with _all_or_nothing(self.learner_list):
+            super().fit(X, y, **fit_kwargs)
         return self
 
     def teach(
@@ -239,37 +364,46 @@ class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mi
         **fit_kwargs: Any,
     ) -> None:
         """Teach every member. If one refuses the labels, none keeps them."""
-        before = [(learner.X_training, learner.y_training) for learner in self.learner_list]
-        try:
+        with _all_or_nothing(self.learner_list):
             for learner in self.learner_list:
                 learner.teach(X, y, bootstrap=bootstrap, only_new=only_new, **fit_kwargs)
                 if only_new:  # modAL's committee keeps such labels, though its learner does not
                     learner._add_training_data(X, y)
-        except ValueError:
-            for learner, known in zip(self.learner_list, before, strict=True):
-                learner.X_training, learner.y_training = known
-            raise
-        finally:
-            self._set_classes()
+                    if isinstance(learner, ActiveLearner):
+                        learner._keep_weights(fit_kwargs)
+        self._set_classes()
 
     def rebag(self, **fit_kwargs: Any) -> None:
         """Refit each member on a new bootstrap sample, now and at every later ``teach``."""
-        super().rebag(**fit_kwargs)
+        with _all_or_nothing(self.learner_list):
+            super().rebag(**fit_kwargs)
         self._set_classes()
 
     def vote(self, X: Any) -> NDArray[Any]:
-        """Each member's label, shape (n_samples, n_members)."""
+        """Each member's label, shape (n_samples, n_members), with a last axis for any tags."""
+        if tags := tag_members(self):
+            return tags.votes(X).reshape(-1, tags.n_tags, len(tags)).swapaxes(1, 2)
         members = members_of(self)
         return members.classes[members.votes(X)]
 
     def vote_proba(self, X: Any) -> Floats:
-        """Each member's probabilities, shape (n_samples, n_members, n_classes)."""
+        """Each member's probabilities, shape (n_samples, n_members, n_classes or n_tags)."""
+        if tags := tag_members(self):
+            present = tags.outputs(X, "proba")[..., 1]
+            return present.reshape(-1, tags.n_tags, len(tags)).swapaxes(1, 2)
         return members_of(self).outputs(X, "proba")
 
     def predict_proba(self, X: Any) -> Floats:
         """The members' mean probabilities or, if some have none, their shares of the vote."""
-        members = members_of(self)
-        return members.mean(X, "proba" if "proba" in members.offers else "label")
+        members = tag_members(self) or members_of(self)
+        mean = members.mean(X, "proba" if "proba" in members.offers else "label")
+        return mean[:, 1].reshape(-1, members.n_tags) if members.n_tags > 1 else mean
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest class or, for tags, a column of 0 and 1 for each."""
+        return (
+            (self.predict_proba(X) > 0.5).astype(int) if tag_members(self) else super().predict(X)
+        )
 
     def _set_classes(self) -> None:
         known: list[Any] = [

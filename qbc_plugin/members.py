@@ -35,6 +35,7 @@ class Members(ABC):
         offers: the outputs that every member has. ``output="auto"`` means the first.
     """
 
+    n_tags = 1  # the rows of output for each item
     threads = 1  # above 1 only where the work is thread-safe and releases the GIL
 
     def __init__(self, classes: ArrayLike, weights: ArrayLike, offers: Sequence[Output]) -> None:

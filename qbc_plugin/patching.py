@@ -13,7 +13,15 @@ import modAL
 import numpy as np
 import pandas as pd
 import sklearn.utils
-from modAL.utils.data import data_hstack, data_vstack, retrieve_rows
+from modAL.models.base import BaseLearner
+from modAL.utils.data import (
+    add_row,
+    data_hstack,
+    data_vstack,
+    drop_rows,
+    enumerate_data,
+    retrieve_rows,
+)
 
 from qbc_plugin.rows import stack_rows, take_rows
 
@@ -26,7 +34,11 @@ def patch_modal() -> None:
     It rebinds names inside modAL's modules and nothing else. Calling it again changes nothing.
     """
     _load_expected_error()
+    BaseLearner.bootstrap_init = False  # clone and repr read this argument, which is not stored
     mends = {
+        "add_row": _add_row,
+        "drop_rows": _drop_rows,
+        "enumerate_data": _enumerate_data,
         "check_X_y": _check_X_y,
         "data_hstack": _data_hstack,
         "data_vstack": _data_vstack,
@@ -54,6 +66,24 @@ def _data_hstack(blocks: Sequence[Any]) -> Any:
 
 def _retrieve_rows(X: Any, I: Any) -> Any:  # noqa: E741 (modAL's name for it)
     return take_rows(X, I) if isinstance(X, (*_PANDAS, list)) else retrieve_rows(X, I)
+
+
+def _add_row(X: Any, row: Any) -> Any:
+    if isinstance(X, (*_PANDAS, np.ndarray)) and np.ndim(row) == X.ndim - 1:
+        return stack_rows(
+            X, pd.DataFrame([row]) if isinstance(row, pd.Series) and hasattr(X, "iloc") else [row]
+        )
+    return add_row(X, row)
+
+
+def _drop_rows(X: Any, I: Any) -> Any:  # noqa: E741
+    return X.iloc[np.delete(np.arange(len(X)), I)] if isinstance(X, _PANDAS) else drop_rows(X, I)
+
+
+def _enumerate_data(X: Any) -> Any:
+    return (
+        enumerate(X.iloc[i] for i in range(len(X))) if isinstance(X, _PANDAS) else enumerate_data(X)
+    )
 
 
 def _load_expected_error() -> None:

@@ -36,12 +36,12 @@ class Ranking:
         """Whether the search found the members identical, so that their number is of no use."""
         if len(self.members) == 1 and self.measure is LOGISTIC and self.output != "label":
             return False  # a lone learner's own margin still ranks the items
-        return self._alike and len(self.members.classes) > 1
+        return self._alike
 
     def _ceiling(self) -> float | None:
         """A merit that no item can exceed and many may have: that of the best possible vote."""
         members, n_classes = self.members, len(self.members.classes)
-        if not members.one_hot(self.output) or n_classes < 2 or np.ptp(members.weights):
+        if not members.one_hot(self.output) or np.ptp(members.weights):
             return None
         if n_classes > 2:
             return 0.0 if self.measure is LOGISTIC else None

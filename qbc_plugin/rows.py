@@ -1,6 +1,6 @@
 """Rows of a pool, by position, whatever holds them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -56,6 +56,9 @@ def as_batch(X: Any) -> Any:
 
 def stack_rows(old: Any, new: Any) -> Any:
     """``new`` below ``old``, in the kind of container that ``old`` is."""
+    if isinstance(old, Mapping):
+        _check_names(old, new if isinstance(new, Mapping) else ())
+        return {key: stack_rows(column, new[key]) for key, column in old.items()}
     # pandas would fill in unlike columns with gaps, and say nothing.
     if np.shape(old)[1:] != np.shape(new)[1:]:
         raise QbcError(
@@ -64,14 +67,37 @@ def stack_rows(old: Any, new: Any) -> Any:
         )
     if sp.issparse(old) or sp.issparse(new):
         return sp.vstack([sp.csr_matrix(old), sp.csr_matrix(new)], format="csr")
-    if not hasattr(old, "iloc"):
-        return np.concatenate([old, new])
+    return _stack_frames(old, new) if hasattr(old, "to_numpy") else np.concatenate([old, new])
+
+
+def _stack_frames(old: Any, new: Any) -> Any:
+    """pandas or polars objects. Columns are matched by name, where the new rows have names."""
+    import narwhals as nw
     import pandas as pd
 
-    if old.ndim == 1:
-        return pd.concat([old, pd.Series(new, name=old.name)])
-    new = new if hasattr(new, "iloc") else pd.DataFrame(new, columns=old.columns)
-    if odd := set(old.columns) ^ set(new.columns):
+    library: Any = pd if hasattr(old, "iloc") else nw.get_native_namespace(old)
+    if len(old.shape) == 1:
+        if library is pd:
+            return pd.concat([old, pd.Series(new, name=old.name)])
+        return library.Series(old.name, [*old, *new], strict=False)
+    if not hasattr(new, "columns"):
+        new = pd.DataFrame(new, columns=old.columns).infer_objects()
+    _check_names(old.columns, new.columns)
+    if library is pd:
+        return pd.concat([old, new if hasattr(new, "iloc") else nw.from_native(new).to_pandas()])
+    return library.concat([old, nw.from_native(new).to_polars()], how="diagonal_relaxed")
+
+
+def _check_names(old: Iterable[Any], new: Iterable[Any]) -> None:
+    if odd := set(old) ^ set(new):
         names = sorted(map(str, odd))
         raise QbcError(f"The new and the earlier rows differ in the columns {names}. Rename them.")
-    return pd.concat([old, new])
+
+
+def pandas_if_frame(X: Any) -> Any:
+    """Another library's DataFrame, such as polars', as pandas'. Anything else stays as it is."""
+    if hasattr(X, "iloc") or not hasattr(X, "columns"):
+        return X
+    import narwhals as nw
+
+    return nw.from_native(X, eager_only=True).to_pandas()

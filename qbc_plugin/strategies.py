@@ -130,7 +130,7 @@ def _query(
             "Ask for fewer, or leave out diverse=True."
         )
     if members is None or not count:
-        return order[:count].copy(), measure.scores(np.zeros(count))
+        return order[:count].copy(), measure.most_unsure(count)
 
     ranking = Ranking(measure, members, members.resolve(output))
     if diverse and 1 < count < total:

@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import plan_import
-from qbc_labeling.learners.modal import ModalLearner, known_labels
+from qbc_labeling.learners.modal import ModalLearner, known_labels, teach_if_possible
 from qbc_labeling.ledger.class_changes import changed_class
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import codes_of_originals
@@ -23,7 +23,7 @@ from qbc_labeling.session import Session
 from qbc_labeling.spelling import class_key
 from qbc_plugin import patch_modal
 from qbc_plugin.errors import QbcError
-from qbc_plugin.rows import count_rows, sliceable, take_rows
+from qbc_plugin.rows import count_rows, pandas_if_frame, sliceable, take_rows
 from qbc_storage.location import Where
 from qbc_storage.store import session_exists
 
@@ -102,7 +102,7 @@ def _as_table(X: Any) -> pd.DataFrame:
     """The pool as the session keeps it, for the screen, the export and the report."""
     if not count_rows(X):
         raise QbcError("The pool is empty; pass at least one row.")
-    if isinstance(X, pd.DataFrame):
+    if isinstance(X := pandas_if_frame(X), pd.DataFrame):
         return X.reset_index(drop=True)
     if sp.issparse(X) and X.shape[1] > _WIDEST_TABLE:
         rows = (zip(row.indices, row.data, strict=True) for row in sp.csr_matrix(X))
@@ -149,11 +149,5 @@ def _teach(
     if not labels:
         return
     y = np.array([values[label] for label in labels.values()])
-    try:
-        learner.teach(take_rows(X, np.array(list(labels))), y, **options)
-    except ValueError as error:
-        if len(set(known_labels(learner)) | set(y.tolist())) > 1:
-            raise
-        warnings.warn(
-            f"The labels are saved, but one class cannot be fitted: {error}", stacklevel=4
-        )
+    if not teach_if_possible(learner, take_rows(X, np.array(list(labels))), y, options):
+        warnings.warn("The labels are saved, but are too few to fit the model.", stacklevel=4)

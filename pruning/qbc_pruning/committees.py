@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qbc_plugin import Members, QbcError, members_of
-from qbc_plugin.committees import unwrap
 from qbc_plugin.errors import check_choice
 from qbc_plugin.rows import count_rows
+from qbc_plugin.wrappers import unwrap
 from qbc_pruning.options import SearchOptions, Size
 from qbc_pruning.ordering import Ordering, search
 from qbc_pruning.outputs import NO_ROWS, Outputs

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
-from qbc_plugin.rows import as_batch, count_rows
+from qbc_plugin.rows import as_batch, count_rows, pandas_if_frame
 from qbc_pruning.outputs import Outputs, has_gaps
 
 _NEIGHBOURS = 7
@@ -127,6 +127,7 @@ def numeric_features(X: Any, n_rows: int) -> Any:
         return None
     if count_rows(X) != n_rows:
         raise QbcError(f"Give the features of each row: {n_rows} rows, not {count_rows(X)}.")
+    X = pandas_if_frame(X)
     if hasattr(X, "select_dtypes"):
         X = _encoded(X)
     elif isinstance(X, list | tuple) or hasattr(X, "__array__"):

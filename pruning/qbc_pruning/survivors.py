@@ -11,8 +11,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
 from qbc_plugin.arrays import Floats
-from qbc_plugin.committees import unwrap
 from qbc_plugin.errors import QbcError
+from qbc_plugin.wrappers import unwrap
 from qbc_pruning.weighted import WEIGHTED_KIND, weigh
 
 

@@ -40,6 +40,16 @@ committee.teach(rows, y.iloc[picks])
 assert committee.learner_list[0].X_training.shape == (6, 2)
 
 from modAL.expected_error import expected_error_reduction
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+flat = make_pipeline(FunctionTransformer(lambda X: np.reshape(X, (len(X), -1))), GaussianNB())
+found = [
+    ActiveLearner(clone(flat), expected_error_reduction, rows[:6], y[:6]).query(rows[6:])[0].item()
+    for rows in (X, X.to_numpy(), X.to_numpy()[:, None])
+]
+assert len(set(found)) == 1
+assert clone(ActiveLearner(GaussianNB())).fit(X, y).score(X, y) > 0.5
 X, y = X.to_numpy(), y.to_numpy()
 learner = ActiveLearner(GaussianNB(), expected_error_reduction, X[:6], y[:6])
 picks, rows = learner.query(X[6:])

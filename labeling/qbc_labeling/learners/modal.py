@@ -19,9 +19,10 @@ from qbc_labeling.learners.base import (
     RoundInput,
 )
 from qbc_labeling.model.calibration import Calibration
-from qbc_plugin import members_of
+from qbc_plugin import ActiveLearner, members_of
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints, shuffled_by_class
 from qbc_plugin.errors import QbcError
+from qbc_plugin.fitting import lacks_only_labels
 from qbc_plugin.rows import take_rows
 from qbc_storage.records import Ask
 
@@ -54,8 +55,9 @@ class ModalLearner:
         """A copy that knows these labels too. None while it knows fewer than two classes."""
         learner = deepcopy(self._learner)
         y = np.array([values[label] for label in labels.tolist()])
-        if len(y) and len(set(y.tolist()) | set(known_labels(learner))) > 1:
-            learner.teach(take_rows(self.X, items), y, **self._teach)
+        varied = len(y) and len(set(y.tolist()) | set(known_labels(learner))) > 1
+        if varied and not teach_if_possible(learner, take_rows(self.X, items), y, self._teach):
+            return None
         try:
             return learner if len(members_of(learner).classes) > 1 else None
         except NotFittedError:
@@ -161,6 +163,23 @@ class ModalFit(ModelFit):
     def _calibration(self) -> Calibration:
         truth = np.searchsorted(self.classes, self.given.labels)
         return Calibration(self.held_out, truth, self.given.audited)
+
+
+def teach_if_possible(learner: Any, X: Any, y: Any, options: dict[str, Any]) -> bool:
+    """Teach it, and say whether its model had enough labels. modAL's own learner raises if not."""
+    try:
+        learner.teach(X, y, **options)
+    except ValueError as error:
+        first = getattr(learner, "learner_list", [learner])[0]
+        # modAL's learner has kept the rows by now. Ours waits by itself, and raises for bad rows.
+        if isinstance(first, ActiveLearner) or first.y_training is None:
+            raise
+        for each in getattr(learner, "learner_list", [learner]):
+            known = each.X_training, np.asarray(each.y_training)
+            if not lacks_only_labels(each.estimator, *known, {}, error):
+                raise
+        return False
+    return True
 
 
 def known_labels(learner: Any) -> list[Any]:
