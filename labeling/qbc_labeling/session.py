@@ -289,12 +289,14 @@ class Session:
         *,
         force: bool = False,
         raw: bool = False,
+        bom: bool = False,
         **options: Any,
     ) -> int:
         """Write the rows, and return how many. ``options`` select them, as for ``qbc export``."""
         from qbc_labeling.results.exporting import ExportOptions, export_rows
 
-        return export_rows(self.view, path, ExportOptions(**options), force=force, raw=raw).rows
+        chosen = ExportOptions(**options)
+        return export_rows(self.view, path, chosen, force=force, raw=raw, bom=bom).rows
 
     def export_model(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a scikit-learn pipeline from raw rows to class names, for `load_model`."""

@@ -95,7 +95,7 @@ def locate(where: Where) -> Location:
     if isinstance(where, Location):
         return where
     if not is_url(where):
-        return FileLocation(Path(where).expanduser())
+        return FileLocation(Path(os.path.expanduser(where)))  # noqa: PTH111 (Path's raises on ~x)
     url = _parse(os.fspath(where))
     schema = url.query.get("session", "qbc")
     if not isinstance(schema, str) or not _SESSION_NAME.fullmatch(schema):

@@ -54,6 +54,7 @@ def export_rows(
     *,
     force: bool = False,
     raw: bool = False,
+    bom: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Written:
     """The rows in source order, with their own cells and the added columns."""
@@ -66,14 +67,16 @@ def export_rows(
             fitted = current_round(view)
     with view.read() as tx:
         table = _Table(tx, view.settings.columns, options, fitted)
-        written = write_table(target, table.fields, table.batches(progress), force=force, raw=raw)
+        written = write_table(
+            target, table.fields, table.batches(progress), force=force, raw=raw, bom=bom
+        )
     dialects = [origin["understood"] for origin in view.origins()]
     other = any(
         d.get("delimiter") == ";" or d.get("encoding", "utf-8") != "utf-8" for d in dialects
     )
-    if other and str(target).lower().endswith(".csv"):
+    if other and not bom and str(target).lower().endswith(".csv"):
         written.notices.append(
-            "Unlike the source, this is UTF-8 with commas; for Excel, export to .xlsx instead."
+            "Unlike the source, this is UTF-8 with commas; for Excel, use .xlsx or --bom."
         )
     return written
 
@@ -152,7 +155,7 @@ class _Table:
 
 
 def export_history(
-    view: SessionView, target: Target, *, force: bool = False, raw: bool = False
+    view: SessionView, target: Target, *, force: bool = False, raw: bool = False, bom: bool = False
 ) -> Written:
     """A row for each event, undone ones and notes included, beside its item's shown cells."""
     check_output(target, force)
@@ -171,7 +174,7 @@ def export_history(
             ]
 
     with view.read() as tx:
-        return write_table(target, fields, batches(tx), force=force, raw=raw)
+        return write_table(target, fields, batches(tx), force=force, raw=raw, bom=bom)
 
 
 def _event_cells(event: Event, classes: ClassSet) -> Row:

@@ -58,6 +58,7 @@ def predict_file(
     min_confidence: float | None = None,
     force: bool = False,
     raw: bool = False,
+    bom: bool = False,
     mapper: Mapper = map,
     progress: Callable[[float], None] | None = None,
 ) -> tuple[Written, list[str]]:
@@ -85,7 +86,7 @@ def predict_file(
                 if progress:
                     progress(source.fraction)
 
-        written = write_table(target, [*own, *ADDED], batches(), force=force, raw=raw)
+        written = write_table(target, [*own, *ADDED], batches(), force=force, raw=raw, bom=bom)
         written.notices[:0] = [*source.notices, *matched.notices()]
         return written, matched.spelling.warnings()
 

@@ -11,8 +11,9 @@ from qbc_storage.files.source import NOMINAL, Row, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
-_SPARSE = re.compile(rf"(\d+)\s+({_QUOTED}|[^,}}]*)")
+# As in Weka, commas and blanks both separate, braces stand alone, and % starts a comment.
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
+_BETWEEN_COMMAS = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -24,42 +25,52 @@ class ArffSource(Source):
         self.add_names(name for name, _ in attributes)
         self._zeros = []  # what a sparse row leaves unsaid
         for name, (_, kind) in zip(self.names, attributes, strict=True):
-            if kind.startswith("{"):
+            if kind[:1] == ["{"]:
                 self.types[name] = NOMINAL
-                self._zeros.append(_values(kind[1:].rpartition("}")[0])[0])
+                self._zeros.append(_unquoted("".join(kind[1:2])))
             else:
-                self._zeros.append("" if kind.lower().startswith(("string", "date")) else "0")
+                self._zeros.append(
+                    "" if "".join(kind).lower().startswith(("string", "date")) else "0"
+                )
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(map(str.strip, self._file.lines()), 1):
             if line and not line.startswith("%"):
                 yield number, line
 
-    def _read_header(self, lines: Iterator[tuple[int, str]]) -> list[tuple[str, str]]:
+    def _read_header(self, lines: Iterator[tuple[int, str]]) -> list[tuple[str, list[str]]]:
         attributes = []
         for _, line in lines:
             if found := _ATTRIBUTE.match(line):
-                attributes.append((_unquoted(found[1]), found[2]))
+                attributes.append((_unquoted(found[1]), _tokens(found[2])))
             elif line.lower().startswith("@data") and attributes:
                 return attributes
             elif attributes and not line.startswith("@"):  # a list of values that runs on
-                attributes[-1] = (attributes[-1][0], attributes[-1][1] + line)
+                attributes[-1][1].extend(_tokens(line))
         raise QbcError(f"{self.title} has no @attribute and @data lines; check that it is ARFF.")
 
     def _read(self) -> Iterator[list[Row]]:
         lines = self._lines()
         self._read_header(lines)
+        seen = 0
         while batch := [self._row(*line) for line in islice(lines, self.batch_rows())]:
             self.fraction = self._file.fraction
-            yield batch
+            yield self.padded(batch, seen)
+            seen += len(batch)
 
     def _row(self, number: int, line: str) -> Row:
-        if line.startswith("{"):
-            cells = dict(enumerate(self._zeros))
-            cells |= {int(at): _unquoted(value.strip()) for at, value in _SPARSE.findall(line)}
-            row = list(cells.values())
-        else:
-            row = _values(line.removesuffix(","))
+        tokens = _tokens(line)
+        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
+            del tokens[-3:]
+            self.note("weights", "The rows' weights are ignored.")
+        row = [_unquoted(token) for token in tokens]
+        if tokens[:1] == ["{"] and len(row) % 2 == 0 and all(map(str.isdecimal, row[1:-1:2])):
+            given = zip(map(int, row[1:-1:2]), row[2::2], strict=True)
+            row = list((dict(enumerate(self._zeros)) | dict(given)).values())
+        elif len(row) != len(self.names):  # other writers leave blanks and % unquoted
+            row = [
+                _unquoted(value) for value in _BETWEEN_COMMAS.findall(line.removesuffix(","))[:-1]
+            ]
         if len(row) != len(self.names):
             raise QbcError(
                 f"Line {number:,} of {self.title} has {len(row)} values for {len(self.names)} "
@@ -68,10 +79,8 @@ class ArffSource(Source):
         return row
 
 
-def _values(line: str) -> list[str]:
-    if "'" not in line and '"' not in line:
-        return [value.strip() for value in line.split("," if "," in line else "\t")]
-    return [_unquoted(value) for value in _VALUE.findall(line)[:-1]]
+def _tokens(line: str) -> list[str]:
+    return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
 def _unquoted(value: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
+import orjson
 import pandas as pd
 import pyarrow as pa
 from pyarrow import types
@@ -17,23 +18,32 @@ _SCHEMA = " arrow:"
 _PLAIN_NAMES = {"double": pa.float64(), "timestamp": pa.timestamp("us")}
 
 
-def type_name(kind: pa.DataType) -> str:
+def type_name(array: pa.Array) -> str:
     """Readable, and followed by Arrow's own encoding, since Arrow cannot parse every name."""
-    encoded = base64.b64encode(pa.schema([("", kind)]).serialize()).decode()
-    return f"{kind}{_SCHEMA}{encoded}"
+    ordered = types.is_dictionary(array.type) and array.type.ordered
+    about = {"order": orjson.dumps(to_cells(array.dictionary))} if ordered else None
+    schema = pa.schema([pa.field("", array.type, metadata=about)])
+    return f"{array.type}{_SCHEMA}{base64.b64encode(schema.serialize()).decode()}"
 
 
-def named_type(name: str | None) -> pa.DataType | None:
-    if name in _PLAIN_NAMES:
-        return _PLAIN_NAMES[name]
+def named_type(name: str | None) -> tuple[pa.DataType | None, list[Cell]]:
+    """The type, and its categories if they have an order."""
     if name is None or _SCHEMA not in name:
-        return None
-    encoded = base64.b64decode(name.rpartition(_SCHEMA)[2])
-    return pa.ipc.read_schema(pa.py_buffer(encoded)).types[0]
+        return _PLAIN_NAMES.get(name or ""), []
+    field = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(name.rpartition(_SCHEMA)[2])))[0]
+    return field.type, orjson.loads((field.metadata or {}).get(b"order", b"[]"))
 
 
 def to_cells(array: pa.Array) -> list[Cell]:
-    values: list[Any] = array.to_pylist()
+    if array.type in (pa.float16(), pa.float32()):  # the shortest digits that give it back
+        array = pa.array(array.to_numpy(zero_copy_only=False).astype(str)).cast(pa.float64())
+    try:
+        values: list[Any] = array.to_pylist()
+    except OverflowError:
+        if not types.is_timestamp(array.type):
+            raise
+        # The end of 9999, which stands for "never", is in the year 10000 east of Greenwich.
+        values = array.cast(pa.timestamp(array.type.unit, "UTC")).to_pylist()
     if _is_plain(array.type):
         return values
     if types.is_floating(array.type):  # only NaN and the infinities fail this test
@@ -45,6 +55,8 @@ def to_array(cells: Sequence[Cell], kind: pa.DataType) -> pa.Array:
     """Raises ValueError, TypeError or ArithmeticError if the cells are not of this type."""
     if isinstance(kind, pa.BaseExtensionType):
         return kind.wrap_array(to_array(cells, kind.storage_type))
+    if kind == pa.float16():
+        return to_array(cells, pa.float32()).cast(kind)
     return pa.array(cells if _is_plain(kind) else [_restored(c, kind) for c in cells], kind)
 
 

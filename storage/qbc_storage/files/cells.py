@@ -3,6 +3,7 @@
 import base64
 import datetime as dt
 import math
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def to_cell(value: Any, depth: int = 0) -> Cell:
         return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if isinstance(value, dict | list | tuple | np.ndarray):
         return _nested(value, depth + 1)
+    if isinstance(value, Decimal) and "E" in str(value):
+        return f"{value:f}" if value else "0"
     if isinstance(value, dt.date | dt.time):
         return value.isoformat()
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)

@@ -10,10 +10,11 @@ from types import SimpleNamespace
 from typing import IO
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import grid, limits
+from qbc_storage.files import limits
 from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import guard_row
-from qbc_storage.files.grid import SAMPLE_ROWS, GridSource, filled, has_header, title_rows
+from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
+from qbc_storage.files.header import filled, has_header, title_rows, usual_width
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
 from qbc_storage.files.source import Field, Row
@@ -22,8 +23,27 @@ from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
 _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be part of a cell
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
+_QUOTED_NAMES = re.compile(r'"[^"\n]*"([ ,;\t])"[^"\n]*"(?:\1"[^"\n]*")*\r?\n"')  # as R writes them
 _CONTROLS = re.compile(r"[\0-\x08]")
 _SAMPLE_BATCHES = 4
+# Text that is neither a table nor an item a line: its extensions, and how it starts.
+_OTHER_FORMATS = {
+    "HTML": (
+        "html htm mht",
+        r"(?i)(?:<!--.*-->\s*)?<(?:!doctype html|html|head|body|meta|style|table)\b",
+    ),
+    "XML": ("xml", r"<\?xml|<\w[^<>\n]*>\s*\n\s*<\w"),
+    "RIS": ("ris", r"(?:.*\n){0,5}TY  - "),
+    "a list of references": ("nbib enw ciw", r"PMID- |%0 \w|FN (?:Clarivate|Thomson)"),
+    "BibTeX": ("bib", r"(?:%.*\n\s*)*@\w+\{"),
+    "fastText": ("", r"__label__[^\s,]+ (?!,)"),
+    "LIBSVM": ("libsvm", r"[-+\d.,]+(?: \d+:[-\d.e]+){2,} *\r?\n"),
+    "YAML": ("yaml yml", r"%YAML"),
+    "RTF": ("rtf", r"\{\\rtf"),
+    "SQL": ("sql", r"-- \w+ dump"),
+    "subtitles": ("srt vtt", r"WEBVTT"),
+}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 
 
@@ -36,7 +56,9 @@ class DelimitedSource(GridSource):
             raise QbcError(
                 f"{path} does not look like text; if it is, name its encoding with --encoding."
             )
-        declared = re.match(r'"?sep=(.)"?[\r\n]', start)  # Excel's hint
+        if options.format is None and options.delimiter is None:
+            _refuse_other_formats(path, start)
+        declared = _EXCEL_HINT.match(start) or _QUOTED_NAMES.match(start)
         tabular = options.format == "csv" or bool(
             _TABLE_SUFFIXES & {*map(str.lower, path.suffixes)}
         )
@@ -48,7 +70,8 @@ class DelimitedSource(GridSource):
             self._delimiter = declared[1] if declared else self._guess_delimiter(tabular)
         if not self._delimiter and (options.format == "lines" or not tabular):
             self.understood["format"] = "lines"
-            options = replace(options, header=bool(options.header), quoting=bool(options.quoting))
+            named = bool(options.header or options.header_rows)
+            options = replace(options, header=named, quoting=bool(options.quoting))
         self._quoting = self._is_quoted() if options.quoting is None else options.quoting
         sample = self._sample(Splitter(self._delimiter, self._quoting))
         self.understood |= {
@@ -104,6 +127,15 @@ class DelimitedSource(GridSource):
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
 
 
+def _refuse_other_formats(path: Path, start: str) -> None:
+    for name, (extensions, opening) in _OTHER_FORMATS.items():
+        if path.suffix[1:].lower() in extensions.split() or re.match(opening, start.lstrip()):
+            raise QbcError(
+                f"{path} looks like {name}, which qbc does not read; convert it to CSV, or pass "
+                "--format lines if each line is an item."
+            )
+
+
 def _regularity(rows: list[Row], tabular: bool, splitter: Splitter) -> float:
     """How well a delimiter explains the sample. 0 if the lines are more likely single cells."""
     titles, delimiter = title_rows(rows), splitter.delimiter
@@ -112,12 +144,12 @@ def _regularity(rows: list[Row], tabular: bool, splitter: Splitter) -> float:
         return 0
     if not splitter.quoting and sum(row[0].count('"') % 2 for row in table) > len(table) / 2:
         return 0  # it cuts quoted cells in two
-    width = grid.usual_width(table)
+    width = usual_width(table)
     even = sum(len(row) == width for row in table) / len(table)
     split = sum(len(row) > 1 for row in table) / len(table)
     named = tabular and not titles and all(len(cell.split()) < 4 for cell in table[0])
     lone_name = titles == 1 and len(rows[0]) == 1 and rows[0][0].isidentifier()
-    if lone_name and delimiter == "," and not has_header(table):
+    if lone_name and delimiter == "," and has_header(table) is False:
         return 0  # the supposed title is the name of the only column
     spaces = [cell[:1] == " " for row in table for cell in row[1:]]
     prose = delimiter in ",;" and sum(spaces) > 0.8 * len(spaces)

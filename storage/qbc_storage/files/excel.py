@@ -5,6 +5,7 @@ import re
 import tempfile
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -71,7 +72,20 @@ class SheetSource(GridSource):
         return sheet
 
     def _rows(self) -> Iterator[list[Any]]:
-        return iter(self._sheet.iter_rows() if self._sheet.height else ())
+        """A cell that is merged down a column counts for each of its rows."""
+        merged = defaultdict(list)
+        for (top, left), (bottom, _) in self._sheet.merged_cell_ranges or ():
+            merged[top].append((left - (self._sheet.start or (0, 0))[1], bottom))
+        running: list[tuple[int, int, Any]] = []
+        for number, row in enumerate(self._sheet.iter_rows() if self._sheet.height else ()):
+            running = [run for run in running if run[1] >= number]
+            for at, _, value in running:
+                row[at] = value
+                self.note("merged", "A cell merged over several rows counts for each of them.")
+            running += [
+                (at, end, row[at]) for at, end in merged.get(number, ()) if 0 <= at < len(row)
+            ]
+            yield row
 
     def _grid(self) -> Iterator[list[Row]]:
         rows, done = self._rows(), 0

@@ -17,7 +17,7 @@ class FolderSource(Source):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "folder")
-        self._root, self._encoding = path, options.encoding
+        self._root, self._options = path, options
         self._files, others = list_files(path)
         if not self._files:
             raise QbcError(f"{path} holds no text files; name a file, or a folder of .txt files.")
@@ -36,6 +36,9 @@ class FolderSource(Source):
             yield [self._row(file) for file in self._files[start : start + 100]]
 
     def _row(self, file: Path) -> Row:
-        text = TextFile(self._root / file, self._encoding).whole()
+        text = TextFile(self._root / file, self._options.encoding)
+        if self._options.encoding is None and not text.encoding.startswith("utf"):
+            guess = f"Read files such as {file.as_posix()!r} as {text.encoding}"
+            self.note("encoding", f"{guess}; if letters look wrong, pass --encoding.")
         folder = "/".join(file.parts[:-1])
-        return [to_cell(file.as_posix()), text, to_cell(folder)][: len(self.names)]
+        return [to_cell(file.as_posix()), text.whole(), to_cell(folder)][: len(self.names)]

@@ -25,7 +25,7 @@ class FrameSource(Source):
         self._arrays = [_as_array(series) for _, series in self._frame.items()]
         for name, array in zip(self.names, self._arrays, strict=True):
             if array is not None:
-                self.types[name] = type_name(array.type)
+                self.types[name] = type_name(array)
         self.length = len(frame)
 
     def _read(self) -> Iterator[list[Row]]:

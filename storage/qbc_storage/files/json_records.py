@@ -9,7 +9,8 @@ import orjson
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
-from qbc_storage.files.cells import to_cell, too_deep
+from qbc_storage.files.cells import cell_text, to_cell, too_deep
+from qbc_storage.files.header import read_header
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import NEVER_NULL, Field, Row, Source
 from qbc_storage.files.streams import in_batches
@@ -31,6 +32,16 @@ class JsonSource(Source):
         if format == "json":
             self._records = self._find_records(self._parse(self._file.whole(), 1), options.sheet)
             self.length = len(self._records)
+        self._keys: list[str] = []  # for records that are lists
+        self._header_rows = 0
+        first = next(filter(None, self._batches()), [])
+        if first and all(isinstance(record, list) and record for record in first):
+            table = [[to_cell(cell) for cell in record] for record in first[:200]]
+            self._header_rows = read_header(self, table, options, usual=False)
+            self.add_names(map(cell_text, table[0] if self._header_rows else []))
+            self._keys = self.names.copy()
+            self._positions = {(name,): at for at, name in enumerate(self._keys)}
+            self.length = self.length and max(0, self.length - self._header_rows)
         next(self._read(), None)  # to learn the first names
 
     def _guess_format(self, named: str) -> str:
@@ -42,20 +53,20 @@ class JsonSource(Source):
         return "jsonl" if (whole and rest.lstrip().startswith("{")) or not first else named
 
     def _read(self) -> Iterator[list[Row]]:
-        for records in self._lines() if self._records is None else self._slices(self._records):
-            rows = [self._row(record) for record in records]
-            width = len(self.names)
-            yield [row if len(row) == width else row + [None] * (width - len(row)) for row in rows]
+        skip, seen = self._header_rows, 0
+        for records in self._batches():
+            yield self.padded([self._row(record) for record in records[skip:]], seen)
+            skip, seen = max(0, skip - len(records)), seen + len(records)
 
-    def _lines(self) -> Iterator[list[Any]]:
+    def _batches(self) -> Iterator[list[Any]]:
+        if self._records is not None:
+            for start in range(0, len(self._records), 2000):
+                self.fraction = start / len(self._records)
+                yield self._records[start : start + 2000]
+            return
         for batch in in_batches(enumerate(self._file.lines(), 1), lambda pair: len(pair[1])):
             self.fraction = self._file.fraction
             yield [self._parse(line.rstrip(), n) for n, line in batch if line.strip()]
-
-    def _slices(self, records: list[Any]) -> Iterator[list[Any]]:
-        for start in range(0, len(records), 2000):
-            self.fraction = start / len(records)
-            yield records[start : start + 2000]
 
     def _parse(self, text: str, line: int) -> Any:
         try:
@@ -63,7 +74,8 @@ class JsonSource(Source):
         except json.JSONDecodeError as error:
             raise QbcError(
                 f"Line {line + error.lineno - 1:,} of {self.title} is not valid JSON "
-                f"({error.msg.lower()}, column {error.colno}); mend or remove it."
+                f"({error.msg.lower()}, column {error.colno}); mend or remove it, or pass "
+                "--format lines if this is plain text."
             ) from error
         except RecursionError:
             raise too_deep() from None
@@ -93,7 +105,8 @@ class JsonSource(Source):
 
     def _row(self, record: Any) -> Row:
         if isinstance(record, list):
-            record = {f"column_{n}": value for n, value in enumerate(record, 1)}
+            unnamed = (f"column_{n + 1}" for n in range(len(self._keys), len(record)))
+            record = dict(zip([*self._keys, *unnamed], record, strict=False))
         row: Row = [None] * len(self.names)
         self._fill(row, record if isinstance(record, dict) else {"text": record}, ())
         return row

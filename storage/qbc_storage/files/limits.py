@@ -9,12 +9,16 @@ COLUMNS = 10_000
 CELL_CHARACTERS = 10_000_000
 LINE_CHARACTERS = 50_000_000
 NESTING = 32
+# Beyond its first FREE_CELLS, a table may have this many cells for a character of its text.
+CELLS_PER_CHARACTER = 25
+FREE_CELLS = 1_000_000
 # JSON documents and spreadsheets are parsed whole, so they must fit in memory.
 WHOLE_FILE_BYTES = 1 << 30
 SHEET_CELLS = 50_000_000
 # Beyond its first EXPANSION_FREE_BYTES, compressed data may grow this many times over.
 EXPANSION = 500
 EXPANSION_FREE_BYTES = 1 << 26
+LINE_BYTES = 100  # what a line adds to the decompressed size, since even a blank one takes time
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:

@@ -11,6 +11,7 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     header: bool | None = None
+    header_rows: int | None = None  # the first names the columns, and the others are skipped
     skip_rows: int | None = None  # title rows above the header
     quoting: bool | None = None  # False: a quotation mark is an ordinary character
     line_end: str | None = None  # lf (which covers crlf) or cr

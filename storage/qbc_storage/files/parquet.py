@@ -32,7 +32,9 @@ class ParquetSource(Source):
         groups = map(about.row_group, range(about.num_row_groups))
         limits.check_expansion(path, path.stat().st_size, sum(g.total_byte_size for g in groups))
         self.add_names(schema.names)
-        self.types = dict(zip(self.names, map(type_name, schema.types), strict=True))
+        with self._open() as file:  # the first row brings the categories
+            first = next(file.iter_batches(1), pa.RecordBatch.from_pylist([], schema))
+        self.types = dict(zip(self.names, map(type_name, first.columns), strict=True))
 
     def _read(self) -> Iterator[list[Row]]:
         done = 0
@@ -55,7 +57,7 @@ class ParquetSource(Source):
 
 def write_parquet(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]]) -> None:
     """A file's types come first but depend on every cell, so the rows wait in a spool."""
-    declared = [named_type(field.source_type) for field in fields]
+    declared, orders = zip(*(named_type(field.source_type) for field in fields), strict=True)
     # For each column, the types that fit so far. None: it has no type, and no cell yet.
     fitting = [None if kind is None else [kind] for kind in declared]
     with tempfile.TemporaryFile(dir=path.parent) as spool:
@@ -68,16 +70,16 @@ def write_parquet(path: Path, fields: Sequence[Field], batches: Iterable[list[Ro
         schema = pa.schema(zip([field.name for field in fields], chosen, strict=True))
         with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
             while lines := spool.readlines(_GROUP_BYTES):
-                parts = [_record_batch(orjson.loads(line), schema) for line in lines]
+                parts = [_record_batch(orjson.loads(line), schema, orders) for line in lines]
                 writer.write_table(pa.Table.from_batches(parts))
 
 
-def _record_batch(columns: list[list[Cell]], schema: pa.Schema) -> pa.RecordBatch:
+def _record_batch(columns: list[Row], schema: pa.Schema, orders: Sequence[Row]) -> pa.RecordBatch:
     arrays = []
-    for cells, kind in zip(columns, schema.types, strict=True):
+    for cells, kind, order in zip(columns, schema.types, orders, strict=True):
         if kind == pa.string():
             cells = [c if c is None or type(c) is str else cell_text(c) for c in cells]
-        arrays.append(to_array(cells, kind))
+        arrays.append(to_array(order + cells, kind)[len(order) :])  # categories go by first sight
     return pa.record_batch(arrays, schema=schema)
 
 

@@ -42,6 +42,8 @@ class MoreColumns(QbcError):
 class Source(ABC):
     """A table that can be read any number of times."""
 
+    blank: Cell = None  # stands for a cell that a row lacks
+
     def __init__(self, path: Path | None, format: str) -> None:
         self.path = path
         self.names: list[str] = []
@@ -52,11 +54,16 @@ class Source(ABC):
         self.understood: dict[str, Any] = {"format": format}
         self.length: int | None = None  # the number of rows, where the format tells it
         self.fraction = 0.0  # of the file, read by the latest pass
+        self._text: TextFile | None = None
         self._notices: dict[str, str] = {}
 
     @property
     def title(self) -> str:
-        return "the DataFrame" if self.path is None else self.path.name
+        return (
+            "the DataFrame"
+            if self.path is None
+            else self.path.name.encode(errors="replace").decode()
+        )
 
     @property
     def notices(self) -> list[str]:
@@ -67,7 +74,7 @@ class Source(ABC):
         self._notices[topic] = sentence
 
     def open_text(self, path: Path, options: ReadOptions) -> TextFile:
-        file = TextFile(path, options.encoding, options.line_end)
+        file = self._text = TextFile(path, options.encoding, options.line_end)
         name = self.understood["encoding"] = file.encoding
         if options.encoding is None and not name.startswith("utf"):
             self.note("encoding", f"Read as {name}; if letters look wrong, pass --encoding.")
@@ -124,6 +131,17 @@ class Source(ABC):
                 self.note(f"name {name}", f"A further column named {given!r} became {name!r}.")
             taken.add(name)
             self.names.append(name)
+
+    def padded(self, rows: list[Row], earlier_rows: int) -> list[Row]:
+        """The rows at full width, unless that would make a small file into a huge table."""
+        width = len(self.names)
+        cells = width * (earlier_rows + len(rows)) - limits.FREE_CELLS
+        if self._text and cells > limits.CELLS_PER_CHARACTER * self._text.characters:
+            raise QbcError(
+                f"{self.title} has {width:,} columns or more, nearly all blank in each row, which "
+                "is past the limit for its size; keep only the columns that rows share."
+            )
+        return [r if len(r) == width else r + [self.blank] * (width - len(r)) for r in rows]
 
     def check_rows(self, rows: int) -> None:
         if rows > limits.ROWS:

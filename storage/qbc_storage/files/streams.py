@@ -61,7 +61,7 @@ class TextFile:
             raise QbcError(f"{line_end!r} is not a line end; use lf, crlf or cr.")
         self.path = path
         self.encoding = encoding or _encoding_of(path)
-        self.fraction = 0.0
+        self.fraction, self.characters = 0.0, 0  # as far as the latest pass has read
         with open_bytes(path) as (content, _), self._decoded(content, "") as text:
             self.start = start = text.read(BLOCK_CHARACTERS).lstrip("\ufeff")
         # A bare CR ends a line only where the first line ends so: elsewhere it is part of a cell.
@@ -72,7 +72,7 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Each with its line end."""
-        size, characters = max(1, self.path.stat().st_size), 0
+        size, self.characters, count = max(1, self.path.stat().st_size), 0, 0
         with open_bytes(self.path) as (content, raw), self._decoded(content, self.newline) as text:
             lines = iter(lambda: text.readline(limits.LINE_CHARACTERS), "")
             for batch in in_batches(lines, len):
@@ -81,16 +81,21 @@ class TextFile:
                         f"{self.path} has a line of over {limits.LINE_CHARACTERS:,} characters, "
                         "which is the limit; put each item on a line of its own."
                     )
-                batch[0] = batch[0] if characters else batch[0].lstrip("\ufeff")
-                characters += sum(map(len, batch))
-                limits.check_expansion(self.path, raw.tell(), characters)
+                batch[0] = batch[0] if count else batch[0].lstrip("\ufeff")
+                self.characters += sum(map(len, batch))
+                count += len(batch)
+                limits.check_expansion(
+                    self.path, raw.tell(), self.characters + limits.LINE_BYTES * count
+                )
                 self.fraction = raw.tell() / size
                 yield from batch
 
     def whole(self) -> str:
         limits.check_fits(self.path, self.path.stat().st_size)
         with seekable(self.path) as content, self._decoded(content, "") as text:
-            return text.read().lstrip("\ufeff")
+            whole = text.read().lstrip("\ufeff")
+        self.characters = len(whole)
+        return whole
 
     @contextmanager
     def _decoded(self, content: IO[bytes], newline: str) -> Iterator[io.TextIOWrapper]:
@@ -108,13 +113,16 @@ class TextFile:
 def _encoding_of(path: Path) -> str:
     import chardet  # takes 80 ms, and most commands read no file
 
-    name = chardet.detect(
+    found = chardet.detect(
         first_bytes(path, _SAMPLE_BYTES + 1),
         max_bytes=_SAMPLE_BYTES,
         include_encodings=_ENCODINGS,
         no_match_encoding="utf-8",
         compat_names=False,
-    )["encoding"]
+    )
+    name, kind = found["encoding"], found["mime_type"]
+    if name is None and kind != "application/octet-stream":  # a stray NUL is enough for that one
+        raise QbcError(f"{path} is {kind}, not text or a table; give a file of rows, like CSV.")
     return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)
 
 
@@ -123,7 +131,7 @@ def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]
     batch, characters = [], 0
     for item in items:
         batch.append(item)
-        characters += size(item) + 1
+        characters += size(item) + 8
         if characters >= BLOCK_CHARACTERS:
             yield batch
             batch, characters = [], 0

@@ -1,5 +1,6 @@
 """Tables to CSV, TSV, JSON, JSON Lines, Parquet and Excel."""
 
+import codecs
 import gzip
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,9 +43,12 @@ def write_table(
     *,
     force: bool = False,
     raw: bool = False,
+    bom: bool = False,
 ) -> Written:
     """Stream rows to a file, atomically. ``raw`` leaves formula-like cells unguarded."""
     suffix = check_output(target, force)
+    if bom and suffix not in (".csv", ".tsv"):
+        raise QbcError("Only a .csv or .tsv file takes a byte-order mark; leave out --bom.")
     written = Written()
 
     def counting() -> Iterator[list[Row]]:
@@ -64,6 +68,7 @@ def write_table(
         else:
             with draft.open("wb") as plain, _packed(plain, str(target)) as file:
                 if suffix in (".csv", ".tsv"):
+                    file.write(codecs.BOM_UTF8 if bom else b"")
                     written.notices = write_delimited(file, fields, counting(), suffix, raw)
                 else:
                     write_json(file, fields, counting(), lines=suffix != ".json")

@@ -25,4 +25,5 @@ OUTPUT = typer.Option(
     metavar="OUT",
     help="Ends in .csv, .tsv, .jsonl, .json (each also with .gz), .parquet or .xlsx.",
 )
+Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with the byte-order mark for Excel.")]
 Raw = Annotated[bool, typer.Option("--raw", help="Don't guard cells that would run as formulas.")]

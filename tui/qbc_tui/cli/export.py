@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_plugin.errors import QbcError
-from qbc_tui.cli.arguments import OUTPUT, Force, Raw, SessionArgument, option
+from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Raw, SessionArgument, option
 from qbc_tui.output import progress, say, say_notices
 
 
@@ -23,6 +23,7 @@ def export(
         Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
     ] = None,
     raw: Raw = False,
+    bom: Bom = False,
     force: Force = False,
 ) -> None:
     """Write a session's rows with their labels and predictions, its history, or its model."""
@@ -55,10 +56,16 @@ def export(
         if output is not None:
             with progress(f"Writing {output.name}") as advance:
                 written = (
-                    export_history(opened.view, output, force=force, raw=raw)
+                    export_history(opened.view, output, force=force, raw=raw, bom=bom)
                     if history
                     else export_rows(
-                        opened.view, output, selection, force=force, raw=raw, progress=advance
+                        opened.view,
+                        output,
+                        selection,
+                        force=force,
+                        raw=raw,
+                        bom=bom,
+                        progress=advance,
                     )
                 )
             say(f"Wrote {counted(written.rows, 'event' if history else 'row')} to {output}.")

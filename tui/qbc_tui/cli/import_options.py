@@ -45,6 +45,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "encoding": (str, "--encoding NAME", "Such as utf-8, cp1251 or shift_jis."),
     "delimiter": (str, "--delimiter TEXT", "Such as ';', tab, space or none."),
     "header": (bool, "--header/--no-header", "Whether the first row names the columns."),
+    "header_rows": (int, "--header-rows N", "The rows of the header; the first gives the names."),
     "skip_rows": (int, "--skip-rows N", "The number of title rows above the table."),
     "quoting": (bool, "--quoting/--no-quoting", "Whether quotation marks enclose cells."),
     "line_end": (str, "--line-end END", "lf, crlf or cr."),

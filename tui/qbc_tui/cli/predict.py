@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_labeling.intake.import_options import ImportOptions
-from qbc_tui.cli.arguments import OUTPUT, Force, Jobs, Raw, Scheduler, SessionArgument, option
+from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Jobs, Raw, Scheduler, SessionArgument, option
 from qbc_tui.cli.import_options import MATCH_OPTIONS, FileArgument, import_options
 from qbc_tui.output import progress, say, say_notices
 
@@ -22,6 +22,7 @@ def predict(
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     raw: Raw = False,
+    bom: Bom = False,
     force: Force = False,
 ) -> None:
     """Classify the rows of another file, which may be larger than memory."""
@@ -44,6 +45,7 @@ def predict(
             min_confidence=min_confidence,
             force=force,
             raw=raw,
+            bom=bom,
             mapper=mapper,
             progress=advance,
         )
