@@ -225,3 +225,8 @@ def test_packed_blank_lines_count_towards_the_limit(save, read, monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 1_000_000)
     with pytest.raises(QbcError, match="when decompressed"):
         read(save(gzip.compress(b"text\na\n" + b"\n" * 100_000)))
+
+
+def test_a_total_at_the_end_is_mentioned(save, read):
+    assert "total" in read(save("name,price\nink,2\npen,3\nTotal:,5\n")).notices
+    assert not read(save("name,price\nTotal,2\npen,3\n")).notices

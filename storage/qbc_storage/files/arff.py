@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import starmap
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
@@ -34,9 +34,8 @@ class ArffSource(Source):
                 )
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(map(str.strip, self._file.lines()), 1):
-            if line and not line.startswith("%"):
-                yield number, line
+        lines = enumerate(map(str.strip, self._file.lines()), 1)
+        return ((number, line) for number, line in lines if line and not line.startswith("%"))
 
     def _read_header(self, lines: Iterator[tuple[int, str]]) -> list[tuple[str, list[str]]]:
         attributes = []
@@ -49,14 +48,10 @@ class ArffSource(Source):
                 attributes[-1][1].extend(_tokens(line))
         raise QbcError(f"{self.title} has no @attribute and @data lines; check that it is ARFF.")
 
-    def _read(self) -> Iterator[list[Row]]:
+    def _rows(self) -> Iterator[Row]:
         lines = self._lines()
         self._read_header(lines)
-        seen = 0
-        while batch := [self._row(*line) for line in islice(lines, self.batch_rows())]:
-            self.fraction = self._file.fraction
-            yield self.padded(batch, seen)
-            seen += len(batch)
+        return starmap(self._row, lines)
 
     def _row(self, number: int, line: str) -> Row:
         tokens = _tokens(line)

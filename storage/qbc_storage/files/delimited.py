@@ -4,13 +4,13 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import limits
+from qbc_storage.files import streams
 from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import guard_row
 from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
@@ -18,7 +18,6 @@ from qbc_storage.files.header import filled, has_header, title_rows, usual_width
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
 from qbc_storage.files.source import Field, Row
-from qbc_storage.files.streams import in_batches
 from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
@@ -26,25 +25,20 @@ _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 _QUOTED_NAMES = re.compile(r'"[^"\n]*"([ ,;\t])"[^"\n]*"(?:\1"[^"\n]*")*\r?\n"')  # as R writes them
 _CONTROLS = re.compile(r"[\0-\x08]")
-_SAMPLE_BATCHES = 4
-# Text that is neither a table nor an item a line: its extensions, and how it starts.
+_SAMPLE_BLOCKS = 4
+_MARK_ROWS = 20_000  # stray quotation marks are rare, so they need a longer sample
+# Text that is neither a table nor an item a line: how it starts, or else its extension.
 _OTHER_FORMATS = {
-    "HTML": (
-        "html htm mht",
-        r"(?i)(?:<!--.*-->\s*)?<(?:!doctype html|html|head|body|meta|style|table)\b",
-    ),
-    "XML": ("xml", r"<\?xml|<\w[^<>\n]*>\s*\n\s*<\w"),
-    "RIS": ("ris", r"(?:.*\n){0,5}TY  - "),
-    "a list of references": ("nbib enw ciw", r"PMID- |%0 \w|FN (?:Clarivate|Thomson)"),
-    "BibTeX": ("bib", r"(?:%.*\n\s*)*@\w+\{"),
-    "fastText": ("", r"__label__[^\s,]+ (?!,)"),
-    "LIBSVM": ("libsvm", r"[-+\d.,]+(?: \d+:[-\d.e]+){2,} *\r?\n"),
-    "YAML": ("yaml yml", r"%YAML"),
-    "RTF": ("rtf", r"\{\\rtf"),
-    "SQL": ("sql", r"-- \w+ dump"),
-    "subtitles": ("srt vtt", r"WEBVTT"),
+    "HTML": r"(?i)(?:<!--.*-->\s*)?<(?:!doctype html|html|head|body|meta|style|table)\b",
+    "XML": r"<\?xml|<\w[^<>\n]*>\s*\n\s*<\w",
+    "RIS": r"(?:.*\n){0,5}TY  - ",
+    "MEDLINE": r"PMID- ",
+    "BibTeX": r"(?:%.*\n\s*)*@\w+\{",
+    "fastText": r"__label__[^\s,]+ (?!,)",
+    "LIBSVM": r"[-+\d.,]+(?: \d+:[-\d.e]+){2,} *\r?\n",
 }
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
+_OTHER_SUFFIXES = re.compile(r"\.(html?|xml|ris|bib|enw|ciw|ya?ml|rtf|sql|srt|vtt|mbox|conllu?)")
+_TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|tab|psv)(\.|$)")
 
 
 class DelimitedSource(GridSource):
@@ -59,9 +53,7 @@ class DelimitedSource(GridSource):
         if options.format is None and options.delimiter is None:
             _refuse_other_formats(path, start)
         declared = _EXCEL_HINT.match(start) or _QUOTED_NAMES.match(start)
-        tabular = options.format == "csv" or bool(
-            _TABLE_SUFFIXES & {*map(str.lower, path.suffixes)}
-        )
+        tabular = options.format == "csv" or bool(_TABLE_SUFFIX.search(path.name))
         if options.format == "lines":
             self._delimiter = ""
         elif options.delimiter is not None:
@@ -85,28 +77,23 @@ class DelimitedSource(GridSource):
         if not self._quoting and options.quoting is None:
             self.note("quotes", "Quotation marks are read as part of the text (see --quoting).")
 
-    def _grid(self) -> Iterator[list[Row]]:
+    def _grid(self) -> Iterator[Row]:
         splitter = Splitter(self._delimiter, self._quoting, self._width)
-        for batch in self._batches(splitter):
-            self.fraction = self._file.fraction
-            if splitter.strays:
-                self.note("strays", "Stray quotation marks were kept as typed.")
-            if splitter.multiline:
-                self.note(
-                    "multiline",
-                    f"Found line breaks inside quotation marks in "
-                    f"{counted(splitter.multiline, 'row')}; --no-quoting reads each line as a row.",
-                )
-            yield batch
-
-    def _batches(self, splitter: Splitter) -> Iterator[list[Row]]:
-        return in_batches(
-            splitter.split(self._file.lines()), lambda row: len("".join(row)) + len(row)
-        )
+        yield from splitter.split(self._file.lines())
+        if splitter.strays:
+            self.note("strays", "Stray quotation marks were kept as typed.")
+        if splitter.multiline:
+            self.note(
+                "multiline",
+                f"Found line breaks inside quotation marks in "
+                f"{counted(splitter.multiline, 'row')}; --no-quoting reads each line as a row.",
+            )
 
     def _sample(self, splitter: Splitter, rows: int = SAMPLE_ROWS) -> list[Row]:
-        batches = islice(self._batches(splitter), _SAMPLE_BATCHES)
-        return list(islice(chain.from_iterable(batches), rows))
+        records = splitter.split(self._file.lines())
+        most = _SAMPLE_BLOCKS * streams.BLOCK_CHARACTERS
+        more = takewhile(lambda _: self._file.characters < most, islice(records, rows - 4))
+        return [*islice(records, 4), *more]
 
     def _guess_delimiter(self, tabular: bool) -> str:
         scores = {"": 0.0}
@@ -119,21 +106,21 @@ class DelimitedSource(GridSource):
     def _is_quoted(self) -> bool:
         """No, if some marks are stray, few are not, and every line is a whole row without them."""
         splitter = Splitter(self._delimiter, True)
-        records = self._sample(splitter, limits.ROWS)
+        records = self._sample(splitter, _MARK_ROWS)
         rare = splitter.quoted < len(records) / 20 and '"""' not in self._file.start
         if splitter.strays <= (0 if rare else splitter.quoted / 4):
             return True
-        rows = list(filter(filled, self._sample(Splitter(self._delimiter, False), limits.ROWS)))
+        rows = list(filter(filled, self._sample(Splitter(self._delimiter, False), _MARK_ROWS)))
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
 
 
 def _refuse_other_formats(path: Path, start: str) -> None:
-    for name, (extensions, opening) in _OTHER_FORMATS.items():
-        if path.suffix[1:].lower() in extensions.split() or re.match(opening, start.lstrip()):
-            raise QbcError(
-                f"{path} looks like {name}, which qbc does not read; convert it to CSV, or pass "
-                "--format lines if each line is an item."
-            )
+    names = [name for name, opening in _OTHER_FORMATS.items() if re.match(opening, start.lstrip())]
+    if names or _OTHER_SUFFIXES.fullmatch(path.suffix.lower()):
+        raise QbcError(
+            f"{path} looks like {names[0] if names else path.suffix[1:].upper()}, which qbc does "
+            "not read; convert it to CSV, or pass --format lines if each line is an item."
+        )
 
 
 def _regularity(rows: list[Row], tabular: bool, splitter: Splitter) -> float:
@@ -179,17 +166,16 @@ def _named(delimiter: str) -> str:
 def write_delimited(
     file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], suffix: str, raw: bool
 ) -> list[str]:
-    def write(rows: list[Row]) -> int:
-        texts = [[c if type(c) is str else cell_text(c) for c in row] for row in rows]
-        guarded = 0 if raw else sum(map(guard_row, texts))
-        lines: list[str] = []
-        sink = SimpleNamespace(write=lines.append)
-        csv.writer(sink, delimiter="," if suffix == ".csv" else "\t").writerows(texts)
+    def write(line: str) -> None:
         # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
-        file.write("".join([line[:-2] + "\n" for line in lines]).encode())
-        return guarded
+        file.write(line[:-2].encode() + b"\n")
 
-    guarded = write([[field.name for field in fields]]) + sum(map(write, batches))
+    writer = csv.writer(SimpleNamespace(write=write), delimiter="," if suffix == ".csv" else "\t")
+    guarded = 0
+    for row in chain([[field.name for field in fields]], chain.from_iterable(batches)):
+        texts = [cell if type(cell) is str else cell_text(cell) for cell in row]
+        guarded += 0 if raw else guard_row(texts)
+        writer.writerow(texts)
     notice = (
         f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a "
         "formula; qbc takes it off on import, and --raw leaves it out."

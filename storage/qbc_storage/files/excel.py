@@ -46,7 +46,7 @@ class SheetSource(GridSource):
                     "as .xlsx or CSV, and unpack it first if it is a zip archive."
                 ) from error
         self.understood["sheet"] = self._sheet.name
-        sample = list(islice(self._rows(), SAMPLE_ROWS))
+        sample = list(islice(self._values(), SAMPLE_ROWS))
         self.find_table([list(map(_cell, row)) for row in sample], options)
         for name, values in zip(self.names, zip(*sample[self._start :], strict=True), strict=False):
             if (kinds := {type(v) for v in values if v != ""}) and kinds <= {dt.date, dt.datetime}:
@@ -71,7 +71,7 @@ class SheetSource(GridSource):
             self.note("sheets", f"Read only {sheet.name!r} of the sheets {listed} (see --sheet).")
         return sheet
 
-    def _rows(self) -> Iterator[list[Any]]:
+    def _values(self) -> Iterator[list[Any]]:
         """A cell that is merged down a column counts for each of its rows."""
         merged = defaultdict(list)
         for (top, left), (bottom, _) in self._sheet.merged_cell_ranges or ():
@@ -87,12 +87,10 @@ class SheetSource(GridSource):
             ]
             yield row
 
-    def _grid(self) -> Iterator[list[Row]]:
-        rows, done = self._rows(), 0
-        while batch := [list(map(_cell, row)) for row in islice(rows, self.batch_rows())]:
-            done += len(batch)
-            self.fraction = min(1, done / self._sheet.height)
-            yield batch
+    def _grid(self) -> Iterator[Row]:
+        for number, row in enumerate(self._values()):
+            self.fraction = min(1, number / self._sheet.height)
+            yield list(map(_cell, row))
 
 
 def _cell(value: Any) -> Cell:

@@ -15,6 +15,8 @@ from qbc_storage.phrases import counted
 class FolderSource(Source):
     """The columns are ``file``, ``text`` and, where there are subfolders, ``folder``."""
 
+    most_batch_rows = 100
+
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, "folder")
         self._root, self._options = path, options
@@ -27,13 +29,12 @@ class FolderSource(Source):
                 f"Skipped {counted(len(others), 'file')} not named as text, "
                 f"such as {others[0].as_posix()!r}.",
             )
+        self.length = len(self._files)
         nested = any(len(file.parts) > 1 for file in self._files)
         self.add_names(["file", "text", "folder"] if nested else ["file", "text"])
 
-    def _read(self) -> Iterator[list[Row]]:
-        for start in range(0, len(self._files), 100):
-            self.fraction = start / len(self._files)
-            yield [self._row(file) for file in self._files[start : start + 100]]
+    def _rows(self) -> Iterator[Row]:
+        return map(self._row, self._files)
 
     def _row(self, file: Path) -> Row:
         text = TextFile(self._root / file, self._options.encoding)

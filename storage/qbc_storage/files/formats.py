@@ -1,22 +1,15 @@
 """Choosing the reader for a file. Each loads only when needed, to keep start-up fast."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.fingerprints import is_database
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Source
 from qbc_storage.files.streams import first_bytes
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMATS = ("csv", "lines", "json", "jsonl", "parquet", "excel", "arff")
 _READERS = {
@@ -32,23 +25,18 @@ _READERS = {
 }
 _ALIASES = {"tsv": "csv", "ndjson": "jsonl", "xlsx": "excel", "xls": "excel", "ods": "excel"}
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-_PACKED = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar", re.S)
 
 
-def open_source(
-    data: str | os.PathLike[str] | pd.DataFrame, options: ReadOptions | None = None
-) -> Source:
+def open_source(data: object, options: ReadOptions | None = None) -> Source:
     """Open a file, a folder of text files or a DataFrame, reading no more than its start."""
     options = options or ReadOptions()
-    if not isinstance(data, str | os.PathLike):
-        return _read(data, "dataframe", options)
-    folder = os.path.isdir(data)  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-    return _read(Path(data), "folder" if folder else _format_of(Path(data), options), options)
-
-
-def _read(data: object, format: str, options: ReadOptions) -> Source:
-    reader: Callable[..., Source] = resolve_name(f"qbc_storage.files.{_READERS[format]}")
-    return reader(data, options)
+    format = "dataframe"
+    if isinstance(data, str | os.PathLike):
+        data = Path(data)
+        # Path.is_dir raises on names that are too long.
+        format = "folder" if os.path.isdir(data) else _format_of(data, options)  # noqa: PTH112
+    source: Source = resolve_name(f"qbc_storage.files.{_READERS[format]}")(data, options)
+    return source
 
 
 def _format_of(path: Path, options: ReadOptions) -> str:
@@ -78,6 +66,4 @@ def _start_of(path: Path) -> bytes:
     start = first_bytes(path, 1 << 16)
     if not start.strip():
         raise QbcError(f"{path} is empty; give a file with rows to label.")
-    if _PACKED.match(start):
-        raise QbcError(f"{path} is an archive, and only gzip is read directly; unpack it first.")
     return start

@@ -28,12 +28,11 @@ class FrameSource(Source):
                 self.types[name] = type_name(array)
         self.length = len(frame)
 
-    def _read(self) -> Iterator[list[Row]]:
+    def _rows(self) -> Iterator[Row]:
         size = self.batch_rows()
         for start in range(0, len(self._frame), size):
             columns = [self._cells(position, start, size) for position in range(len(self.names))]
-            self.fraction = min(1, (start + size) / len(self._frame))
-            yield list(map(list, zip(*columns, strict=True)))
+            yield from map(list, zip(*columns, strict=True))
 
     def _cells(self, position: int, start: int, size: int) -> list[Cell]:
         if (array := self._arrays[position]) is not None:

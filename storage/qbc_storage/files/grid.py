@@ -1,19 +1,27 @@
 """A grid of cells as a table, with a notice for each row that is skipped or mended."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import header
 from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import looks_guarded, unguarded
-from qbc_storage.files.header import filled
+from qbc_storage.files.header import filled, read_header, title_rows, usual_width
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import Cell, Row, Source
 from qbc_storage.phrases import counted
 
 SAMPLE_ROWS = 1000
 _EXPORT_MARK = "qbc_label"
+_TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|итого|合计|合計)\W*")
+_ODDITIES = {
+    "empty": "Skipped {} with nothing in any cell.",
+    "short": "{} had too few cells, first {}; the missing ones are blank.",
+    "long": "{} had too many cells, first {}; the extra ones are kept in added columns.",
+    "repeat": "The header comes again in {}, first {}, kept among the items.",
+}
 
 
 class GridSource(Source):
@@ -22,11 +30,11 @@ class GridSource(Source):
     blank: Cell = ""
 
     @abstractmethod
-    def _grid(self) -> Iterator[list[Row]]:
-        """Every record of the file, in batches."""
+    def _grid(self) -> Iterator[Row]:
+        """Every record of the file."""
 
     def find_table(self, sample: Sequence[Row], options: ReadOptions) -> None:
-        titles = header.title_rows(sample) if options.skip_rows is None else options.skip_rows
+        titles = title_rows(sample) if options.skip_rows is None else options.skip_rows
         if titles < 0:
             raise QbcError(f"--skip-rows cannot be {titles}; give 0 or more.")
         while titles < len(sample) and not filled(sample[titles]):
@@ -35,16 +43,11 @@ class GridSource(Source):
         if not table:
             raise QbcError(f"{self.title} has no rows; check the file and any --skip-rows.")
         self._exported = _EXPORT_MARK in table[0]
-        depth = (
-            1
-            if self._exported and options.header is None
-            else header.read_header(self, table, options)
-        )
+        known = self._exported and options.header is None
+        depth = 1 if known else read_header(self, table, options)
         self._header = table[0] if depth else None
         self._start = titles + depth
-        names = (
-            [cell_text(cell) for cell in table[0]] if depth else [""] * header.usual_width(table)
-        )
+        names = list(map(cell_text, table[0])) if depth else [""] * usual_width(table)
         if depth and _has_row_names(table[depth:], len(names)):
             names.insert(0, "")
             self.note("row names", "The header is one name short, so the first column has none.")
@@ -53,7 +56,7 @@ class GridSource(Source):
         if self._unguard is None:
             self._unguard = self.blank == "" and self._exported and looks_guarded(table)
         self.add_names(map(unguarded, names) if self._unguard else names)
-        self._mended(table[depth:], 0, {})  # to name the extra cells of long rows
+        list(self._mended(table[depth:]))  # to name the extra cells of long rows
         self.understood |= {"header": bool(depth), "skip_rows": titles}
         if skipped := [row for row in sample[:titles] if filled(row)]:
             self.note(
@@ -62,38 +65,29 @@ class GridSource(Source):
                 f"{cell_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
             )
 
-    def _read(self) -> Iterator[list[Row]]:
+    def _rows(self) -> Iterator[Row]:
+        rows = self._mended(islice(self._grid(), self._start, None))
+        return (list(map(unguarded, row)) for row in rows) if self._unguard else rows
+
+    def _mended(self, records: Iterable[Row]) -> Iterator[Row]:
         oddities: dict[str, list[int]] = {}  # how many there are, and where the first is
-        skip, seen = self._start, 0
-        for records in self._grid():
-            batch, skip = records[skip:], max(0, skip - len(records))
-            if not self._is_regular(batch):
-                batch = self._mended(batch, seen, oddities)
-            if self._unguard:
-                batch = [[unguarded(c) if c[:1] == "'" else c for c in row] for row in batch]
-            seen += len(batch)
-            yield batch
-
-    def _is_regular(self, batch: list[Row]) -> bool:
-        return (
-            set(map(len, batch)) == {self._width} == {len(self.names)}
-            and self._header not in batch
-            and all(filled(row) for row in batch if not row[0] or str(row[0]).isspace())
-        )
-
-    def _mended(self, batch: list[Row], seen: int, oddities: dict[str, list[int]]) -> list[Row]:
-        rows: list[Row] = []
-        for row in batch:
-            while len(row) > self._width and row[-1] == self.blank:
-                row = row[:-1]
-            if oddity := self._oddity(row):
-                oddities.setdefault(oddity, [0, seen + len(rows) + 1])[0] += 1
-            if oddity != "empty":
-                rows.append(row)
-        self.add_names([""] * (max(map(len, rows), default=0) - len(self.names)))
-        for oddity, (number, first) in oddities.items():
-            self.note(oddity, _ODDITIES[oddity].format(counted(number, "row"), f"row {first:,}"))
-        return self.padded(rows, seen)
+        number, last = 1, []
+        for row in records:
+            if len(row) != self._width or row == self._header or not str(row[0] or "").strip():
+                while len(row) > self._width and row[-1] == self.blank:
+                    row = row[:-1]
+                if oddity := self._oddity(row):
+                    oddities.setdefault(oddity, [0, number])[0] += 1
+                if oddity == "empty":
+                    continue
+                if len(row) > len(self.names):
+                    self.add_names([""] * (len(row) - len(self.names)))
+            number, last = number + 1, row
+            yield row
+        if self._width > 1 and any(_TOTAL.fullmatch(str(cell)) for cell in filled(last)[:1]):
+            self.note("total", "The last row looks like a total, and is kept as an item.")
+        for oddity, (count, first) in oddities.items():
+            self.note(oddity, _ODDITIES[oddity].format(counted(count, "row"), f"row {first:,}"))
 
     def _oddity(self, row: Row) -> str | None:
         if not filled(row) and not (self._exported and len(row) == self._width):
@@ -101,14 +95,6 @@ class GridSource(Source):
         if len(row) != self._width:
             return "short" if len(row) < self._width else "long"
         return "repeat" if row == self._header and self._width > 1 else None
-
-
-_ODDITIES = {
-    "empty": "Skipped {} with nothing in any cell.",
-    "short": "{} had too few cells, first {}; the missing ones are blank.",
-    "long": "{} had too many cells, first {}; the extra ones are kept in added columns.",
-    "repeat": "The header comes again in {}, first {}, kept among the items.",
-}
 
 
 def _has_row_names(rows: Sequence[Row], names: int) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +14,6 @@ from qbc_storage.files.cells import cell_text, to_cell, too_deep
 from qbc_storage.files.header import read_header
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.source import NEVER_NULL, Field, Row, Source
-from qbc_storage.files.streams import in_batches
 
 _DECODER = json.JSONDecoder(strict=False)  # takes NaN, raw tabs and integers of any length
 _USUAL_KEYS = ("data", "items", "records", "rows", "results", "examples")
@@ -34,15 +34,15 @@ class JsonSource(Source):
             self.length = len(self._records)
         self._keys: list[str] = []  # for records that are lists
         self._header_rows = 0
-        first = next(filter(None, self._batches()), [])
+        first = list(islice(self._all_records(), 200))
         if first and all(isinstance(record, list) and record for record in first):
-            table = [[to_cell(cell) for cell in record] for record in first[:200]]
+            table = [list(map(to_cell, record)) for record in first]
             self._header_rows = read_header(self, table, options, usual=False)
             self.add_names(map(cell_text, table[0] if self._header_rows else []))
             self._keys = self.names.copy()
             self._positions = {(name,): at for at, name in enumerate(self._keys)}
             self.length = self.length and max(0, self.length - self._header_rows)
-        next(self._read(), None)  # to learn the first names
+        self.head(1)  # to learn the names in the first batch
 
     def _guess_format(self, named: str) -> str:
         """Either is often saved under the other's extension."""
@@ -52,21 +52,14 @@ class JsonSource(Source):
         whole = first.rstrip().endswith("}") and first.startswith("{")
         return "jsonl" if (whole and rest.lstrip().startswith("{")) or not first else named
 
-    def _read(self) -> Iterator[list[Row]]:
-        skip, seen = self._header_rows, 0
-        for records in self._batches():
-            yield self.padded([self._row(record) for record in records[skip:]], seen)
-            skip, seen = max(0, skip - len(records)), seen + len(records)
+    def _rows(self) -> Iterator[Row]:
+        return map(self._row, islice(self._all_records(), self._header_rows, None))
 
-    def _batches(self) -> Iterator[list[Any]]:
+    def _all_records(self) -> Iterable[Any]:
         if self._records is not None:
-            for start in range(0, len(self._records), 2000):
-                self.fraction = start / len(self._records)
-                yield self._records[start : start + 2000]
-            return
-        for batch in in_batches(enumerate(self._file.lines(), 1), lambda pair: len(pair[1])):
-            self.fraction = self._file.fraction
-            yield [self._parse(line.rstrip(), n) for n, line in batch if line.strip()]
+            return self._records
+        lines = enumerate(map(str.rstrip, self._file.lines()), 1)
+        return (self._parse(line, number) for number, line in lines if line)
 
     def _parse(self, text: str, line: int) -> Any:
         try:
@@ -160,15 +153,13 @@ def _from_table(document: dict[str, Any]) -> list[Any] | None:
 def write_json(
     file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], lines: bool
 ) -> None:
-    before = b"" if lines else b"[\n"
-    between = b"\n" if lines else b",\n"
-    started = False
-    for batch in batches:
-        records = between.join(orjson.dumps(_record(fields, row)) for row in batch)
-        file.write((between if started else before) + records)
-        started = True
-    if started or not lines:
-        file.write(b"\n" if lines else b"\n]\n" if started else b"[]\n")
+    records = (orjson.dumps(_record(fields, row)) for row in chain.from_iterable(batches))
+    if lines:
+        file.writelines(record + b"\n" for record in records)
+    elif first := next(records, None):
+        file.writelines(chain([b"[\n" + first], (b",\n" + r for r in records), [b"\n]\n"]))
+    else:
+        file.write(b"[]\n")
 
 
 def _record(fields: Sequence[Field], row: Row) -> dict[str, Any]:

@@ -35,3 +35,11 @@ def check_fits(path: Path, size: int) -> None:
             f"{path} holds over {WHOLE_FILE_BYTES >> 30} GB, the limit for a format that is read "
             "whole; save it as CSV, JSON Lines or Parquet."
         )
+
+
+def check_density(title: str, rows: int, columns: int, characters: int) -> None:
+    if rows * columns > FREE_CELLS + CELLS_PER_CHARACTER * characters:
+        raise QbcError(
+            f"{title} has {columns:,} columns or more, nearly all blank in each row, which is past "
+            "the limit for its size; keep only the columns that rows share."
+        )

@@ -28,21 +28,18 @@ class ParquetSource(Source):
         self._path = path
         with self._open() as file:
             schema, about = file.schema_arrow, file.metadata
-        self.length = about.num_rows
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_expansion(path, path.stat().st_size, sum(g.total_byte_size for g in groups))
-        self.add_names(schema.names)
-        with self._open() as file:  # the first row brings the categories
+            size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+            limits.check_expansion(path, path.stat().st_size, size)
+            # The first row brings the categories.
             first = next(file.iter_batches(1), pa.RecordBatch.from_pylist([], schema))
+        self.length = about.num_rows
+        self.add_names(schema.names)
         self.types = dict(zip(self.names, map(type_name, first.columns), strict=True))
 
-    def _read(self) -> Iterator[list[Row]]:
-        done = 0
+    def _rows(self) -> Iterator[Row]:
         with self._open() as file:
             for batch in file.iter_batches(self.batch_rows(), use_threads=False):
-                done += len(batch)
-                self.fraction = done / file.metadata.num_rows
-                yield list(map(list, zip(*map(to_cells, batch.columns), strict=True)))
+                yield from map(list, zip(*map(to_cells, batch.columns), strict=True))
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import limits
+from qbc_storage.files import limits, streams
 from qbc_storage.files.chunks import Chunk
 from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.streams import TextFile
@@ -43,6 +43,7 @@ class Source(ABC):
     """A table that can be read any number of times."""
 
     blank: Cell = None  # stands for a cell that a row lacks
+    most_batch_rows = 4000
 
     def __init__(self, path: Path | None, format: str) -> None:
         self.path = path
@@ -59,11 +60,7 @@ class Source(ABC):
 
     @property
     def title(self) -> str:
-        return (
-            "the DataFrame"
-            if self.path is None
-            else self.path.name.encode(errors="replace").decode()
-        )
+        return self.path.name.encode(errors="replace").decode() if self.path else "the DataFrame"
 
     @property
     def notices(self) -> list[str]:
@@ -82,17 +79,14 @@ class Source(ABC):
 
     def batches(self) -> Iterator[list[Row]]:
         """The rows in order, each as wide as ``names``. May raise ``MoreColumns``."""
-        return (chunk.rows for chunk in self.chunks())
-
-    def chunks(self) -> Iterator[Chunk]:
-        """The same batches, for an import."""
         width = len(self.names)
-        for chunk in map(Chunk, self._read()):
-            if chunk and len(self.names) == width:
-                yield chunk
+        yield from (batch for batch in self._read() if len(self.names) == width)
         self.fraction = 1.0
         if len(self.names) > width:
             raise MoreColumns(f"{self.title} changed while it was being read; try again.")
+
+    def chunks(self) -> Iterator[Chunk]:
+        return map(Chunk, self.batches())
 
     def head(self, rows: int) -> list[Row]:
         """The first rows, as wide as ``names`` is afterwards."""
@@ -107,8 +101,24 @@ class Source(ABC):
         return len(self.names) > width
 
     @abstractmethod
+    def _rows(self) -> Iterator[Row]:
+        """None is wider than ``names``, which may grow on the way."""
+
     def _read(self) -> Iterator[list[Row]]:
-        """Batches as wide as ``names``, which may grow on the way."""
+        rows, text, seen = self._rows(), self._text, 0
+        for first in rows:
+            batch, full = [first], (text.characters if text else 0) + streams.BLOCK_CHARACTERS
+            for row in islice(rows, self.batch_rows() - 1):
+                batch.append(row)
+                if text and text.characters > full:
+                    break
+            seen, width = seen + len(batch), len(self.names)
+            if text:
+                limits.check_density(self.title, seen, width, text.characters)
+                self.fraction = text.fraction
+            if self.length:
+                self.fraction = seen / self.length
+            yield [r if len(r) == width else r + [self.blank] * (width - len(r)) for r in batch]
 
     def add_names(self, names: Iterable[str]) -> None:
         """Append columns, giving a name of its own to each blank or repeated one."""
@@ -132,17 +142,6 @@ class Source(ABC):
             taken.add(name)
             self.names.append(name)
 
-    def padded(self, rows: list[Row], earlier_rows: int) -> list[Row]:
-        """The rows at full width, unless that would make a small file into a huge table."""
-        width = len(self.names)
-        cells = width * (earlier_rows + len(rows)) - limits.FREE_CELLS
-        if self._text and cells > limits.CELLS_PER_CHARACTER * self._text.characters:
-            raise QbcError(
-                f"{self.title} has {width:,} columns or more, nearly all blank in each row, which "
-                "is past the limit for its size; keep only the columns that rows share."
-            )
-        return [r if len(r) == width else r + [self.blank] * (width - len(r)) for r in rows]
-
     def check_rows(self, rows: int) -> None:
         if rows > limits.ROWS:
             raise QbcError(
@@ -151,4 +150,4 @@ class Source(ABC):
             )
 
     def batch_rows(self) -> int:
-        return max(1, min(10_000, BATCH_CELLS // max(1, len(self.names))))
+        return max(1, min(self.most_batch_rows, BATCH_CELLS // max(1, len(self.names))))

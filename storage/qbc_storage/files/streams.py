@@ -3,15 +3,14 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import IO, cast
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
-
-T = TypeVar("T")
 
 BLOCK_CHARACTERS = 1 << 17  # a batch of this size fits in the processor's cache
 _SAMPLE_BYTES = 1 << 23
@@ -72,23 +71,21 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Each with its line end."""
-        size, self.characters, count = max(1, self.path.stat().st_size), 0, 0
+        size, self.characters, checked = max(1, self.path.stat().st_size), 0, 0
         with open_bytes(self.path) as (content, raw), self._decoded(content, self.newline) as text:
-            lines = iter(lambda: text.readline(limits.LINE_CHARACTERS), "")
-            for batch in in_batches(lines, len):
-                if len(batch[-1]) == limits.LINE_CHARACTERS:
+            for count, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), "")):
+                if len(line) == limits.LINE_CHARACTERS:
                     raise QbcError(
                         f"{self.path} has a line of over {limits.LINE_CHARACTERS:,} characters, "
                         "which is the limit; put each item on a line of its own."
                     )
-                batch[0] = batch[0] if count else batch[0].lstrip("\ufeff")
-                self.characters += sum(map(len, batch))
-                count += len(batch)
-                limits.check_expansion(
-                    self.path, raw.tell(), self.characters + limits.LINE_BYTES * count
-                )
-                self.fraction = raw.tell() / size
-                yield from batch
+                self.characters += len(line)
+                if (
+                    cost := self.characters + limits.LINE_BYTES * count
+                ) > checked + BLOCK_CHARACTERS:
+                    limits.check_expansion(self.path, raw.tell(), cost)
+                    checked, self.fraction = cost, raw.tell() / size
+                yield line if count else line.lstrip("\ufeff")
 
     def whole(self) -> str:
         limits.check_fits(self.path, self.path.stat().st_size)
@@ -122,18 +119,7 @@ def _encoding_of(path: Path) -> str:
     )
     name, kind = found["encoding"], found["mime_type"]
     if name is None and kind != "application/octet-stream":  # a stray NUL is enough for that one
-        raise QbcError(f"{path} is {kind}, not text or a table; give a file of rows, like CSV.")
+        raise QbcError(
+            f"{path} is {kind}, not rows; give a file like CSV, and unpack it if need be."
+        )
     return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)
-
-
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    """Lists that end with the item that fills a block."""
-    batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += size(item) + 8
-        if characters >= BLOCK_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
