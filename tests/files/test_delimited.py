@@ -55,6 +55,8 @@ def test_a_sample_that_ends_in_mid_character_does_no_harm(save, read, monkeypatc
         ('id,text\n1,"say \\"hi\\", ok"\n', [["1", 'say "hi", ok']]),
         ('id,text\n1,"a, "b" c"\n', [["1", 'a, "b" c']]),
         ('id, text\n1, "a, b"\n', [["1", "a, b"]]),
+        ('id, text, n\n1, "a,\nb", "c"\n2, d, e\n', [["1", "a,\nb", "c"], ["2", " d", " e"]]),
+        ('id, text\n1, "a\\""b"", c"\n', [["1", 'a\\"b", c']]),
         ("id,text\r\n1,a\rb\r\n2,c\r\n", [["1", "a\rb"], ["2", "c"]]),
         ("id,text\n1,a\x0bb\x00\u2028c\n", [["1", "a\x0bb\x00\u2028c"]]),
         ("a;b\n1,5;2,5\n3,5;4,5\n", [["1,5", "2,5"], ["3,5", "4,5"]]),

@@ -1,14 +1,23 @@
 """Lines of delimited text to records, by the csv module."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate, islice
 from typing import Literal
 
 from qbc_storage.files import limits
 
 _STAND_IN = "\uffff"  # for a delimiter that is not one character, which the csv module needs
 _MOST_PIECES = 200
+# Writers double a quotation mark inside a cell, or escape it, or leave it as it is.
+_ENCLOSED = [
+    (re.compile(r' *"((?:[^"]|"")*+)" *'), '""'),
+    (re.compile(r'"((?:[^"\\]|\\.)*+)"'), '\\"'),
+    (re.compile(r'"([^"]*+(?:"[^"]*+"[^"]*+)+?)"'), '"'),
+]
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL_CHARACTERS))
 
@@ -42,37 +51,39 @@ class Splitter:
                 taken.append(line)
                 yield line
 
+        padded = False  # a second try, for a cell with line breaks and a blank before its mark
         while True:
-            try:
-                for record in self._reader(feed()):
+            with suppress(csv.Error):
+                for record in self._reader(feed(), padded or self._mark == " "):
                     if '"' in taken[0] and not self._accept(record, taken):
                         break
                     taken.clear()
                     yield record
-            except csv.Error:
-                pass
-            if not taken:
-                return
-            yield self._as_typed(taken[0])
-            returned.extendleft(reversed(taken[1:]))
+                    if padded:
+                        break
+                else:
+                    return
+            unclosed = bool(taken) and taken[0].count('"') % 2 == 1
+            padded = not padded and unclosed and f'{self._mark} "' in "".join(taken)
+            if taken and not padded:
+                yield self._as_typed(taken.pop(0))
+            returned.extendleft(reversed(taken))
             taken.clear()
 
-    def _reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+    def _reader(self, lines: Iterable[str], padded: bool) -> Iterator[list[str]]:
         quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
-        aligned = self._mark == " "
         return csv.reader(
-            lines, delimiter=self._mark, quoting=quoting, strict=True, skipinitialspace=aligned
+            lines, delimiter=self._mark, quoting=quoting, strict=True, skipinitialspace=padded
         )
 
     def _accept(self, record: list[str], lines: list[str]) -> bool:
-        first, mark = lines[0], self._mark
-        if len(lines) > 1:
-            if self.width not in (0, len(record)) and first.count(mark) + 1 == self.width:
-                return False
-            self.multiline += 1
-        elif f'{mark} "' in mark + first and any(cell.startswith(' "') for cell in record):
-            return False  # a blank before a quoted cell
-        self.quoted += (mark + first).count(mark + '"')
+        mark, text = self._mark, "".join([self._mark, *lines])
+        if f'{mark} "' in text and '" ""' not in text and any(c.startswith(' "') for c in record):
+            return False  # a blank stands before a quoted cell
+        if len(lines) > 1 and len(record) != self.width == lines[0].count(mark) + 1:
+            return False
+        self.multiline += len(lines) > 1
+        self.quoted += text.count(mark + '"')
         return True
 
     def _as_typed(self, line: str) -> list[str]:
@@ -87,16 +98,14 @@ class Splitter:
         return cells
 
     def _enclosed(self, first: str, rest: deque[str]) -> str:
-        text, used = first, 0
-        while text.replace('\\"', "").count('"') % 2 and used < min(len(rest), _MOST_PIECES):
-            text, used = text + self._mark + rest[used], used + 1
-        text = text.strip(" ")
-        inner = text[1:-1].replace('\\"', "")
-        stray = '"' in inner.replace('""', "") or not text[1:].endswith('"')
-        self.strays += stray
-        self.quoted += not stray
-        if stray and not (used and text.endswith('"') and inner.count('"') % 2 == 0):
-            return first
-        for _ in range(used):
-            rest.popleft()
-        return text[1:-1] if stray else text[1:-1].replace('\\"' if '\\"' in text else '""', '"')
+        for pattern, inner_mark in _ENCLOSED[: 2 + first.count('"') % 2]:
+            pieces = (self._mark + piece for piece in islice(rest, _MOST_PIECES))
+            for used, text in enumerate(accumulate(pieces, initial=first)):
+                if found := pattern.fullmatch(text):
+                    for _ in range(used):
+                        rest.popleft()
+                    self.strays += inner_mark == '"'
+                    self.quoted += inner_mark != '"'
+                    return found[1].replace(inner_mark, '"')
+        self.strays += first.startswith('"')
+        return first
