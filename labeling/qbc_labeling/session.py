@@ -15,7 +15,9 @@ from uuid import uuid4
 
 from qbc_labeling.browsing.lists import Browser
 from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.goals import chosen_goal
 from qbc_labeling.goals.base import Status
+from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
 from qbc_labeling.kinds import giving
 from qbc_labeling.ledger import class_changes, history
 from qbc_labeling.ledger.classes import ClassSet, create_classes, storable
@@ -81,7 +83,7 @@ class Session:
     ) -> Self:
         """Import a file or a DataFrame. ``options`` are those of ``qbc init``, such as classes."""
         from qbc_labeling.intake.importing import create_session
-        from qbc_labeling.intake.planning import ImportOptions, plan_import
+        from qbc_labeling.intake.planning import plan_import
 
         plan = plan_import(source, ImportOptions(**options))
         for warning in create_session(path, plan, force=force).warnings:
@@ -245,7 +247,6 @@ class Session:
         self, source: Table, *, min_confidence: float | None = None, **options: Any
     ) -> NDArray[np.str_]:
         """A class name for each row of a file or a DataFrame, or "" below ``min_confidence``."""
-        from qbc_labeling.intake.import_options import ImportOptions
         from qbc_labeling.results.new_rows import predict_classes
 
         return predict_classes(self.view, source, ImportOptions(**options), min_confidence)
@@ -261,7 +262,6 @@ class Session:
     ) -> Added:
         """Add rows, or labels made elsewhere. ``options`` are those of ``qbc add``."""
         from qbc_labeling.intake.adding import add_rows
-        from qbc_labeling.intake.import_options import ImportOptions
 
         given, editor = ImportOptions(**options), self.annotator if take_edits else None
         return add_rows(
@@ -312,16 +312,25 @@ class Session:
         return self.status().accuracy
 
     def configure(
-        self, *, overlap: float | None = None, embed_model: str | None = None, **columns: Any
+        self,
+        *,
+        overlap: float | None = None,
+        embed_model: str | None = None,
+        target: float | str | None = None,
+        target_predicted: bool = False,
+        **columns: Any,
     ) -> None:
-        """Change the share of items that two people label, the embedding model, or the columns.
+        """Change the share that two people label, the embedding model, the goal or the columns.
 
         ``columns`` are the options of ``qbc columns``, such as ``ignore``. The labels stay.
         """
+        goal = chosen_goal(target, target_predicted)
         if overlap is not None and not 0 <= overlap <= 1:
             raise QbcError(f"The overlap is a share from 0 to 1, not {overlap}; try 0.1.")
+        if unknown := sorted(columns.keys() - {*USE_OPTIONS, *CELL_OPTIONS}):
+            raise TypeError(f"configure() got an unexpected keyword argument {unknown[0]!r}")
         if columns:
-            self._change_columns(columns)
+            self.change_columns(ImportOptions(**columns))
         with self.store.write() as tx:
             settings = Settings.load(tx)
             if overlap is not None:
@@ -331,16 +340,15 @@ class Session:
                     raise QbcError("Embeddings need a text column, and this session has none.")
                 settings = replace(settings, embed_model=embed_model)
                 tx.vectors.keep_only([embed_model])
+            settings = replace(settings, goal=goal or settings.goal)
             settings.save(tx)
         self.view.settings = settings
 
-    def _change_columns(self, options: Mapping[str, Any]) -> None:
+    def change_columns(self, options: ImportOptions) -> list[str]:
+        """What `configure` and the commands share. Returns notices."""
         from qbc_labeling.intake.column_changes import change_columns
-        from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
 
-        if unknown := sorted(options.keys() - {*USE_OPTIONS, *CELL_OPTIONS}):
-            raise TypeError(f"configure() got an unexpected keyword argument {unknown[0]!r}")
-        change_columns(self.store, self.view, ImportOptions(**options))
+        return change_columns(self.store, self.view, options)
 
     @property
     def _person(self) -> Person:

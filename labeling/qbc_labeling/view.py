@@ -10,7 +10,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Self
 
 from qbc_labeling.goals import goal_of
-from qbc_labeling.goals.base import Status
+from qbc_labeling.goals.base import Predictions, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import settled_draws
@@ -121,6 +121,11 @@ class SessionView:
     def regrouped_since(self, revision: int) -> bool:
         with self.read() as tx:
             return regrouped_since(tx, revision)
+
+    def checked_predictions(self) -> Predictions | None:
+        """Those that the goal has frozen, which an export holds in place of the current fit's."""
+        with self.read() as tx:
+            return goal_of(self.settings).predictions(tx)
 
     def snapshot(self) -> Snapshot:
         """What a learner would be given now, for fitting others in memory."""

@@ -18,3 +18,9 @@ def short_list(words: Iterable[str], most: int = 6) -> str:
 def percent(estimate: float) -> str:
     """An estimate is never sure enough to be called 100%."""
     return ">99%" if estimate >= 0.995 else f"{estimate:.0%}"
+
+
+def percent_down(share: float) -> str:
+    """Rounded down, as a guarantee must be. The small term keeps 0.57 from reading as 56.9%."""
+    steps = 10_000 if share > 0.99 else 1000
+    return f"{int(share * steps + 1e-6) * 100 / steps:g}%"

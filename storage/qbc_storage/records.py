@@ -68,6 +68,7 @@ class Draw(NamedTuple):
     revision: int
     answer_id: int | None = None  # the event of its first blind answer
     purpose: str = "audit"
+    reach: float | None = None  # 1 / the least chance that any row had; None if all had the same
     answer: int | None = None  # that answer's code today, once the ledger has looked it up
 
 
@@ -77,7 +78,6 @@ class Freeze(NamedTuple):
     id: int
     revision: int
     detail: dict[str, Any]
-    arrays: bytes
 
 
 class Ask(NamedTuple):

@@ -113,6 +113,7 @@ draws = Table(
     Column("revision", Integer, nullable=False),
     _points_to("answer_id", "events", index=True),
     Column("purpose", Text, nullable=False, server_default="audit"),
+    Column("reach", Double),
 )
 
 freezes = Table(

@@ -198,6 +198,7 @@ def objects():
         "CommitteeClassifier": qbc_labeling.CommitteeClassifier().fit(X[:30], y[:30]),
         "simulation": simulation,
         "run": simulation.runs[0],
+        "finish": qbc_labeling.simulate("whole.csv", "label", target=0.05, seeds=1).finishes[0],
         "comparison": simulation.comparisons()["logistic_disagreement"],
         "ActiveLearner": committee.learner_list[0],
         "Committee": committee,
@@ -228,6 +229,9 @@ def _team(frame, y):
         action, added = first.undo(), first.add(frame[:1])
         first.retrain()
         status = first.status()
+        first.configure(target=0.9)
+        guarantee = first.status().goal
+        first.configure(target=0)
         return {
             "Item": item,
             "action": action,
@@ -236,6 +240,7 @@ def _team(frame, y):
             "accuracy": first.accuracy(),
             "advice": status.advice,
             "goal": status.goal,
+            "guarantee": guarantee,
             "details": first.class_details()[0],
             "entry": first.browse.history()[0],
             "conflict": first.browse.conflicts()[0],

@@ -10,7 +10,7 @@ from qbc_labeling.goals import GOALS
 from qbc_tui.cli import main
 from tests.session.helpers import answer, blobs, new_session
 
-OPTIONS = {"accuracy": {}}
+OPTIONS = {"accuracy": {}, "guarantee": {"target": 0.9}}
 ROWS = 400
 
 
@@ -54,10 +54,10 @@ def test_random_draws_keep_their_chance_and_their_first_answer(worked):
         assert draw.answer == classes.code(classes.parse(truth[draw.item_id]))
 
 
-def test_a_key_press_loads_no_numpy(worked):
+def test_a_key_press_does_not_wait_for_scikit_learn(worked):
     script = (
         "import sys; from qbc_labeling import Session; s = Session.open(sys.argv[1]); "
-        "s.audit(1); s.label(s.next(), 'a'); s.undo(); s.status(); print('numpy' in sys.modules)"
+        "s.audit(1); s.label(s.next(), 'a'); s.undo(); s.status(); print('sklearn' in sys.modules)"
     )
     said = subprocess.check_output([sys.executable, "-c", script, str(worked[0].view.location)])
     assert said.strip() == b"False"

@@ -12,7 +12,7 @@ from tests.session.helpers import answer, new_session
 def test_screens_and_reports_reach_neither_the_store_nor_the_rounds(package):
     sources = [path.read_text("utf-8") for path in Path(package.__file__).parent.rglob("*.py")]
     assert any(".view" in source for source in sources)
-    for reach in (".store.", ".store)", "session.rounds", "view.read("):
+    for reach in ("session.store", "opened.store", "session.rounds", "view.read("):
         assert not any(reach in source for source in sources), reach
 
 

@@ -134,4 +134,4 @@ def test_the_format_holds_no_tags_several_encoders_and_frozen_predictions(where)
             tx.vectors.put(encoder, {0: encoder.encode()})
         assert [tx.vectors.get(encoder, [0]) for encoder in "ab"] == [{0: b"a"}, {0: b"b"}]
         tx.freezes.add(3, {"risk": 0.05}, b"arrays")
-        assert tx.freezes.latest() == (1, 3, {"risk": 0.05}, b"arrays")
+        assert (tx.freezes.all(), tx.freezes.arrays(1)) == ([(1, 3, {"risk": 0.05})], b"arrays")

@@ -36,9 +36,9 @@ class AccuracyGoal:
                 return item
         return None
 
-    def spacing(self, labels: int) -> int:
+    def spacing(self, latest: Round) -> int:
         """A round costs more as labels grow, and changes less."""
-        return max(2, labels // 25)
+        return max(2, latest.labels // 25)
 
     def planner(self, tx: Transaction, labels: int) -> Callable[[Fit], Plan]:
         from qbc_labeling.estimates.advice import halfway_votes
@@ -78,6 +78,9 @@ class AccuracyGoal:
         if status.labels_since:
             text += f". The figure is {counted(status.labels_since, 'label')} old"
         return [text + (". It is stale: classes or rows have changed." if status.stale else ".")]
+
+    def predictions(self, tx: Transaction) -> None:
+        return None
 
     def _audit_is_due(self, tx: Transaction) -> bool:
         share = self._settings.audit_share

@@ -12,6 +12,7 @@ from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
     from qbc_labeling.learners.base import Fit
+    from qbc_plugin.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,23 @@ class Plan(NamedTuple):
 
     figures: dict[str, Any]  # saved with the round, as JSON
     queue: Callable[[], list[Ask]]
+    # Does any further slow work, and returns what saves it together with the round.
+    prepare: Callable[[], Callable[[Transaction], None]] = lambda: lambda _: None
+
+
+class Predictions(Protocol):
+    def predict(self, rows: Ints) -> tuple[Ints, Floats]:
+        """The answer's code and the confidence, for each of the session's ``rows``."""
 
 
 class Goal(Protocol):
-    """All but the planner run at a key press, so they must be quick and must not load NumPy."""
+    """All but the planner and the predictions run at a key press, so they must be quick."""
 
     def draw(self, tx: Transaction, requested: bool) -> int | None:
         """Draw an item at random, if one is due or the person has ``requested`` it."""
 
-    def spacing(self, labels: int) -> int:
-        """The number of answers from one round to the next."""
+    def spacing(self, latest: Round) -> int:
+        """The answers from this round to the next: 0 if it was made for another goal."""
 
     def planner(self, tx: Transaction, labels: int) -> Callable[[Fit], Plan]:
         """Read what a round needs, in the transaction that its fit is made from."""
@@ -68,3 +76,6 @@ class Goal(Protocol):
 
     def sentences(self, status: Status) -> list[str]:
         """The headline figure in words, without the advice."""
+
+    def predictions(self, tx: Transaction) -> Predictions | None:
+        """Those that an export must hold, in place of the current fit's."""

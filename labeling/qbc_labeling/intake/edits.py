@@ -154,10 +154,10 @@ def _predictions(view: SessionView) -> dict[int, tuple[Answer, float]]:
     import numpy as np
 
     with suppress(QbcError):
-        result = view.current_round()
-        rows = np.setdiff1d(result.snapshot.pool.originals, result.snapshot.given.items)
-        codes, confidences = result.fit.predict(rows)
-        answers = map(result.snapshot.given.answer_type.answer, codes.tolist())
+        snapshot, fit = view.snapshot(), view.checked_predictions() or view.current_round().fit
+        rows = np.setdiff1d(snapshot.pool.originals, snapshot.given.items)
+        codes, confidences = fit.predict(rows)
+        answers = map(snapshot.given.answer_type.answer, codes.tolist())
         return dict(
             zip(rows.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True)
         )

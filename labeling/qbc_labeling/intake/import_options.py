@@ -33,6 +33,8 @@ class ImportOptions(ReadOptions):
     seed: int = 0
     embed: bool = False
     embed_model: str | None = None
+    target: float | str | None = None  # 0.97 or "97%"
+    target_predicted: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

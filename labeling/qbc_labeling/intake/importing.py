@@ -129,7 +129,7 @@ def _fill(
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
     settings = Settings(name, columns, int(plan.options.seed), embed_model)
-    replace(settings, **extra).save(tx)
+    replace(settings, goal=plan.goal or settings.goal, **extra).save(tx)
     classes = plan.declared | dict.fromkeys(finder.found, "")
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
     tx.events.append(*marks)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import LABEL, Column, Role
+from qbc_labeling.goals import chosen_goal
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
@@ -61,6 +62,7 @@ class ImportPlan:
         self.whole = whole  # the sample is all of the source
         self.class_notices: list[str] = []
         self.declared = declared_classes(options, self.class_notices)
+        self.goal = chosen_goal(options.target, options.target_predicted)
         self._guesser = Guesser(source, options, sample, whole=whole)
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qbc_labeling.columns import Column
+from qbc_labeling.ledger.freezes import row_copies
 from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
 from qbc_labeling.model.parsing import CellParser
 from qbc_labeling.settings import Settings
@@ -23,9 +24,7 @@ class StoredPool:
         self._store = store
         with store.read() as tx:
             self.settings = Settings.load(tx)
-            self.copies = np.ones(tx.items.count(), dtype=np.int64)
-            for row, copies in tx.items.with_copies():
-                self.copies[row] = copies
+            self.copies = row_copies(tx).astype(np.int64)
         self.originals = np.flatnonzero(self.copies)
         self._unsaved: dict[int, bytes] = {}
 

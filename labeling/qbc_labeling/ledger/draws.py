@@ -42,18 +42,22 @@ def _random_unlabelled(tx: Transaction, item_count: int, rng: Random) -> int:
     return rng.choice(sorted(original for original in originals if original not in labelled))
 
 
-def settled_draws(tx: Transaction, purpose: str = "audit") -> list[Draw]:
-    """The draws that have been answered or passed over, with their first blind answers."""
-    classes = ClassSet(tx)
-    draws = [draw for draw in tx.draws.all() if draw.purpose == purpose]
+def all_draws(tx: Transaction) -> list[Draw]:
+    """Each with its first blind answer, if it has one."""
+    classes, draws = ClassSet(tx), tx.draws.all()
     given = tx.events.get(draw.answer_id for draw in draws if draw.answer_id is not None)
+    return [
+        draw._replace(answer=classes.code(given[draw.answer_id].answer)) if draw.answer_id else draw
+        for draw in draws
+    ]
+
+
+def settled_draws(tx: Transaction, purpose: str = "audit") -> list[Draw]:
+    """The draws that have been answered or passed over."""
+    draws = [draw for draw in all_draws(tx) if draw.purpose == purpose]
     passed = {
         state.original
         for state in tx.states.of_copies(d.item_id for d in draws if d.answer_id is None)
         if state.skipped or state.answer is not None
     }
-    answered = (
-        draw._replace(answer=classes.code(given[draw.answer_id].answer)) if draw.answer_id else draw
-        for draw in draws
-    )
-    return [draw for draw in answered if draw.answer is not None or draw.item_id in passed]
+    return [draw for draw in draws if draw.answer is not None or draw.item_id in passed]

@@ -97,7 +97,7 @@ class RoundRunner:
         return self.last
 
     def _save(self, result: RoundResult, start: float) -> Round:
-        queue, votes = result.plan.queue(), result.fit.votes
+        queue, save_more, votes = result.plan.queue(), result.plan.prepare(), result.fit.votes
         record = result.record._replace(seconds=time.perf_counter() - start)
         arrays = None if votes is None else pack_votes(votes)
         with self._store.write() as tx:
@@ -105,6 +105,7 @@ class RoundRunner:
             # This process stalled and lost the lock, and another has saved newer work.
             if latest is not None and latest.revision > record.revision:
                 return latest
+            save_more(tx)
             tx.queue.replace(queue)
             record = tx.rounds.add(record, arrays)
             if arrays is not None:

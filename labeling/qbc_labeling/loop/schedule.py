@@ -15,13 +15,13 @@ _FEWEST_WAITING = 15
 
 def round_is_due(tx: Transaction, goal: Goal) -> bool:
     latest = tx.rounds.latest()
-    if latest is None or latest.item_count != tx.items.count():
+    if latest is None or latest.item_count != tx.items.count() or not goal.spacing(latest):
         return True
     if tx.events.revision() == latest.revision:
         return False
     changes = tx.events.count(["label", "import", "settle", "undo", "redo"], latest.revision)
     return (
-        changes >= goal.spacing(latest.labels)
+        changes >= goal.spacing(latest)
         or tx.queue.waiting() < _FEWEST_WAITING
         or regrouped_since(tx, latest.revision)
     )

@@ -10,7 +10,7 @@ from qbc_labeling.goals.base import Plan
 from qbc_labeling.learners.base import Fit, RoundInput
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.draws import settled_draws
+from qbc_labeling.ledger.draws import all_draws
 from qbc_labeling.ledger.states import codes_of_originals
 from qbc_labeling.loop.embedding_plan import EmbeddingPlan
 from qbc_labeling.settings import Settings
@@ -21,7 +21,7 @@ from qbc_storage.store import Store, Transaction
 
 WHOLE_POOL = 10_000  # the most items that every round scores in full
 POOL_SAMPLE = 5_000
-_SHORTEST_QUEUE, _LONGEST_QUEUE = 40, 400
+_SHORTEST_QUEUE, _LONGEST_QUEUE = 40, 400  # between them, the answers of two rounds
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class SnapshotReader:
     def _input(self, tx: Transaction, states: list[State], repeatable: bool) -> RoundInput:
         classes = ClassSet(tx)
         labels = codes_of_originals(states, classes)
-        drawn = [draw.item_id for draw in settled_draws(tx) if draw.answer is not None]
+        drawn = [draw.item_id for draw in all_draws(tx) if draw.answer is not None]
         items = np.array(sorted(labels), dtype=np.int64)
         embedded = self.embeddings is not None and self.embeddings.ready
         candidates = self.pool.originals
@@ -112,7 +112,7 @@ class SnapshotReader:
             pool_copies=self.pool.copies[pool],
             carried=carried[carried < len(self.pool)],
             excluded=np.array(sorted(excluded), dtype=np.int64),
-            queue_size=min(max(_SHORTEST_QUEUE, 2 * self.goal.spacing(len(items))), _LONGEST_QUEUE),
+            queue_size=min(max(_SHORTEST_QUEUE, 2 * (len(items) // 25)), _LONGEST_QUEUE),
             seed=self.pool.settings.seed,
             embedded=embedded,
             class_texts=[". ".join(filter(None, (c.name, c.description))) for c in classes.active],

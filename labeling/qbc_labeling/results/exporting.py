@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING
 
 from qbc_labeling.columns import ADDED, Column
+from qbc_labeling.goals.base import Predictions
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import answers_of_originals
@@ -21,9 +21,6 @@ from qbc_storage.files.fingerprints import is_database
 from qbc_storage.files.writers import check_output
 from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
-
-if TYPE_CHECKING:
-    from qbc_labeling.loop.rounds import RoundResult
 
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
@@ -59,17 +56,22 @@ def export_rows(
 ) -> Written:
     """The rows in source order, with their own cells and the added columns."""
     check_output(target, force)
-    fitted = None
-    if options.predictions or options.min_confidence is not None:
-        with view.read() as tx:
-            wanted = tx.states.covered_rows() < tx.items.count()
-        if wanted:
-            fitted = current_round(view)
-    with view.read() as tx:
-        table = _Table(tx, view.settings.columns, options, fitted)
+    predictions, count, notices = None, 0, []
+    with view.at_one_moment() as still, still.read() as tx:
+        wanted = options.predictions or options.min_confidence is not None
+        if wanted and tx.states.covered_rows() < (count := tx.items.count()):
+            # Read at one moment with the labels, so that the claim is of exactly this export.
+            if predictions := still.checked_predictions():
+                claim = view.sentences(still.status())[0]
+                notices = [f"These are the predictions that were checked. {claim}"]
+            else:
+                fitted = current_round(view)
+                predictions, count = fitted.fit, len(fitted.snapshot.pool)
+        table = _Table(tx, view.settings.columns, options, predictions, count)
         written = write_table(
             target, table.fields, table.batches(progress), force=force, raw=raw, bom=bom
         )
+    written.notices[:0] = notices
     dialects = [origin["understood"] for origin in view.origins()]
     other = any(
         d.get("delimiter") == ";" or d.get("encoding", "utf-8") != "utf-8" for d in dialects
@@ -87,10 +89,15 @@ class _Table:
         tx: Transaction,
         columns: Sequence[Column],
         options: ExportOptions,
-        fitted: RoundResult | None,
+        predictions: Predictions | None,
+        predicted_rows: int,
     ) -> None:
         self._tx, self._columns = tx, columns
-        self._options, self._fitted = options, fitted
+        self._options, self._predictions, self._predicted_rows = (
+            options,
+            predictions,
+            predicted_rows,
+        )
         self._states = {state.item_id: state for state in tx.states.all()}
         self._classes = ClassSet(tx)
         self._inherited = answers_of_originals(self._states.values(), self._classes)
@@ -129,14 +136,14 @@ class _Table:
 
     def _predict(self, items: list[StoredItem], verdicts: list[Row]) -> None:
         """Rows added since the fit get no prediction."""
-        if self._fitted is None:
+        if self._predictions is None:
             return
         import numpy as np
 
         blank = [(item, v) for item, v in zip(items, verdicts, strict=True) if v[0] is None]
         rows = np.unique(np.array([item.original for item, _ in blank], dtype=np.int64))
-        rows = rows[rows < len(self._fitted.snapshot.pool)]
-        codes, confidences = self._fitted.fit.predict(rows)
+        rows = rows[rows < self._predicted_rows]
+        codes, confidences = self._predictions.predict(rows)
         answers = map(self._classes.answer_type.answer, codes.tolist())
         said = zip(map(self._label, answers), confidences.round(4).tolist(), strict=True)
         predictions = dict(zip(rows.tolist(), said, strict=True))

@@ -44,7 +44,9 @@ class Case:
         return len(np.unique(self.originals))
 
 
-def make_cases(plan: ImportPlan, seeds: Sequence[int], most_rows: int) -> list[Case]:
+def make_cases(
+    plan: ImportPlan, seeds: Sequence[int], most_rows: int, held_out: float = HELD_OUT_SHARE
+) -> list[Case]:
     """Import the file as a session would, and split it once for each seed."""
     if plan.position_of("label") is None:
         raise QbcError("A simulation needs known labels; name their column with --label-column.")
@@ -54,10 +56,12 @@ def make_cases(plan: ImportPlan, seeds: Sequence[int], most_rows: int) -> list[C
             warnings.warn(str(warning), stacklevel=3)
         with Store(path, durable=False) as store:
             known = _KnownRows(store)
-            return [known.case(seed, most_rows) for seed in seeds]
+            return [known.case(seed, most_rows, held_out) for seed in seeds]
 
 
-def split(originals: Ints, most_rows: int, seed: int) -> tuple[Ints, Ints]:
+def split(
+    originals: Ints, most_rows: int, seed: int, share: float = HELD_OUT_SHARE
+) -> tuple[Ints, Ints]:
     """Positions of the pool and of the held-out rows. Copies stay on one side."""
     rng = np.random.default_rng(seed)
     sample = np.sort(rng.permutation(len(originals))[:most_rows])
@@ -67,7 +71,7 @@ def split(originals: Ints, most_rows: int, seed: int) -> tuple[Ints, Ints]:
             f"A simulation needs at least {_FEWEST_ITEMS} different labelled rows, and has "
             f"{len(items)}; give it more."
         )
-    held_out = np.isin(originals[sample], items[: round(HELD_OUT_SHARE * len(items))])
+    held_out = np.isin(originals[sample], items[: round(share * len(items))])
     return sample[~held_out], sample[held_out]
 
 
@@ -92,8 +96,8 @@ class _KnownRows:
         if blank := len(self._pool) - len(known):
             warnings.warn(f"Rows with no label are left out: {blank:,}.", stacklevel=4)
 
-    def case(self, seed: int, most_rows: int) -> Case:
-        pool, test = split(self._originals, most_rows, seed)
+    def case(self, seed: int, most_rows: int, held_out: float) -> Case:
+        pool, test = split(self._originals, most_rows, seed, held_out)
         rows, test_rows = self._rows[pool], self._rows[test]
         _, firsts, which = np.unique(self._originals[pool], return_index=True, return_inverse=True)
         vectors = self._vectors(np.concatenate([rows, test_rows]))

@@ -1,6 +1,6 @@
 """What a simulation found, and how a strategy compares with random order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,16 @@ class Run:
     asked: list[int]  # in order, by position in the source
 
 
+class Finish(NamedTuple):
+    """One run to a target."""
+
+    seed: int
+    rows: int
+    answers: int
+    guaranteed: float
+    right: float  # the share that the export truly has right, of the rows that the target is for
+
+
 class Comparison(NamedTuple):
     """A strategy against random order."""
 
@@ -43,6 +53,7 @@ class Simulation:
 
     labels: list[int]  # the checkpoints
     runs: list[Run]
+    finishes: list[Finish] = field(default_factory=list)  # with a target, in place of the curves
 
     @property
     def strategies(self) -> list[str]:
@@ -50,11 +61,11 @@ class Simulation:
 
     @property
     def seeds(self) -> list[int]:
-        return list(dict.fromkeys(run.seed for run in self.runs))
+        return list(dict.fromkeys(run.seed for run in self.runs or self.finishes))
 
     def curves(self, strategy: str | None = None, *, balanced: bool = False) -> Floats:
         """Held-out accuracy, shape (seeds, checkpoints). By default, the first strategy's."""
-        if (name := strategy or self.strategies[0]) not in self.strategies:
+        if (name := strategy or next(iter(self.strategies), "a curve")) not in self.strategies:
             raise KeyError(f"{name!r} was not simulated, only {', '.join(self.strategies)}.")
         runs = [run for run in self.runs if run.strategy == name]
         return np.array([run.balanced_accuracy if balanced else run.accuracy for run in runs])
@@ -71,6 +82,8 @@ class Simulation:
 
     def to_json(self) -> dict[str, Any]:
         """What ``qbc simulate --json`` prints."""
+        if self.finishes:
+            return {"seeds": self.seeds, "finishes": [run._asdict() for run in self.finishes]}
         compared = {name: found._asdict() for name, found in self.comparisons().items()}
         return {
             "budget": self.labels[-1],

@@ -16,6 +16,7 @@ from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.learners.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
 from qbc_labeling.parallel import check_parallel, parallel_map
 from qbc_labeling.simulation.cases import make_cases
+from qbc_labeling.simulation.finishing import run_to_target
 from qbc_labeling.simulation.replay import RunSettings, run_once, strategy_name
 from qbc_labeling.simulation.results import RANDOM, Run, Simulation
 from qbc_plugin.errors import QbcError
@@ -24,6 +25,7 @@ from qbc_storage.location import FileLocation, Where, locate
 from qbc_storage.store import session_exists
 
 DEFAULT_ROWS = 3000
+DEFAULT_TARGET_ROWS = 10_000
 MOST_SEEDS = 1000
 
 
@@ -64,27 +66,42 @@ def simulate(
         jobs: local processes, or -1 for every core.
         scheduler: the address of a Dask scheduler.
         progress: called with the share done.
-        options: those of `Session.create`. ``seed`` is the first seed.
+        options: those of `Session.create`. ``seed`` is the first seed. With a ``target``, each run
+            goes on until that is guaranteed, on up to 10,000 rows with none held out.
     """
     _check_counts(budget=budget, seeds=seeds, batch=batch, rows=1 if rows is None else rows)
-    rows = rows or max(DEFAULT_ROWS, 3 * budget)
     strategies = _strategies(strategy, random_order)
     check_parallel(jobs, scheduler)
     if session is not None:
         _check_target(session, source, force)
     plan = plan_import(source, ImportOptions(label_column=label_column, **options))
-    cases = make_cases(plan, range(plan.options.seed, plan.options.seed + seeds), rows)
+    numbers = range(plan.options.seed, plan.options.seed + seeds)
+    learner_options = {"committee": committee, "prune": prune}
+    progress = progress or (lambda _: None)
+    if plan.goal and "target" in plan.goal:
+        cases = make_cases(plan, numbers, rows or DEFAULT_TARGET_ROWS, held_out=0)
+        wanted = [
+            RunSettings(case, strategies[0], [batch], learner_options, bool(session) and not number)
+            for number, case in enumerate(cases)
+        ]
+        finishes = []
+        for finish, saved in parallel_map(run_to_target, wanted, jobs=jobs, scheduler=scheduler):
+            finishes.append(finish)
+            progress(len(finishes) / seeds)
+            if session is not None and saved:
+                _save(saved, session, force)
+        return Simulation([], [], finishes)
+    cases = make_cases(plan, numbers, rows or max(DEFAULT_ROWS, 3 * budget))
     if (most := min(case.item_count for case in cases)) < budget:
         warnings.warn(f"The pool has only {most:,} items, so that is the budget.", stacklevel=2)
         budget = most
     checkpoints = [*range(batch, budget, batch), budget]
-    learner_options = {"committee": committee, "prune": prune}
     pairs = [(case, each) for case in cases for each in strategies]
     wanted = [
         RunSettings(case, each, checkpoints, learner_options, session is not None and not number)
         for number, (case, each) in enumerate(pairs)
     ]
-    results = list(_run(wanted, jobs, scheduler, progress or (lambda _: None)))
+    results = list(_run(wanted, jobs, scheduler, progress))
     if session is not None and (saved := results[0][1]):
         _save(saved, session, force)
     return Simulation(checkpoints, [run for run, _ in results])

@@ -176,6 +176,11 @@ class States(Queries):
     def labelled(self) -> list[State]:
         return self._where(LABELLED)
 
+    def labelled_since(self, revision: int) -> Sequence[int]:
+        """The originals of the items that have a label, and have changed since."""
+        query = select(states.c.original).where(LABELLED, states.c.event_id > revision)
+        return self._connection.scalars(query).all()
+
     def skipped(self) -> list[State]:
         return self._where(states.c.skipped == True)  # noqa: E712 (this form uses the index)
 

@@ -50,14 +50,16 @@ def _round(row: Sequence[Any]) -> Round:
 
 class Freezes(Queries):
     def add(self, revision: int, detail: dict[str, Any], arrays: bytes) -> None:
-        freeze = Freeze(self._last_id(freezes) + 1, revision, detail, arrays)
-        self._connection.execute(freezes.insert(), freeze._asdict() | {"detail": to_json(detail)})
+        values = {"revision": revision, "detail": to_json(detail), "arrays": arrays}
+        self._connection.execute(freezes.insert(), values | {"id": self._last_id(freezes) + 1})
 
-    def latest(self) -> Freeze | None:
-        row = self._connection.execute(
-            select(freezes).order_by(freezes.c.id.desc()).limit(1)
-        ).first()
-        return None if row is None else Freeze(*row)._replace(detail=orjson.loads(row.detail))
+    def all(self) -> list[Freeze]:
+        query = select(freezes.c.id, freezes.c.revision, freezes.c.detail).order_by(freezes.c.id)
+        return [Freeze(*row[:2], orjson.loads(row[2])) for row in self._connection.execute(query)]
+
+    def arrays(self, freeze_id: int) -> bytes:
+        query = select(freezes.c.arrays).where(freezes.c.id == freeze_id)
+        return bytes(self._connection.execute(query).scalar_one())
 
 
 class Locks(Queries):

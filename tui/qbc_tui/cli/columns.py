@@ -10,11 +10,10 @@ from qbc_tui.output import say_notices, show
 def columns(session: SessionArgument, options: ImportOptions) -> None:
     """Show what each column is for, or change that. The labels stay."""
     from qbc_labeling import Session
-    from qbc_labeling.intake.column_changes import change_columns
     from qbc_labeling.intake.descriptions import describe_columns
 
     changing = options != ImportOptions()
     with Session.open(session, read_only=not changing) as opened:
-        notices = change_columns(opened.store, opened.view, options) if changing else []
+        notices = opened.change_columns(options) if changing else []
         show("\n".join(describe_columns(opened.settings.columns)))
     say_notices(notices)

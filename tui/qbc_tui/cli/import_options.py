@@ -38,6 +38,8 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "seed": (int, "--seed N", "Seeds every random choice. [default: 0]"),
     "embed": (bool, "--embed", "Add sentence embeddings of the text."),
     "embed_model": (str, "--embed-model NAME", "A model on the hub, or a folder. Implies --embed."),
+    "target": (str, "--target SHARE", "Go on until so much is guaranteed right: 0.97 or 97%."),
+    "target_predicted": (bool, "--target-predicted", "Put the target on the predicted rows alone."),
     "decimal": (str, "--decimal MARK", "The decimal mark: . or ,"),
     "gaps": (list[str], "--gap TEXT", "A cell that means unknown. Repeatable; '' for none."),
     "date_format": (str, "--date-format FORMAT", "As for strptime, such as %m/%d/%Y."),

@@ -122,17 +122,17 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
         verb = "are not classes" if missing[1:] else "is not a class"
         warnings.append(f"{short_list(missing)} {verb} in this session; n adds a class.")
     if uses := {name: value for name in USE_OPTIONS if (value := getattr(options, name))}:
-        from qbc_labeling.intake.column_changes import change_columns
-
         cells = {name: getattr(options, name) for name in CELL_OPTIONS}
         try:
-            say_notices(change_columns(session.store, session.view, ImportOptions(**uses, **cells)))
+            say_notices(session.change_columns(ImportOptions(**uses, **cells)))
         except QbcError as error:  # no reason to keep anyone from labeling
             warnings.append(str(error))
     if options.embed_model or (options.embed and not session.settings.embed_model):
         from qbc_labeling.model.embedding import DEFAULT_MODEL
 
         session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
+    if options.target is not None or options.target_predicted:
+        session.configure(target=options.target, target_predicted=options.target_predicted)
     labels = [column.name for column in session.settings.columns if column.role == "label"]
     if options.label_column not in (None, *labels):
         warnings.append(

@@ -76,12 +76,28 @@ def simulate(
         )
     if as_json:
         show_json(result.to_json())
+    elif result.finishes:
+        show(_finishes(result))
     else:
         show("\n\n".join(filter(None, [_chart(result), _table(result), _verdicts(result)])))
-    if session is not None:
+    if session is not None and result.runs:
         say("Saved the first run. Its own accuracy figure is an estimate for the rest of its pool,")
         say("which is easier than the held-out rows, since the hard items have been labelled.")
+    if session is not None:
         say(f"Next: qbc report {quoted(locate(session))}")
+
+
+def _finishes(result: Simulation) -> str:
+    from qbc_storage.phrases import counted, percent_down
+
+    runs, lines = result.finishes, ["seed  answers  guaranteed  truly right"]
+    for seed, _, answers, guaranteed, right in runs:
+        shares = f"{percent_down(guaranteed):>10}  {percent_down(right):>11}"
+        lines.append(f"{seed:4}  {answers:7,}  {shares}")
+    mean = counted(round(sum(run.answers for run in runs) / len(runs)), "answer")
+    return "\n".join(
+        [*lines, f"\nOn {counted(runs[0].rows, 'row')}, the target took about {mean}."]
+    )
 
 
 def _chart(result: Simulation) -> str:

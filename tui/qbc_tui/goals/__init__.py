@@ -2,5 +2,9 @@
 
 from qbc_tui.goals.accuracy import AccuracyDisplay
 from qbc_tui.goals.base import GoalDisplay
+from qbc_tui.goals.guarantee import GuaranteeDisplay
 
-GOAL_DISPLAYS: dict[str, type[GoalDisplay]] = {"accuracy": AccuracyDisplay}
+GOAL_DISPLAYS: dict[str, type[GoalDisplay]] = {
+    "accuracy": AccuracyDisplay,
+    "guarantee": GuaranteeDisplay,
+}

@@ -42,6 +42,7 @@ GROUPS = {
         _key("c", "classes", "Edit the classes", "classes"),
         _key("d", "dashboard", "Dashboard", "dashboard"),
         _key("a", "audit", f"Audit {AUDIT_ITEMS} random items"),
+        _key("percent_sign", "target", "Set a target to guarantee", shown_as="%"),
         _key("e", "export", "Export", "export"),
     ],
     "Screen": [

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from qbc_labeling.ledger.items import Item
+from qbc_plugin.errors import QbcError
 from qbc_tui import review_lists
 from qbc_tui.screens import captions, keys
 from qbc_tui.screens.classes import ClassesScreen
@@ -141,6 +142,16 @@ class LabelScreen(StateScreen):
     async def action_audit(self) -> None:
         if not await self.perform(lambda: self.session.audit(keys.AUDIT_ITEMS)):
             self.say(f"{keys.AUDIT_ITEMS} items drawn at random follow, to tighten the figure.")
+
+    def action_target(self) -> None:
+        def save(text: str) -> None:
+            share, _, scope = text.partition(" ")
+            if scope.strip() not in ("", "predicted"):
+                raise QbcError("Type a share such as 97%, alone or with the word predicted.")
+            self.session.configure(target=share, target_predicted=bool(scope))
+
+        hint = "The share of the rows to guarantee, as in 97% or 97% predicted. 0 is for none."
+        self.ask("Target", save, hint=hint)
 
     def action_export(self) -> None:
         Export(self).start()

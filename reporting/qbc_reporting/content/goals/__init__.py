@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from qbc_reporting.content.goals import accuracy
+from qbc_reporting.content.goals import accuracy, guarantee
 from qbc_reporting.findings import Findings, Overview
 
 
@@ -23,4 +23,4 @@ class GoalReport(Protocol):
         """Keys to add to the session's JSON."""
 
 
-GOALS: dict[str, GoalReport] = {"accuracy": accuracy}
+GOALS: dict[str, GoalReport] = {"accuracy": accuracy, "guarantee": guarantee}

@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.drop_index("ix_states_class_id", "states")
     op.create_index("states_by_answer", "states", ["class_id", "tags"])
     op.add_column("draws", sa.Column("purpose", sa.Text(), nullable=False, server_default="audit"))
+    op.add_column("draws", sa.Column("reach", sa.Double()))
     op.create_table(
         "freezes",
         sa.Column("id", sa.Integer(), autoincrement=False, primary_key=True),

@@ -1,0 +1,34 @@
+"""The report's part for the goal "guarantee": what is proved, and what that rests on."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from qbc_labeling.goals.guarantee import guarantee_of
+from qbc_reporting.content.formatting import command
+from qbc_reporting.findings import Findings, Overview
+
+
+def more_labels_help(overview: Overview) -> None:
+    return None  # reaching a target says nothing of what the model could still learn
+
+
+def to_json(findings: Findings) -> dict[str, Any]:
+    return {"goal": asdict(findings.status.goal)}
+
+
+def headline(findings: Findings) -> Iterator[str]:
+    goal = guarantee_of(findings.status)
+    yield goal.claim
+    yield goal.assumes
+    yield (
+        "This guarantee is for the predictions that an export holds. It comes from rows drawn at "
+        "random and answered blind, and holds however wrong the model is. The figures below are "
+        "estimates, and are about the latest committee."
+    )
+
+
+def advice(findings: Findings) -> Iterator[str]:
+    yield findings.status.advice.text
+    if findings.status.goal.reached:
+        yield f"Export the result: {command(findings, 'export', '-o OUT.csv --predictions')}."
