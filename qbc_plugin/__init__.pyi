@@ -16,3 +16,4 @@ from .strategies import js_divergence_sampling as js_divergence_sampling
 from .strategies import kl_divergence_sampling as kl_divergence_sampling
 from .strategies import logistic_disagreement_sampling as logistic_disagreement_sampling
 from .strategies import vote_entropy_sampling as vote_entropy_sampling
+from .streams import StreamStrategy as StreamStrategy

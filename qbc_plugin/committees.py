@@ -12,15 +12,21 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import validate_data
 
 from qbc_plugin.ensembles import offered_members
 from qbc_plugin.errors import QbcError
-from qbc_plugin.estimators import AlignedEstimator, EstimatorMembers, ForestMembers, locate
+from qbc_plugin.estimators import (
+    AlignedEstimator,
+    EstimatorMembers,
+    ForestMembers,
+    as_array,
+    locate,
+)
 from qbc_plugin.familiar import FOREST, is_familiar
 from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
 from qbc_plugin.members import Members
+from qbc_plugin.regression import are_regressors, regressor_members
 from qbc_plugin.tags import predicts_tags
 from qbc_plugin.trees import TreeMembers
 from qbc_plugin.wrappers import Transforms, kind_of, listed, unwrap
@@ -28,6 +34,7 @@ from qbc_plugin.wrappers import Transforms, kind_of, listed, unwrap
 _MOST_THREADS = 4  # each has its own working memory, and more mostly wait for the GIL
 _cores: Callable[[], int] = cache(joblib.cpu_count)
 
+_VOTING = (ensemble.VotingClassifier, ensemble.VotingRegressor)
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 _ON_ARRAYS = (*_FORESTS, ensemble.BaggingClassifier, ensemble.AdaBoostClassifier)
 
@@ -42,6 +49,7 @@ def members_of(
             AdaBoost, voting, stacked or calibrated ensemble;
             an object with a ``qbc_members`` method; or any other classifier, as
             a committee of one. Learners, pipelines and searches around these are looked through.
+            A committee of regressors has one column of scores, which are its predictions.
         weights: one for each member. By default the committee's ``member_weights_``, or a voting
             or AdaBoost ensemble's own, or equal weights.
         n_jobs: threads for tree and linear members, counted as joblib does. By default one for
@@ -56,6 +64,10 @@ def members_of(
     if isinstance(core, Members) or hasattr(core, "qbc_members"):
         offered = core if isinstance(core, Members) else core.qbc_members()
         return offered.copy(transforms, weights)
+    if are_regressors(core):
+        return regressor_members(core).copy(
+            transforms, _own_weights(core) if weights is None else weights
+        )
     if (inner := offered_members(core)) is not None:
         return inner.copy(transforms, weights)
     if isinstance(core, (*_ON_ARRAYS, ensemble.VotingClassifier)):
@@ -69,7 +81,7 @@ def members_of(
         recode = core._validate_X_predict  # no public method gives the recoded rows
         return ForestMembers(members, classes, shares).copy([*transforms, recode])
     if isinstance(core, _ON_ARRAYS):
-        transforms.append(partial(_as_array, core))
+        transforms.append(partial(as_array, core))
     found = _fastest_path(members)(members, classes, shares)
     if isinstance(found, TreeMembers | LinearMembers):
         found.threads = _threads(n_jobs)
@@ -108,7 +120,10 @@ def _classes(estimator: Any) -> NDArray[Any]:
         if not isinstance(estimator, BaseEstimator) and not hasattr(estimator, "fit"):
             raise QbcError(f"{name} has no classes_. Give it the classes that it predicts.")
         if kind_of(estimator) in ("regressor", "clusterer"):
-            raise QbcError(f"{name} is not a classifier, as a committee's members must be.")
+            raise QbcError(
+                f"{name} is not a classifier. Use classifiers, or a committee that holds only "
+                "regressors: a list, a CommitteeRegressor, a forest or a bagging ensemble."
+            )
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
     if np.ndim(classes[0]) or predicts_tags(estimator):
         raise QbcError(f"{name} has several outputs. Fit it on one label for each item.")
@@ -146,15 +161,9 @@ def _ensemble_members(core: Any, classes: NDArray[Any]) -> list[AlignedEstimator
 def _own_weights(core: Any) -> Any:
     if getattr(core, "member_weights_", None) is not None:
         return core.member_weights_
-    if isinstance(core, ensemble.VotingClassifier) and core.weights is not None:
+    if isinstance(core, _VOTING) and core.weights is not None:
         pairs = zip(core.estimators, core.weights, strict=True)
         return [weight for (_, estimator), weight in pairs if estimator != "drop"]
     if isinstance(core, ensemble.AdaBoostClassifier):
         return core.estimator_weights_[: len(core.estimators_)]
     return None
-
-
-def _as_array(core: Any, X: Any) -> Any:
-    """What the ensemble hands to its members, once it has checked the columns."""
-    options = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
-    return validate_data(core, X, reset=False, **options)

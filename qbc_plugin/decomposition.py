@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.losses import ZERO_ONE, Loss, SignedLoss, find_loss
-from qbc_plugin.measures import normalised_weights
+from qbc_plugin.measures import finite_numbers, normalised_weights
 from qbc_plugin.members import OUTPUTS
 
 _T = TypeVar("_T")
@@ -65,6 +65,7 @@ def ambiguity_decomposition(
             function ``loss(f, y)`` for two classes.
         output: "label", "proba" or "score". A lone probability p is that of +1, and becomes
             2p − 1. "auto" takes signed outputs, and refuses what looks like probabilities.
+            "value" is for regressors under square loss, with real numbers in ``y``.
         weights: one for each member.
         sample_weight: one for each item, for the means.
         method: "exact", or Ā by the paper's "theorem_1" (Equation 3) or "theorem_2"
@@ -75,6 +76,10 @@ def ambiguity_decomposition(
     """
     rule = find_loss(loss, second_derivative)
     values = np.asarray(outputs)
+    if output == "value":
+        if loss != "square":
+            raise QbcError(f"Regressors are decomposed under loss='square', not {loss!r}.")
+        return _averaged(_real_terms(values, y, weights), sample_weight)
     columns = _columns(values, output)
     if y is None and not rule.label_free:
         raise QbcError(
@@ -101,11 +106,28 @@ def ambiguity_decomposition(
     if y is None:
         error = mean_error = margin = unknown
     good, bad = (gain.clip(0), (-gain).clip(0) + 0.0) if rule is ZERO_ONE else (unknown, unknown)
-    items = _Terms(error, mean_error, gain, margin, good, bad)
-    counts = normalised_weights(sample_weight, len(mean), of="item")
-    return Decomposition(
-        **{name: float(counts @ v) for name, v in vars(items).items()}, items=items
-    )
+    return _averaged(_Terms(error, mean_error, gain, margin, good, bad), sample_weight)
+
+
+def _averaged(items: _Terms[Floats], sample_weight: ArrayLike | None) -> Decomposition:
+    counts = normalised_weights(sample_weight, len(items.error), of="item")
+    means = {name: float(counts @ values) for name, values in vars(items).items()}
+    return Decomposition(**means, items=items)
+
+
+def _real_terms(values: Floats, y: ArrayLike | None, weights: ArrayLike | None) -> _Terms[Floats]:
+    """Equation 1: (f̄ − y)² = Σ wᵢ (fᵢ − y)² − Σ wᵢ (fᵢ − f̄)². Both theorems are exact here."""
+    values = finite_numbers(values[..., 0] if values.shape[2:] == (1,) else values, "outputs")
+    if values.ndim != 2 or not values.size:
+        raise QbcError(f"outputs must have shape (n_samples, n_members), not {values.shape}.")
+    unknown = np.full(len(values), np.nan)
+    truth = unknown if y is None else finite_numbers(y, "y").ravel()
+    if len(truth) != len(values):
+        raise QbcError(f"y must have a number for each of {len(values)} items, not {len(truth)}.")
+    shares = normalised_weights(weights, values.shape[1])
+    mean = values @ shares
+    mean_error, gain = ((values - centre[:, None]) ** 2 @ shares for centre in (truth, mean))
+    return _Terms((mean - truth) ** 2, mean_error, gain, unknown, unknown, unknown)
 
 
 def _taylor(
@@ -150,7 +172,7 @@ def _check_kind(values: Floats, output: str) -> None:
     in_unit = values.min() >= -1e-9 and values.max() <= 1 + 1e-9
     proba = in_unit and (signed or np.allclose(values.sum(axis=-1), 1, atol=1e-4))
     votes = (values == 1) | (values == (-1 if signed else 0))
-    check_choice("output", output, OUTPUTS)
+    check_choice("output", output, (*OUTPUTS, "value"))
     if output == "auto" and signed and proba and values.any() and values.min() < 1:
         raise QbcError(
             "The outputs all lie between 0 and 1. Pass output='proba' for probabilities or "
@@ -176,5 +198,8 @@ def _truth(y: ArrayLike | None, shape: tuple[int, ...], signed: bool) -> Floats:
     truth = labels[:, None] == np.array(allowed)
     if not (known := truth.any(axis=1)).all():
         wanted = "−1 or +1" if signed else f"a class's column, from 0 to {allowed[-1]}"
-        raise QbcError(f"Each label in y must be {wanted}, not {labels[~known].tolist()[0]!r}.")
+        raise QbcError(
+            f"Each label in y must be {wanted}, not {labels[~known].tolist()[0]!r}. "
+            "For regressors, pass output='value'."
+        )
     return np.asarray(truth, dtype=float)

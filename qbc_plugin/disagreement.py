@@ -14,6 +14,7 @@ from qbc_plugin.committees import members_of
 from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.measures import DECIMALS, logsumexp, margin_disagreement, top_two_margin
 from qbc_plugin.members import OUTPUTS, Members, Output
+from qbc_plugin.regression import are_regressors
 from qbc_plugin.rows import count_rows
 from qbc_plugin.tags import tag_members
 
@@ -26,6 +27,15 @@ class Measure:
     of_votes: Callable[[Floats], Floats]  # the merit from vote shares, when outputs are one-hot
     score: Callable[[Floats], Floats] = np.asarray
     by_member: bool = False  # whether ``merit`` holds every member's output at once
+    for_numbers: "Measure | None" = None  # its form for regressors, if it has one
+    rounded: bool = True  # whether scores are, which needs them to have no unit
+
+    def suiting(self, committee: Any) -> "Measure":
+        if not (getattr(committee, "real_valued", False) or are_regressors(committee)):
+            return self
+        if self.for_numbers is None:
+            raise QbcError("This measure needs classes. For regressors, use ambiguity_sampling.")
+        return self.for_numbers
 
     def merits(self, members: Members, features: Any, output: Output) -> Floats:
         if members.one_hot(output):
@@ -37,7 +47,7 @@ class Measure:
         return merits.round(DECIMALS) + 0.0
 
     def scores(self, merits: Floats) -> Floats:
-        return self.score(merits).round(DECIMALS)
+        return self.score(merits).round(DECIMALS) if self.rounded else self.score(merits)
 
     def most_unsure(self, count: int) -> Floats:
         """The scores while nothing is known: those of a vote that is split in two."""
@@ -71,6 +81,22 @@ def _largest_kl(members: Members, features: Any, output: Output) -> Floats:
     return np.asarray(np.max([rel_entr(proba, mean).sum(axis=1) for _, proba in voiced], 0).clip(0))
 
 
+def _log_variance(members: Members, features: Any, output: Output) -> Floats:
+    """The logarithm, so that rounding makes the same ties in any unit."""
+    values = np.hstack([*members.each(features, output)])
+    values = values - values[:, :1]  # equal predictions must give exactly 0
+    offsets = values - (values @ members.weights)[:, None]
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(offsets**2 @ members.weights))
+
+
+VARIANCE = Measure(
+    merit=_log_variance,
+    of_votes=lambda shares: np.full(len(shares), np.inf),
+    score=np.exp,
+    by_member=True,
+    rounded=False,
+)
 LOGISTIC = Measure(
     merit=lambda members, features, output: -top_two_margin(members.combine(features, output)),
     of_votes=lambda shares: -top_two_margin(shares),
@@ -87,7 +113,9 @@ KL = Measure(
 )
 JS = Measure(merit=lambda *asked: _jensen_gap(lambda p: -_entropy(p), *asked), of_votes=_entropy)
 AMBIGUITY = Measure(
-    merit=lambda *asked: _jensen_gap(logsumexp, *asked), of_votes=_ambiguity_of_votes
+    merit=lambda *asked: _jensen_gap(logsumexp, *asked),
+    of_votes=_ambiguity_of_votes,
+    for_numbers=VARIANCE,
 )
 
 
@@ -100,22 +128,28 @@ def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None
     except NotFittedError as error:
         taught = (getattr(learner, "y_training", None) for learner in learners)
         waiting = any(getattr(learner, "waiting_", False) for learner in learners)
-        if not waiting and all(y is not None and len(np.unique(y)) > 1 for y in taught):
+        if not (waiting or are_regressors(committee)) and all(
+            y is not None and len(np.unique(y)) > 1 for y in taught
+        ):
             raise QbcError(
                 "The learner has labels, but its estimator has no classes_. Fit it, and use a "
                 "classifier that sets classes_ as scikit-learn's do."
             ) from error
         return None
-    # With partial_fit a model lists classes that it has never seen.
-    unsure = all(
-        getattr(learner, "waiting_", False) and learner.incremental for learner in learners
-    )
+    # Regressors agree on a lone value, and with partial_fit a model lists classes it never saw.
+    waiting = all(getattr(learner, "waiting_", False) for learner in learners)
+    if members.real_valued:
+        return None if waiting else members
+    unsure = waiting and all(learner.incremental for learner in learners)
     return None if unsure or len(members.classes) < 2 else members
 
 
-def _measure(measure: Measure, members: Members | None, X: Any, output: str) -> Floats:
+def _measure(
+    measure: Measure, committee: Any, X: Any, output: str, weights: Any, n_jobs: int | None
+) -> Floats:
     check_choice("output", output, OUTPUTS)
-    total = count_rows(X)
+    measure, total = measure.suiting(committee), count_rows(X)
+    members = fitted_members(committee, weights, n_jobs)
     if members is None or not total:
         return measure.most_unsure(total)
     kind = members.resolve(output)
@@ -149,7 +183,7 @@ def logistic_disagreement(
     Returns:
         The scores, shape (n_samples,).
     """
-    return _measure(LOGISTIC, fitted_members(committee, weights, n_jobs), X, output)
+    return _measure(LOGISTIC, committee, X, output, weights, n_jobs)
 
 
 def ambiguity(
@@ -162,16 +196,17 @@ def ambiguity(
 ) -> Floats:
     """The exact ambiguity under logistic loss, Σ wᵢ logsumexp(fᵢ) − logsumexp(f̄).
 
+    For regressors it is that under square loss, Σ wᵢ (fᵢ − f̄)², and infinite before any fit.
     The arguments and the result are as for `logistic_disagreement`.
     """
-    return _measure(AMBIGUITY, fitted_members(committee, weights, n_jobs), X, output)
+    return _measure(AMBIGUITY, committee, X, output, weights, n_jobs)
 
 
 def vote_entropy(
     committee: Any, X: Any, *, weights: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Floats:
     """The entropy of the members' weighted votes, in nats. See `logistic_disagreement`."""
-    return _measure(VOTE_ENTROPY, fitted_members(committee, weights, n_jobs), X, "label")
+    return _measure(VOTE_ENTROPY, committee, X, "label", weights, n_jobs)
 
 
 def kl_divergence(
@@ -181,11 +216,11 @@ def kl_divergence(
 
     The members' mean KL divergence is `js_divergence`. See `logistic_disagreement`.
     """
-    return _measure(KL, fitted_members(committee, weights, n_jobs), X, "proba")
+    return _measure(KL, committee, X, "proba", weights, n_jobs)
 
 
 def js_divergence(
     committee: Any, X: Any, *, weights: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Floats:
     """The Jensen-Shannon divergence, H(p̄) − Σ wᵢ H(pᵢ). See `logistic_disagreement`."""
-    return _measure(JS, fitted_members(committee, weights, n_jobs), X, "proba")
+    return _measure(JS, committee, X, "proba", weights, n_jobs)

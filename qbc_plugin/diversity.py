@@ -15,9 +15,11 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import euclidean_distances
 
+from qbc_plugin.arrays import Floats
 from qbc_plugin.members import Members
-from qbc_plugin.rows import count_rows, pandas_if_frame
+from qbc_plugin.rows import count_rows, pandas_if_frame, stack_rows
 from qbc_plugin.selection import Seed, generator
 
 LARGEST_BATCH = 1000
@@ -38,6 +40,34 @@ def spread_out(members: Members, rows: Any, count: int, random_state: Seed) -> N
     picks = distinct[diverse_batch(points[distinct], count, random_state)]
     copies = np.setdiff1d(np.arange(points.shape[0]), distinct)
     return np.sort(np.append(picks, copies[: count - len(picks)]))
+
+
+def covering_size(n_instances: int) -> int:
+    """How many random items stand for the pool in `covering_batch`."""
+    return max(_MOST_CANDIDATES // 2, 2 * n_instances)
+
+
+def covering_batch(
+    members: Members, rows: Any, variances: Floats, labelled: Any, count: int
+) -> NDArray[np.intp]:
+    """Each next pick most shortens the rows' distances to a label, weighted by their variances.
+
+    This is for regressors. Their largest variances are those of outliers and of noisy regions, so
+    a batch from among the best, however varied, loses to random order.
+    """
+    total = len(variances)
+    points = _points(members, rows if labelled is None else stack_rows(rows, labelled))
+    distances = euclidean_distances(points[:total], points).astype(np.float32)
+    between = np.ascontiguousarray(distances[:, :total])
+    nearest = distances[:, total:].min(axis=1, initial=between.max())
+    weights = np.nan_to_num(variances / (np.nanmax(variances) or 1)).astype(np.float32) + 1e-9
+    picks: list[int] = []
+    for _ in range(count):
+        gains = np.maximum(nearest - between, 0) @ weights
+        gains[picks] = -1
+        picks.append(int(gains.argmax()))
+        nearest = np.minimum(nearest, between[picks[-1]])
+    return np.array(picks)
 
 
 def _points(members: Members, rows: Any) -> Any:

@@ -141,3 +141,9 @@ def locate(labels: ArrayLike, classes: ArrayLike) -> NDArray[np.intp]:
             f"{classes.tolist()}. Members must be classifiers with one label for each item."
         )
     return np.asarray(positions)
+
+
+def as_array(core: Any, X: Any) -> Any:
+    """What the ensemble hands to its members, once it has checked the columns."""
+    options = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+    return validate_data(core, X, reset=False, **options)

@@ -20,6 +20,13 @@ def normalised_weights(weights: ArrayLike | None, count: int, of: str = "member"
     return np.asarray(values / values.sum())
 
 
+def finite_numbers(values: ArrayLike, name: str) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise QbcError(f"{name} must hold only finite numbers. Leave out the other rows.")
+    return array.astype(float)
+
+
 def top_two_margin(mean: ArrayLike) -> Floats:
     """|f̄|: the top class's mean output less the runner-up's. Shape (..., n_classes) to (...).
 

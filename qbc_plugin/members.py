@@ -35,6 +35,7 @@ class Members(ABC):
         offers: the outputs that every member has. ``output="auto"`` means the first.
     """
 
+    real_valued = False  # whether the members are regressors
     n_tags = 1  # the rows of output for each item
     threads = 1  # above 1 only where the work is thread-safe and releases the GIL
 

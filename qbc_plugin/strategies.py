@@ -56,7 +56,7 @@ def logistic_disagreement_sampling(
     """
     members = fitted_members(committee, weights, n_jobs)
     seed = _seed(random_tie_break, random_state)
-    return _query(LOGISTIC, members, X, n_instances, output, diverse, seed)
+    return _query(LOGISTIC.suiting(committee), members, X, n_instances, output, diverse, seed)
 
 
 def ambiguity_sampling(
@@ -71,10 +71,16 @@ def ambiguity_sampling(
     random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Picks:
-    """The items of highest `ambiguity`. See `logistic_disagreement_sampling`."""
+    """The items of highest `ambiguity`. See `logistic_disagreement_sampling`.
+
+    It takes regressors too. For them, use ``diverse=True``: variance alone picks outliers. The
+    batch then covers the uncertain rows that are far from a learner's labels.
+    """
     members = fitted_members(committee, weights, n_jobs)
     seed = _seed(random_tie_break, random_state)
-    return _query(AMBIGUITY, members, X, n_instances, output, diverse, seed)
+    measure, first = AMBIGUITY.suiting(committee), getattr(committee, "learner_list", [committee])
+    labelled = getattr(first[0], "X_training", None)
+    return _query(measure, members, X, n_instances, output, diverse, seed, labelled)
 
 
 def _strategy(name: str, measure: Measure, output: str) -> Callable[..., Picks]:
@@ -93,7 +99,7 @@ def _strategy(name: str, measure: Measure, output: str) -> Callable[..., Picks]:
     ) -> Picks:
         members = fitted_members(committee, weights, n_jobs)
         seed = _seed(random_tie_break, random_state)
-        return _query(measure, members, X, n_instances, output, diverse, seed)
+        return _query(measure.suiting(committee), members, X, n_instances, output, diverse, seed)
 
     strategy.__name__ = strategy.__qualname__ = f"{name}_sampling"  # by which pickle finds it
     strategy.__doc__ = f"The items of highest `{name}`. See `logistic_disagreement_sampling`."
@@ -117,6 +123,7 @@ def _query(
     output: str,
     diverse: bool,
     seed: Seed,
+    labelled: Any = None,
 ) -> Picks:
     check_batch_size(count)
     check_choice("output", output, OUTPUTS)
@@ -133,7 +140,13 @@ def _query(
         return order[:count].copy(), measure.most_unsure(count)
 
     ranking = Ranking(measure, members, members.resolve(output))
-    if diverse and 1 < count < total:
+    if diverse and members.real_valued:
+        sample = order[: diversity.covering_size(count)]
+        picks, merits = ranking.top(take_rows(X, sample), np.arange(len(sample)), len(sample))
+        rows = take_rows(X, sample[picks])
+        kept = diversity.covering_batch(members, rows, measure.scores(merits), labelled, count)
+        picks, merits = sample[picks[kept]], merits[kept]
+    elif diverse and 1 < count < total:
         picks, merits = ranking.top(X, order, min(diversity.shortlist_size(count), total))
         kept = diversity.spread_out(members, take_rows(X, picks), count, seed)
         picks, merits = picks[kept], merits[kept]

@@ -13,6 +13,7 @@ from qbc_plugin.wrappers import unwrap
 from qbc_pruning.options import SearchOptions, Size
 from qbc_pruning.ordering import Ordering, search
 from qbc_pruning.outputs import NO_ROWS, Outputs
+from qbc_pruning.regression import order_regressors
 from qbc_pruning.survivors import keep_members
 
 T = TypeVar("T")
@@ -58,7 +59,8 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
 
     Args:
         committee: a fitted modAL ``Committee``, list of classifiers, forest, or bagging, voting or
-            AdaBoost ensemble; or a pipeline, learner or search around one.
+            AdaBoost ensemble; or a pipeline, learner or search around one. Regressors are pruned
+            under square loss, and their errors are mean squared errors.
         X: rows like those that the committee will classify, best not its training rows.
         y: their labels, shape (n_samples,). EAP_Log needs none, and uses any for Ē only.
         size: a count; a share, rounded up; or ``"auto"`` for the fewest members of the order
@@ -99,6 +101,10 @@ def order_committee(
         X = transform(X)
     if errors is None and y is None and np.isfinite(getattr(core, "member_errors_", np.nan)).all():
         errors = core.member_errors_
+    if members.real_valued:
+        return order_regressors(
+            members.outputs(X, output)[..., 0], options, members.weights, y, errors
+        )
     if output == "auto":
         by_vote = getattr(core, "voting", None) == "hard"
         output = "proba" if members.offers[0] == "proba" and not by_vote else "label"

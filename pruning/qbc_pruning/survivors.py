@@ -12,6 +12,7 @@ from sklearn.utils import Bunch
 
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
+from qbc_plugin.regression import FORESTS
 from qbc_plugin.wrappers import unwrap
 from qbc_pruning.weighted import WEIGHTED_KIND, weigh
 
@@ -22,11 +23,11 @@ def keep_members(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
         return _rewrapped(committee, kept, weights)
     if hasattr(committee, "with_members"):
         return committee.with_members(kept, weights)
-    if isinstance(committee, ensemble.VotingClassifier):
+    if isinstance(committee, ensemble.VotingClassifier | ensemble.VotingRegressor):
         return _voting(committee, kept, weights)
     if isinstance(committee, ensemble.AdaBoostClassifier):
         return _boosted(committee, kept, weights)
-    if isinstance(committee, tuple(WEIGHTED_KIND)):
+    if isinstance(committee, (*WEIGHTED_KIND, *FORESTS, ensemble.BaggingRegressor)):
         return weigh(_bagged(committee, kept), weights)
     if hasattr(committee, "learner_list"):
         return weigh(_modal(committee, kept), weights)
@@ -65,8 +66,8 @@ def _bagged(original: Any, kept: Sequence[int]) -> Any:
             setattr(small, name, _pick(state[name], kept))
         elif name in state:
             setattr(small, name, [])
-    for name in ("oob_score_", "oob_decision_function_"):  # they describe the full ensemble
-        vars(small).pop(name, None)
+    for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
+        vars(small).pop(name, None)  # they describe the full ensemble
     return small
 
 
@@ -98,5 +99,6 @@ def _voting(original: Any, kept: Sequence[int], weights: Floats) -> Any:
 def _modal(original: Any, kept: Sequence[int]) -> Any:
     small = copy.copy(original)
     small.learner_list = _pick(original.learner_list, kept)
-    small._set_classes()  # modAL's vote_proba fails if no member knows one of the classes
+    if hasattr(small, "_set_classes"):  # vote_proba fails if no member knows one of the classes
+        small._set_classes()
     return small

@@ -7,27 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qbc_plugin.arrays import NO_CLASS, Ints
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_plugin.errors import QbcError
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 _SMALL_RANGE = 256
+_MOST_GRADES = 20
 
 
 def encode(votes: Any, y: Any) -> tuple[Ints, Ints, list[Any]]:
     """Votes (n_samples, n_members), answers (n_samples, n_answers), and the classes."""
-    cast, given = _grid(votes), _grid(y)
-    if cast.ndim != 2 or not cast.size:
-        raise QbcError(
-            f"The votes must be labels of shape (n_samples, n_members), not {cast.shape}. "
-            "For a committee or an estimator, give the rows as X=."
-        )
-    if given.ndim not in (1, 2) or len(given) != len(cast) or not given.size:
-        raise QbcError(
-            f"y must have a label, or a list of answers, for each of the {len(cast)} items, "
-            f"not shape {given.shape}. The votes have a row for each item."
-        )
-    given = given.reshape(len(cast), -1)
+    cast, given = _grids(votes, y)
     if _small_integers(cast) and _small_integers(given):
         return cast, given, list(range(1 + int(max(cast.max(), given.max()))))
     (vote_codes, voted), (answer_codes, answered) = _factorize(cast), _factorize(given)
@@ -40,6 +30,33 @@ def encode(votes: Any, y: Any) -> tuple[Ints, Ints, list[Any]]:
         return np.array([*(places[label] for label in labels), NO_CLASS], np.int32)[codes]
 
     return shared(vote_codes, voted), shared(answer_codes, answered), classes
+
+
+def as_numbers(votes: Any, y: Any) -> tuple[Floats, Floats]:
+    """The same two grids for squared loss, with NaN for gaps."""
+    grids = _grids(votes, y)
+    try:
+        cast, given = (np.where(pd.isna(grid), np.nan, grid).astype(float) for grid in grids)
+    except (TypeError, ValueError):
+        raise QbcError("Squared loss needs numbers. For classes, leave out loss=.") from None
+    if np.isinf(cast).any() or np.isinf(given).any():
+        raise QbcError("Some votes or answers are infinite. Leave those items out.")
+    return cast, given
+
+
+def _grids(votes: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    cast, given = _grid(votes), _grid(y)
+    if cast.ndim != 2 or not cast.size:
+        raise QbcError(
+            f"The votes must be labels of shape (n_samples, n_members), not {cast.shape}. "
+            "For a committee or an estimator, give the rows as X=."
+        )
+    if given.ndim not in (1, 2) or len(given) != len(cast) or not given.size:
+        raise QbcError(
+            f"y must have a label, or a list of answers, for each of the {len(cast)} items, "
+            f"not shape {given.shape}. The votes have a row for each item."
+        )
+    return cast, given.reshape(len(cast), -1)
 
 
 def _grid(values: Any) -> NDArray[Any]:
@@ -81,10 +98,14 @@ def _check_comparable(voted: list[Any], answered: list[Any]) -> None:
             f"The votes are like {voted[0]!r} and the labels like {answered[0]!r}, so none can "
             "match. Give both in the same type."
         )
-    fraction = next(filter(_is_fraction, voted), None)
-    if fraction is not None and not any(map(_is_fraction, answered)):
+    # A class may be a fraction, such as a grade, but then classes are few and most are answers.
+    fractions = {*filter(_is_fraction, voted)}
+    strange = fractions.difference(answered)
+    graded = any(map(_is_fraction, answered)) and len(strange) <= len(voted) / 2
+    if fractions and (not graded or len(fractions) > _MOST_GRADES):
         raise QbcError(
-            f"The vote {fraction!r} is not a class. Give labels, not probabilities or scores."
+            f"The vote {min(strange or fractions)!r} is not a class. Give labels, not "
+            'probabilities or scores, or for a regression pass loss="squared".'
         )
 
 

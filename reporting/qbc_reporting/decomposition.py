@@ -1,4 +1,4 @@
-"""Bias and variance under 0-1 loss, as a table."""
+"""Bias and variance under 0-1 or squared loss, as a table."""
 
 import warnings
 from typing import Any, Literal
@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
-from qbc_plugin.errors import QbcError
+from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.measures import normalised_weights
-from qbc_reporting.codes import encode
+from qbc_reporting.codes import as_numbers, encode
 from qbc_reporting.terms import DEFINITIONS, TERMS, Ties, VoteShares, answer_shares, summarise
 
 FOLDED_NOISE = "With one answer per item, noise cannot be measured and is folded into bias."
@@ -30,6 +30,7 @@ def bias_variance(
     resamples: int = 50,
     random_state: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    loss: Literal["0-1", "squared"] = "0-1",
 ) -> pd.DataFrame:
     """Split the members' mean 0-1 error into noise, bias and variance, in seven ways.
 
@@ -51,6 +52,7 @@ def bias_variance(
         X: the held-out rows on which a committee or an estimator votes.
         train: ``(X_train, y_train)``. The members are then ``resamples`` clones of the estimator,
             seeded from ``random_state`` and fitted on bootstrap samples by ``n_jobs`` processes.
+        loss: "squared" is for regressors: votes and answers are numbers, and there is one row.
 
     Returns:
         The columns noise, bias, variance and error, and a row for each of general,
@@ -58,11 +60,16 @@ def bias_variance(
     """
     if by not in (None, "item", "class"):
         raise QbcError(f'by must be "item", "class" or None, not {by!r}.')
-    if ties not in ("first", "share"):
-        raise QbcError(f'ties must be "first" or "share", not {ties!r}.')
+    check_choice("ties", ties, ("first", "share"))
+    check_choice("loss", loss, ("0-1", "squared"))
+    if loss == "squared" and (by == "class" or split_variance):
+        raise QbcError(
+            'by="class" and split_variance need classes. Leave them out with squared loss.'
+        )
     if X is not None:
-        from qbc_reporting.voting import committee_votes, resampled_votes  # loads scikit-learn
+        from qbc_reporting.voting import check_loss, committee_votes, resampled_votes  # slow
 
+        check_loss(votes, loss)
         if train is None:
             votes, own_weights = committee_votes(votes, X)
             member_weights = own_weights if member_weights is None else member_weights
@@ -70,14 +77,15 @@ def bias_variance(
             votes = resampled_votes(votes, train, X, resamples, random_state, n_jobs)
     elif train is not None:
         raise QbcError("With train=, give the held-out rows that y belongs to as X=.")
+    if loss == "squared":
+        return _squared(votes, y, member_weights, sample_weight, by)
     cast, answers, classes = encode(votes, y)
     members = normalised_weights(member_weights, cast.shape[1])
     summary = summarise(cast, answers, members if np.ptp(members) else None, ties)
-    weights = normalised_weights(sample_weight, len(cast), of="item") * _usable(summary)
+    weights = normalised_weights(sample_weight, len(cast), of="item") * _usable(summary.pq)
     values = _values(summary, split_variance)
     if by == "item":
-        index = y.index if isinstance(y, pd.Series | pd.DataFrame) else pd.RangeIndex(len(cast))
-        table = _table(values, index.to_flat_index().rename("item"))
+        table = _table(values, _item_index(y, len(cast)))
     elif by == "class":
         table = _by_class(values, weights, answers, classes)
     else:
@@ -87,11 +95,47 @@ def bias_variance(
     return table
 
 
-def _usable(summary: VoteShares) -> Floats:
-    usable = np.isfinite(summary.pq)
+def _squared(votes: Any, y: Any, member_weights: Any, sample_weight: Any, by: Any) -> pd.DataFrame:
+    """Rozmus's Equations 2 and 8 to 10. A missing vote or answer has no weight."""
+    outputs, answers = as_numbers(votes, y)
+    (mean, variance), (truth, noise) = (
+        _moments(outputs, normalised_weights(member_weights, outputs.shape[1])),
+        _moments(answers, np.ones(answers.shape[1])),
+    )
+    bias = (truth - mean) ** 2
+    values = np.array([[noise, bias, variance, noise + bias + variance]])
+    weights = normalised_weights(sample_weight, len(bias), of="item") * _usable(bias, stacklevel=4)
+    if by == "item":
+        table = _table(values, _item_index(y, len(bias)), ["squared"])
+    else:
+        table = _table(_mean(values, weights)[..., None], pd.RangeIndex(1), ["squared"]).droplevel(
+            1
+        )
+    if np.isfinite(answers).sum(axis=1).max() < 2:
+        table.attrs["note"] = FOLDED_NOISE
+    return table
+
+
+def _moments(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean and variance."""
+    shares = np.isfinite(values) * weights
+    with np.errstate(invalid="ignore"):
+        shares /= shares.sum(axis=1, keepdims=True)
+    mean = np.vecdot(shares, np.nan_to_num(values))
+    return mean, np.vecdot(shares, np.nan_to_num(values - mean[:, None]) ** 2)
+
+
+def _item_index(y: Any, count: int) -> "pd.Index[Any]":
+    index = y.index if isinstance(y, pd.Series | pd.DataFrame) else pd.RangeIndex(count)
+    return index.to_flat_index().rename("item")
+
+
+def _usable(figures: Floats, stacklevel: int = 3) -> Floats:
+    usable = np.isfinite(figures)
     if not usable.all():
         left_out = f"{(~usable).sum():,} of {len(usable):,}"
-        warnings.warn(f"{left_out} items have no vote or no label, and are left out.", stacklevel=3)
+        message = f"{left_out} items have no vote or no label, and are left out."
+        warnings.warn(message, stacklevel=stacklevel)
     return usable.astype(float)
 
 
@@ -123,7 +167,7 @@ def _by_class(values: Floats, weights: Floats, answers: Ints, classes: list[Any]
     return _table(means, pd.Index([classes[k] for k in present], name="class"))
 
 
-def _table(values: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
+def _table(values: Floats, index: "pd.Index[Any]", names: Any = DEFINITIONS) -> pd.DataFrame:
     columns = [*TERMS, "unbiased_variance", "biased_variance"][: values.shape[1]]
-    rows = pd.MultiIndex.from_product([DEFINITIONS, index], names=["definition", index.name])
+    rows = pd.MultiIndex.from_product([names, index], names=["definition", index.name])
     return pd.DataFrame(values.transpose(0, 2, 1).reshape(-1, len(columns)), rows, columns)

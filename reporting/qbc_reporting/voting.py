@@ -11,13 +11,22 @@ from sklearn.exceptions import NotFittedError
 from qbc_plugin import members_of
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
+from qbc_plugin.regression import are_regressors
 from qbc_plugin.rows import count_rows, sliceable, take_rows
+from qbc_plugin.wrappers import kind_of
+
+
+def check_loss(model: Any, loss: str) -> None:
+    if loss != "squared" and (are_regressors(model) or kind_of(model) == "regressor"):
+        raise QbcError('Regressors predict numbers, not classes. Pass loss="squared".')
 
 
 def committee_votes(committee: Any, X: Any) -> tuple[NDArray[Any], Floats]:
     """The members' labels for ``X``, shape (n_samples, n_members), and their weights."""
     try:
         members = members_of(committee)
+        if members.real_valued:
+            return members.outputs(X)[..., 0], members.weights
         return members.classes[members.votes(X)], members.weights
     except NotFittedError:
         raise QbcError(

@@ -23,6 +23,7 @@ from qbc_plugin import ActiveLearner, members_of
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints, shuffled_by_class
 from qbc_plugin.errors import QbcError
 from qbc_plugin.fitting import lacks_only_labels
+from qbc_plugin.regression import are_regressors
 from qbc_plugin.rows import take_rows
 from qbc_storage.records import Ask
 
@@ -41,6 +42,8 @@ class ModalLearner:
     def __init__(
         self, learner: Any, X: Any, values: Callable[[], dict[int, Any]], teach: dict[str, Any]
     ) -> None:
+        if are_regressors(learner):
+            raise QbcError("A session labels classes, not numbers; use a learner of classifiers.")
         self._learner, self.X, self._values, self._teach = learner, X, values, teach
         self.recipe = {"learner": type(getattr(learner, "estimator", learner)).__name__}
 
