@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     import os
 
     import numpy as np
+    import pandas as pd
     from numpy.typing import NDArray
 
     from qbc_labeling.intake.adding import Added
@@ -303,6 +304,25 @@ class Session:
         from qbc_labeling.results.exporting import export_model
 
         export_model(self.view, path, force=force)
+
+    def to_frame(self, predictions: bool = False, **options: Any) -> pd.DataFrame:
+        """The rows and their labels, as `export` would write them."""
+        from qbc_labeling.results.exporting import ExportOptions
+        from qbc_labeling.results.frames import rows_frame
+
+        return rows_frame(self.view, ExportOptions(predictions=predictions, **options))
+
+    def history_frame(self) -> pd.DataFrame:
+        """A row for each event, as ``qbc export --history`` would write them."""
+        from qbc_labeling.results.frames import history_frame
+
+        return history_frame(self.view)
+
+    def rounds_frame(self) -> pd.DataFrame:
+        """A row for each saved round, with its figures."""
+        from qbc_labeling.results.frames import rounds_frame
+
+        return rounds_frame(self.view)
 
     def status(self) -> Status:
         return self.view.status()

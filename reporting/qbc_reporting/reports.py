@@ -1,5 +1,6 @@
 """A report on one or more saved sessions."""
 
+import html
 import io
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from qbc_storage.location import Location, Where
 
 EXPERIMENTS = ("features", "members")
 JSON_FORMAT = 1
+_FRAME_STYLE = 'style="width: 100%; height: 40em; border: 0; resize: vertical"'
 
 
 class Report:
@@ -44,6 +46,12 @@ class Report:
 
     def __str__(self) -> str:
         return self.to_text()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """What a notebook shows. The frame keeps the page's styles out of the notebook's."""
+        page = html.escape(self.to_html())
+        frame = f'<iframe sandbox srcdoc="{page}" title="qbc report" {_FRAME_STYLE}></iframe>'
+        return {"text/plain": self.to_text(), "text/html": frame}
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width = min(options.max_width, WIDEST)
