@@ -55,10 +55,12 @@ def forest_peers(forest, X, y, pool):
 
 def ours(members, pool):
     query = partial(qbc.logistic_disagreement_sampling, members, pool, BATCH)
+    uneven = np.linspace(1, 1.1, len(members))  # so that no votes tie
     score = partial(qbc.logistic_disagreement, members, pool)
     return {
         "logistic_disagreement_sampling": partial(query, n_jobs=2),
         "the same, one thread": partial(query, n_jobs=1),
+        "the same, unequal weights": partial(query, weights=uneven, n_jobs=2),
         "the same on labels": partial(query, output="label", n_jobs=2),
         "vote_entropy_sampling": partial(qbc.vote_entropy_sampling, members, pool, BATCH, n_jobs=2),
         "logistic_disagreement of every row": partial(score, n_jobs=2),

@@ -84,6 +84,9 @@ class Members(ABC):
             small = np.min_scalar_type(len(self))
             counts = [(votes == k).view(np.uint8).sum(0, dtype=small) for k in range(n_classes)]
             return np.asarray(np.divide(counts, len(self))).T
+        if n_classes <= _FEW_CLASSES // 2:
+            sums = [np.einsum("m,mn->n", self.weights, votes == k) for k in range(n_classes)]
+            return np.asarray(sums).T
         shares, items = np.zeros((n_classes, n_samples)), np.arange(n_samples)
         for weight, vote in zip(self.weights, votes, strict=True):
             shares[vote, items] += weight
