@@ -57,8 +57,8 @@ def offered_members(model: Any) -> Members | None:
     if getattr(model, "boosting_type", None) in ("rf", "random_forest"):
         count = model.booster_.current_iteration()
         return ComputedMembers(model, count, "score", partial(_lightgbm_scores, model, count))
-    if hasattr(model, "get_booster") and model.get_booster().num_boosted_rounds() == 1:
-        count = model.get_xgb_params().get("num_parallel_tree") or 1
+    count = model.get_xgb_params().get("num_parallel_tree") if hasattr(model, "get_booster") else 0
+    if count and count > 1 and model.get_booster().num_boosted_rounds() == 1:
         nodes = model.get_booster().trees_to_dataframe()
         leaves = nodes.pivot(index="Tree", columns="Node", values="Gain")
         table = leaves.reindex(columns=range(nodes["Node"].max() + 1)).to_numpy()

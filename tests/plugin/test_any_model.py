@@ -29,6 +29,7 @@ from sklearn.svm import SVC, LinearSVC
 from xgboost import XGBClassifier, XGBRFClassifier
 
 import qbc_plugin as qbc
+from qbc_labeling.learners.modal import teach_if_possible
 from qbc_labeling.own_learner import learner_session
 from qbc_plugin import ActiveLearner, Committee, QbcError, logistic_disagreement_sampling
 from qbc_plugin.rows import take_rows
@@ -268,3 +269,20 @@ def test_other_ensembles_offer_members_that_add_up_to_the_model(data, model, n_c
     assert members.votes(pool).shape == (200, 4)
     assert qbc.vote_entropy(model, pool).max() > 0
     assert (members.votes(pool) == model.predict(pool)[:, None]).mean() > 0.6
+
+
+def test_each_xgboost_member_is_one_tree(data):
+    X, y, pool = data
+    model = XGBRFClassifier(n_estimators=4, n_jobs=1).fit(X, y)
+    scores, leaves = qbc.members_of(model).outputs(pool), model.apply(pool).reshape(200, 3, 4)
+    for member, column in np.ndindex(4, 3):
+        by_leaf = pd.Series(scores[:, member, column]).groupby(leaves[:, column, member])
+        assert (by_leaf.max() - by_leaf.min()).max() < 1e-5
+    linear = XGBClassifier(n_estimators=1, booster="gblinear", n_jobs=1).fit(X, y)
+    assert len(qbc.members_of(linear)) == 1
+
+
+def test_a_session_does_not_wait_for_a_model_that_can_never_take_its_labels():
+    qbc.patch_modal()
+    with pytest.raises(QbcError, match="takes no text labels"):
+        teach_if_possible(modAL.ActiveLearner(MODELS["xgboost"]), ROWS[:35], NAMES[:35], {})

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from qbc_labeling.learners.base import (
@@ -22,7 +23,7 @@ from qbc_labeling.model.calibration import Calibration
 from qbc_plugin import ActiveLearner, members_of
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints, shuffled_by_class
 from qbc_plugin.errors import QbcError
-from qbc_plugin.fitting import lacks_only_labels
+from qbc_plugin.fitting import EncodedClassifier, fit_if_possible, lacks_only_labels
 from qbc_plugin.regression import are_regressors
 from qbc_plugin.rows import take_rows
 from qbc_storage.records import Ask
@@ -181,8 +182,17 @@ def teach_if_possible(learner: Any, X: Any, y: Any, options: dict[str, Any]) -> 
             known = each.X_training, np.asarray(each.y_training)
             if not lacks_only_labels(each.estimator, *known, {}, error):
                 raise
+            if isinstance(known[1].flat[0], str) and _needs_codes(each.estimator, *known):
+                raise QbcError(
+                    "This model takes no text labels; use qbc_plugin's ActiveLearner, which "
+                    "encodes them."
+                ) from error
         return False
     return True
+
+
+def _needs_codes(estimator: Any, X: Any, y: Any) -> bool:
+    return isinstance(fit_if_possible(clone(estimator, safe=False), X, y, {}), EncodedClassifier)
 
 
 def known_labels(learner: Any) -> list[Any]:
