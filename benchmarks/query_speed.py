@@ -1,5 +1,6 @@
 """The time to pick the top 10 of a pool, beside modAL and scikit-activeml on the same members."""
 
+import time
 import tracemalloc
 from functools import partial
 
@@ -19,7 +20,9 @@ import qbc_plugin as qbc
 from benchmarks import common
 
 ROWS, MEMBERS, BATCH = 100_000, 25, 10
-FORESTS = [(200, 1), (1000, 1), (5000, 1), (1000, 5)]  # labels, leaf size
+# labels, leaf size, rows
+FORESTS = [(200, 1, ROWS), (1000, 1, ROWS), (5000, 1, ROWS), (1000, 5, ROWS), (200, 1, 4000)]
+FASTEST = "modAL margin_sampling on the forest"
 
 
 class Opaque:
@@ -50,17 +53,15 @@ def forest_peers(forest, X, y, pool):
     }
     # Not a committee strategy, but it ranks a forest's probabilities just as we do.
     margin = partial(uncertainty.margin_sampling, modAL.ActiveLearner(forest), pool, BATCH)
-    return peers | {"modAL margin_sampling, forest with n_jobs=2": margin}
+    return peers | {FASTEST: margin}
 
 
 def ours(members, pool):
     query = partial(qbc.logistic_disagreement_sampling, members, pool, BATCH)
-    uneven = np.linspace(1, 1.1, len(members))  # so that no votes tie
     score = partial(qbc.logistic_disagreement, members, pool)
     return {
         "logistic_disagreement_sampling": partial(query, n_jobs=2),
         "the same, one thread": partial(query, n_jobs=1),
-        "the same, unequal weights": partial(query, weights=uneven, n_jobs=2),
         "the same on labels": partial(query, output="label", n_jobs=2),
         "vote_entropy_sampling": partial(qbc.vote_entropy_sampling, members, pool, BATCH, n_jobs=2),
         "logistic_disagreement of every row": partial(score, n_jobs=2),
@@ -92,19 +93,46 @@ def synthetic(rows):
 
 
 def grow(X, y, leaf):
-    return RandomForestClassifier(MEMBERS, min_samples_leaf=leaf, n_jobs=2, random_state=0).fit(
-        X, y
-    )
+    return RandomForestClassifier(MEMBERS, min_samples_leaf=leaf, random_state=0).fit(X, y)
+
+
+def on_one_thread(members, pool):
+    query = partial(qbc.logistic_disagreement_sampling, members, pool, BATCH, n_jobs=1)
+    uneven = np.linspace(1, 1.1, len(members))  # so that no votes tie
+    return {
+        "logistic_disagreement_sampling": query,
+        "the same, unequal weights": partial(query, weights=uneven),
+        "vote_entropy_sampling": partial(qbc.vote_entropy_sampling, members, pool, BATCH, n_jobs=1),
+    }
+
+
+def cpu_seconds(calls, repeats):
+    """The least CPU time of each. They take turns, so that other load falls on all alike."""
+    times = dict.fromkeys(calls, np.inf)
+    for _ in range(repeats):
+        for name, call in calls.items():
+            start = time.process_time()
+            call()
+            times[name] = min(times[name], time.process_time() - start)
+    return times
 
 
 def trees(data):
-    X, y, pool = synthetic(ROWS)
+    X, y, whole = synthetic(ROWS)
     columns = {}
-    for labels, leaf in FORESTS:
-        forest = grow(X[:labels], y[:labels], leaf)
+    for labels, leaf, rows in FORESTS:
+        forest, pool = grow(X[:labels], y[:labels], leaf), whole[:rows]
+        check_against_plain_path(forest.estimators_, pool)
         peers = modal_peers(forest.estimators_, pool)
         peers |= forest_peers(forest, X[:labels], y[:labels], pool)
-        columns[f"{labels} labels, leaf {leaf}"] = race(forest.estimators_, pool, peers)
+        mine = on_one_thread(forest.estimators_, pool)
+        close = {FASTEST: peers.pop(FASTEST)} | mine
+        times = cpu_seconds(peers, 1) | cpu_seconds(close, 5)
+        best = min(seconds for name, seconds in times.items() if name not in mine)
+        columns[f"{labels} labels, leaf {leaf}, {rows} rows"] = {
+            name: f"{1000 * seconds:.1f}" + f" ({best / seconds:.1f}×)" * (name in mine)
+            for name, seconds in times.items()
+        }
     return columns
 
 
@@ -127,8 +155,8 @@ def scale(data):
     columns = {}
     for rows in (ROWS, 3 * ROWS, 10 * ROWS):
         cells = columns[f"{rows} rows"] = {}
-        for name, call in ours(forest.estimators_, pool[:rows]).items():
-            seconds = common.median_seconds(call, 3)
+        for name, call in on_one_thread(forest.estimators_, pool[:rows]).items():
+            seconds = cpu_seconds({name: call}, 1)[name]
             tracemalloc.start()
             call()
             cells[name] = f"{1000 * seconds:.0f}, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"
