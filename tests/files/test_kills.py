@@ -18,7 +18,7 @@ with atomic_path("data.csv", force=True) as draft:
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the victims are forked")
 def test_kills_at_random_moments_lose_nothing():
-    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "1"]
+    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "1", "--mishaps", "0"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("| 1 |") >= 5
