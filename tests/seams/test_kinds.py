@@ -86,3 +86,16 @@ def test_a_new_kind_needs_only_its_entry(monkeypatch):
 def test_the_kinds_load_without_numpy():
     code = "import sys, qbc_labeling.kinds; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("source_type", "same"), [("float", True), ("double", False)])
+def test_a_narrow_float_is_the_same_in_its_long_and_short_spellings(source_type, same):
+    column = Column("size", kind="number", source_type=source_type)
+    keys = {KINDS["number"].key(cell, column) for cell in (0.1, 0.10000000149011612)}
+    assert (len(keys) == 1) == same
+
+
+@pytest.mark.parametrize(("name", "noticed"), [("order date", True), ("salary", False)])
+def test_day_numbers_read_as_amounts_get_a_notice(name, noticed):
+    plan = plan_import(pd.DataFrame({name: ["45360", "45001", "45872"]}))
+    assert any("day numbers" in notice for notice in plan.notices) == noticed

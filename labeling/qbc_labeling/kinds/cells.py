@@ -11,6 +11,7 @@ ID_NAME = re.compile(
     r"|^(?:no\.?|nr\.?|#|row|serial|file|filename)$|(?:code|row|serial)[ _]?(?:number|no)$)"
     r"|[a-z](?:Id|ID)$"
 )
+DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?")  # a spreadsheet's, from 1927 to 2091
 INTEGER = re.compile(r"-?\d{1,30}")
 PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?")
 LONGEST = 100  # of a number or a date; it keeps the patterns off long texts

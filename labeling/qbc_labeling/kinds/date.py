@@ -10,7 +10,7 @@ from typing import Any
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds.base import MOSTLY, ColumnKind, Hints, Reading, Respelling, Sample
-from qbc_labeling.kinds.cells import LONGEST, as_text
+from qbc_labeling.kinds.cells import DAY_NUMBER, LONGEST, as_text
 
 _DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"]
 _DATE_FORMATS = [
@@ -26,7 +26,7 @@ _DATE_AND_TIME = re.compile(
     # A zone's name alone is ambiguous (CST is three zones), so only an offset moves the time.
     r"\s?(?:[A-Z]{1,5}|[A-Z]\w+/[\w/]+)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{3,5}| \([\w ]+\))?"
 )
-_SERIAL, _SERIAL_OF_EPOCH = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?"), 25_569  # 1927 to 2091
+_SERIAL_OF_EPOCH = 25_569
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _DAY_SECONDS = 86_400
 
@@ -76,7 +76,7 @@ class Date(ColumnKind):
         def unread(form: str | None) -> int:
             return sum(math.isnan(as_days(value, form)) for value in new.values)
 
-        if new.values and not hints.date_format and all(map(_SERIAL.fullmatch, new.values)):
+        if new.values and not hints.date_format and all(map(DAY_NUMBER.fullmatch, new.values)):
             return _from_serial, [f"{new.name!r} has a spreadsheet's day numbers, read as dates."]
         own, notices = self.recognise(new, hints) or (column, [])
         form = hints.date_format or own.date_format
@@ -117,7 +117,7 @@ def _as_iso(days: float) -> str | None:
 
 
 def _from_serial(text: str) -> str:
-    found = _SERIAL.fullmatch(text.strip())
+    found = DAY_NUMBER.fullmatch(text.strip())
     return (found and _as_iso(float(found[0].replace(",", ".")) - _SERIAL_OF_EPOCH)) or text
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds.base import MOSTLY, PROBES, ColumnKind, Hints, Reading, Respelling, Sample
-from qbc_labeling.kinds.cells import ID_NAME, INTEGER, LONGEST, PLAIN_NUMBER, as_text
+from qbc_labeling.kinds.cells import DAY_NUMBER, ID_NAME, INTEGER, LONGEST, PLAIN_NUMBER, as_text
 
 _CURRENCY = r"(?:[$€£¥₹]|R\$|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
@@ -26,6 +27,10 @@ _DIGITS = {
 }
 _OTHER_MARK = str.maketrans(".,", ",.")
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:zip|zipcode|postcode|plz|code|sku|isbn|phone)$")
+_DATE_NAME = re.compile(
+    r"(?i)(?:^|[\W_])(?:date|datum|fecha|created|updated|opened|closed)(?:$|[\W_])"
+)
+_NARROW_FLOATS = {"float": "<f", "halffloat": "<e"}
 _CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*")
 
 
@@ -60,6 +65,11 @@ class Number(ColumnKind):
                 f"{marked!r} in {name!r} is read as {as_text(as_number(marked, mark))}; "
                 "--decimal sets the decimal mark."
             )
+        if probes and _DATE_NAME.search(name) and all(map(DAY_NUMBER.fullmatch, probes)):
+            notices.append(
+                f"{name!r} looks like a spreadsheet's day numbers, and is read as plain numbers; "
+                "to learn from weekdays and seasons too, save it formatted as dates."
+            )
         return Column(name, kind=self.name, decimal=mark, gaps=sample.gaps), notices
 
     def parser(self, column: Column) -> Callable[[Any], float]:
@@ -84,7 +94,13 @@ class Number(ColumnKind):
 
     def key(self, cell: Any, column: Column) -> str | float:
         number = self.parser(column)(cell)
-        return super().key(cell, column) if math.isnan(number) else number
+        if math.isnan(number):
+            return super().key(cell, column)
+        # Older sessions hold a float32's 0.1 as 0.10000000149011612.
+        if size := _NARROW_FLOATS.get(column.source_type or ""):
+            with suppress(OverflowError):
+                (number,) = struct.unpack(size, struct.pack(size, number))
+        return number
 
     def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
         own, notices = self.recognise(new, hints) or (column, [])
