@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.fixed_learner import FixedLearner
 from qbc_labeling import Session, simulate
+from qbc_labeling.estimates.guarantee import prove
 from qbc_plugin import QbcError
 from qbc_reporting import build_report
 from qbc_storage import copy_session
@@ -28,9 +29,11 @@ PREDICTED = np.where(WRONG, 1 - TRUTH, TRUTH)
 
 
 @contextmanager
-def sitting(path, predicted=PREDICTED, annotator=None):
+def sitting(path, predicted=PREDICTED, annotator=None, confidence=0.98):
     with Session(Store(path, durable=False), annotator) as session:
-        session.make_learner = lambda pool: FixedLearner(predicted, np.full(len(predicted), 0.98))
+        session.make_learner = lambda pool: FixedLearner(
+            predicted, np.full(len(predicted), confidence)
+        )
         yield session
 
 
@@ -128,6 +131,19 @@ def test_a_model_that_is_sure_and_wrong_costs_answers_but_gets_no_false_claim(tm
             right = np.mean(exported(session, tmp_path) == TRUTH)
             assert session.status().goal.guaranteed <= right
     assert goal.answered > 280
+
+
+def test_the_bound_only_tightens_and_is_always_that_of_the_exported_freeze(tmp_path):
+    bounds = []
+    predicted = np.where(VALUES % 5 == 0, 1 - TRUTH, TRUTH)
+    with sitting(start(tmp_path / "s.qbc", target=0.95), predicted, confidence=0.8) as session:
+        for _ in range(5):
+            work(session, 35, batch=35)
+            bounds.append(session.status().goal.most_wrong)
+            with session.view.read() as tx:
+                proof = prove(tx)
+            assert proof.most_wrong == bounds[-1]
+    assert (bounds, len(proof.checks) >= 3) == (sorted(bounds, reverse=True), True)
 
 
 def test_stopping_early_earns_a_weaker_guarantee(tmp_path):

@@ -13,9 +13,6 @@ from qbc_labeling.ledger.states import codes_of_originals
 from qbc_storage.records import Draw, Freeze
 from qbc_storage.store import Transaction
 
-# An older freeze has had more draws, but an export of it would waste most of the labels.
-_FREEZES_IN_USE = 2
-
 
 class Check(NamedTuple):
     freeze: Freeze
@@ -26,7 +23,7 @@ class Check(NamedTuple):
 
 
 class Proof(NamedTuple):
-    checks: list[Check]  # of the freezes in use, oldest first
+    checks: list[Check]  # of the freezes that have not lapsed, oldest first
     unlabelled: int
     lapsed: str | None  # what has changed under an earlier freeze, until a later one proves more
 
@@ -46,7 +43,7 @@ def prove(tx: Transaction) -> Proof:
     by_people = codes_of_originals((s for s in states if s.source == "human"), classes)
     unlabelled = int(copies.sum() - copies[list(labels)].sum())
     draws, checks, lapsed = all_draws(tx), [], None
-    for freeze in tx.freezes.all()[-_FREEZES_IN_USE:]:
+    for freeze in tx.freezes.all():
         if reason := why_lapsed(tx, freeze, copies):
             lapsed = reason
             continue

@@ -16,7 +16,7 @@ from qbc_storage.store import Transaction
 
 # Each draw needs a freeze's arrays, which on a large file are too slow to read at every key.
 _loaded: dict[str, "Frozen"] = {}
-_MOST_LOADED = 3
+_MOST_LOADED = 12
 
 
 @dataclass(frozen=True)
