@@ -183,7 +183,7 @@ class _Addition:
         cause = "dates, ids, digits or accents" if alike else "cells"
         raise QbcError(
             f"{title} looks like the session's own rows with their {cause} changed, as when a "
-            f"spreadsheet saves them again, for only {tally['known']:,} of "
+            f"spreadsheet saves them again: just {tally['known']:,} of "
             f"{counted(tally['read'], 'row')} match; match them with --id-column, export to .xlsx, "
             "which keeps such cells, or pass --new-rows if they are new."
         )
