@@ -5,6 +5,7 @@ SQLite would go on writing to a log that no file of that name will ever read.
 
 import os
 import sqlite3
+import time
 from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
@@ -12,19 +13,21 @@ from pathlib import Path
 import psutil
 
 from qbc_plugin.errors import QbcError
-from qbc_storage import errors, write_ahead_log
+from qbc_storage import database, errors, write_ahead_log
 from qbc_storage.files.atomic import atomic_path
 from qbc_storage.location import FileLocation
 from qbc_storage.sqlite import SqliteDatabase
+
+_RETRY_SECONDS = 0.01
 
 
 class OpenFile:
     """Holds on to a session's file and its log, whatever becomes of their names."""
 
-    def __init__(self, database: SqliteDatabase) -> None:
-        self._location = database.location
+    def __init__(self, opened: SqliteDatabase) -> None:
+        self._location = opened.location
         self._path, self._log_path = self._location.path.resolve(), self._location.sidecar("wal")
-        self._connection = database.plain_connection()
+        self._connection = opened.plain_connection()
         self._connection.execute("PRAGMA user_version").fetchall()  # which opens the log
         self._file = self._path.stat()
         self._log = self._log_path.open("rb") if self._log_path.exists() else None
@@ -69,13 +72,19 @@ class OpenFile:
         """False if the file has been changed under its new name, so that the two have parted."""
         if self._log is None or self._is_the_log(place.sidecar("wal")):
             return True
-        if os.fstat(self._log.fileno()).st_size:  # or else another process has done this
-            if write_ahead_log.holds_changes(place.sidecar("wal")):
+        self._connection.executescript("BEGIN IMMEDIATE; COMMIT")  # ends a commit that is under way
+        deadline = time.monotonic() + database.WAIT_SECONDS
+        while True:
+            # In this order, since another process empties the old log before it starts a new one.
+            changed = write_ahead_log.holds_changes(place.sidecar("wal"))
+            if not os.fstat(self._log.fileno()).st_size:
+                self._remove_side_files()
+                return True
+            if changed or time.monotonic() > deadline:
                 return False
+            # SQLite does not wait for another process that is doing the same.
             if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                return False
-            self._remove_side_files()
-        return True
+                time.sleep(_RETRY_SECONDS)
 
     def _write_anew(self) -> FileLocation:
         """Under the old name if it is free. The old file tells other processes where that was."""

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
@@ -39,9 +40,10 @@ def labeller(path, *, killed=False):
     command = [sys.executable, "-W", "ignore", "-c", LABELLER, path]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as process:
 
-        def label(*rows):
+        def label(*rows, meanwhile=lambda: None):
             for row in rows:
                 print(row, file=process.stdin, flush=True)
+                meanwhile()
                 assert process.stdout.readline()
 
         yield label
@@ -107,6 +109,18 @@ def test_every_label_of_two_people_outlives_a_mishap_to_the_open_file(path, mish
         session.label(6, "a")
     assert labelled_in_the_file_alone(found) == 10
     assert [file.name for file in found.parent.glob("*.qbc*")] == [found.name]
+
+
+@pytest.mark.filterwarnings("ignore:.*was moved")
+@pytest.mark.parametrize("deleted", [False, True])
+def test_two_programs_that_notice_a_mishap_at_once_stay_in_one_file(path, deleted):
+    with Session.open(path) as session, labeller(path) as label:
+        label(59)
+        for row in range(15):
+            path = delete(path) if deleted else path.rename(path.with_name(f"{row}.qbc"))
+            label(30 + row, meanwhile=partial(session.label, row, "a"))
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+    assert labelled_in_the_file_alone(path) == 31
 
 
 @pytest.mark.parametrize("mishap", [rename, delete])
