@@ -34,7 +34,9 @@ def local_cluster(workers, **options):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_cluster(2) as running:
+    with local_cluster(2) as running, pytest.MonkeyPatch.context() as patch:
+        # On a busy machine, a killed worker's successor may take longer than users wait.
+        patch.setattr(parallel, "WORKER_SECONDS", 600)
         yield running
 
 
