@@ -43,7 +43,7 @@ def saving(frozen: Frozen, revision: int, **detail: Any) -> Callable[[Transactio
     """Do the slow packing now. What is returned saves the freeze, which later draws then check."""
     buffer = io.BytesIO()
     arrays: dict[str, Any] = {field.name: getattr(frozen, field.name) for field in fields(frozen)}
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    np.savez_compressed(buffer, **arrays)
     detail["sha256"] = hashlib.sha256(buffer.getvalue()).hexdigest()
 
     def save(tx: Transaction) -> None:
