@@ -10,6 +10,7 @@ import pytest
 from lightgbm import LGBMClassifier
 from modAL.uncertainty import classifier_uncertainty
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
@@ -67,9 +68,18 @@ def frame(library, X=ROWS):
     return library.DataFrame(dict(zip("abc", X.T, strict=True)))
 
 
+def needs_columns_by_name(library):
+    try:
+        clone(BY_NAME).fit(frame(library))
+    except AttributeError:
+        pytest.skip(f"this scikit-learn cannot name the columns of this {library.__name__}")
+
+
 @pytest.mark.parametrize("library", [pd, pl])
 @pytest.mark.parametrize("name", MODELS)
 def test_from_no_label_to_a_pruned_pickle(name, library):
+    if name in ("search", "calibrated"):
+        needs_columns_by_name(library)
     pool, left = frame(library), np.arange(90)
     learners = [ActiveLearner(MODELS[name], bootstrap_init=True, random_state=i) for i in range(2)]
     committee = Committee(learners, logistic_disagreement_sampling)
@@ -96,6 +106,7 @@ def test_modals_default_strategy_picks_at_random_after_one_label(name):
 @pytest.mark.parametrize("kind", [ActiveLearner, modAL.ActiveLearner])
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_session_with_too_few_labels_for_its_model_ends_well(tmp_path, kind, library):
+    needs_columns_by_name(library)
     learner, where = kind(MODELS["search"]), tmp_path / "s.qbc"
     with learner_session(learner, frame(library), classes=["ant", "bee"], session=where) as session:
         session.label(0, "ant")
