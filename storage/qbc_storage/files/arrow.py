@@ -57,6 +57,9 @@ def to_array(cells: Sequence[Cell], kind: pa.DataType) -> pa.Array:
         return kind.wrap_array(to_array(cells, kind.storage_type))
     if kind == pa.float16():
         return to_array(cells, pa.float32()).cast(kind)
+    if types.is_dictionary(kind) and kind.ordered:  # pyarrow 17 builds it without the order
+        plain = to_array(cells, pa.dictionary(kind.index_type, kind.value_type))
+        return pa.DictionaryArray.from_arrays(plain.indices, plain.dictionary, ordered=True)
     return pa.array(cells if _is_plain(kind) else [_restored(c, kind) for c in cells], kind)
 
 

@@ -31,10 +31,11 @@ class ParquetSource(Source):
             size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
             limits.check_expansion(path, path.stat().st_size, size)
             # The first row brings the categories.
-            first = next(file.iter_batches(1), pa.RecordBatch.from_pylist([], schema))
+            first = next(file.iter_batches(1), None)
+        columns = first.columns if first else [pa.nulls(0, kind) for kind in schema.types]
         self.length = about.num_rows
         self.add_names(schema.names)
-        self.types = dict(zip(self.names, map(type_name, first.columns), strict=True))
+        self.types = dict(zip(self.names, map(type_name, columns), strict=True))
 
     def _rows(self) -> Iterator[Row]:
         with self._open() as file:
