@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -63,6 +63,7 @@ async def test_a_wide_row_is_a_table_that_fits(open_app, make_session):
 @given(
     st.dictionaries(st.text(max_size=60), st.text(max_size=80), max_size=30), st.integers(12, 120)
 )
+@example({"text": "\u0301" + "long" * 20, "\ufe0fmark": "\u200d" + "long" * 20}, 20)
 def test_no_line_is_wider_than_its_room(cells, width):
     lines = draw_fields(cells, (), width, 10)
     assert all(cell_len(line.plain.rstrip()) <= width for line in lines)
