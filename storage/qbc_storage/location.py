@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -43,11 +42,9 @@ class FileLocation:
     def unwritable_part(self) -> Path | None:
         """The file, side file or folder that keeps this user from changing the session."""
         real = self.path.resolve()
-        for part in (real, self.sidecar("wal"), self.sidecar("shm"), real.parent):
-            with suppress(FileNotFoundError):  # side files come and go
-                if not (os.access(part, os.W_OK) & bool(part.stat().st_mode & 0o222)):
-                    return part
-        return None
+        parts = (real, self.sidecar("wal"), self.sidecar("shm"), real.parent)
+        # Twice, since a side file that another process makes or removes just then seems so once.
+        return next((part for part in parts if _is_read_only(part) and _is_read_only(part)), None)
 
     @property
     def on_network(self) -> bool:
@@ -124,3 +121,10 @@ def _with_hosts(start: str, hosts: str, rest: str) -> URL:
     names, ports = zip(*(pair.groups("") for pair in pairs if pair), strict=True)
     options = {"host": ",".join(names)} | ({"port": ",".join(ports)} if any(ports) else {})
     return make_url(start + rest).update_query_dict(options)
+
+
+def _is_read_only(path: Path) -> bool:
+    try:
+        return not (os.access(path, os.W_OK) & bool(path.stat().st_mode & 0o222))
+    except FileNotFoundError:
+        return False

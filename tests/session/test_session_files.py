@@ -123,6 +123,21 @@ def test_two_programs_that_notice_a_mishap_at_once_stay_in_one_file(path, delete
     assert labelled_in_the_file_alone(path) == 31
 
 
+def test_a_side_file_that_appears_while_it_is_looked_at_is_not_read_only(path, monkeypatch):
+    log, access = path.with_name("s.qbc-wal"), os.access
+
+    def then_another_program_opens_it(part, mode):
+        allowed = access(part, mode)
+        if part == log:
+            log.touch()
+        return allowed
+
+    monkeypatch.setattr(os, "access", then_another_program_opens_it)
+    with Session.open(path) as session:
+        session.label(0, "a")
+    assert labelled_in_the_file_alone(path) == 1
+
+
 @pytest.mark.parametrize("mishap", [rename, delete])
 def test_a_mishap_after_the_last_label_is_noticed_on_closing(path, mishap):
     session = Session.open(path)
