@@ -178,14 +178,14 @@ def test_gzip_is_known_by_its_content(save, read):
     ("limit", "content", "message"),
     [
         ("COLUMNS", b"a," * 200 + b"a\n", "columns"),
-        ("LINE_CHARACTERS", b"a" * 600_000, "a line of over"),
-        ("EXPANSION_FREE_BYTES", gzip.compress(b"a\n" * 3_000_000), "when decompressed"),
+        ("LINE", b"a" * 600_000, "a line of over"),
+        ("EXPANSION", gzip.compress(b"a\n" * 3_000_000), "when decompressed"),
     ],
     ids=["columns", "line", "expansion"],
 )
 def test_limits_are_enforced(save, read, monkeypatch, limit, content, message):
-    monkeypatch.setattr(limits, limit, 100)
-    monkeypatch.setattr(limits, "EXPANSION", 10)
+    monkeypatch.setattr(getattr(limits, limit), "most", 100)
+    monkeypatch.setattr(limits.EXPANSION, "free", 100)
     with pytest.raises(QbcError, match=message):
         read(save(content))
 

@@ -159,7 +159,7 @@ def test_history_notes_and_agreement(trained, exported):
         ("-o no/out.csv", "does not exist"),
         ("-o out.csv --predictions", "two classes"),
         ("-o out.csv --min-confidence 90", "0 to 1"),
-        ("-o out.xlsx", "40,000 characters"),
+        ("-o out.xlsx", "over 32,767 characters"),
         ("--model data.qbc --force", "is a session"),
     ],
 )

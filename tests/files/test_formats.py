@@ -142,5 +142,5 @@ def test_a_bad_file_gets_a_message(save, read, name, content, message):
 
 
 def test_a_json_document_may_be_one_very_long_line(save, read, monkeypatch):
-    monkeypatch.setattr(limits, "LINE_CHARACTERS", 100)
+    monkeypatch.setattr(limits.LINE, "most", 100)
     assert len(read(save(json.dumps(RECORDS * 5000), "x.json")).rows) == 10_000

@@ -99,11 +99,9 @@ def test_what_only_later_rows_show_is_taken_in(save, run, monkeypatch):
     assert "300 labels" in run("init data.jsonl --label-column y --force")
 
 
-@pytest.mark.parametrize(
-    ("limit", "message"), [("ROWS", "over 3 rows"), ("CELL_CHARACTERS", "Row 2")]
-)
+@pytest.mark.parametrize(("limit", "message"), [("ROWS", "over 3 rows"), ("CELL", "Row 2")])
 def test_limits_are_enforced(save, run, monkeypatch, limit, message):
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(getattr(limits, limit), "most", 3)
     save("text\na\nlong\nb\nc\n")
     run("init data.csv", fails=message)
     assert not Path("data.qbc").exists()

@@ -36,7 +36,15 @@ from qbc_storage.files import limits
 def test_the_encoding_is_found_and_named(save, read, encoding, text):
     found = read(save(f"id\ttext\r\n1\t{text}\r\n", encoding=encoding))
     assert found.rows == [["1", text]]
-    assert encoding.startswith("utf") or f"Read as {found.encoding}; " in found.notices
+    assert encoding.startswith("utf") or f"Read as {found.encoding}, " in found.notices
+
+
+def test_a_guess_from_one_letter_is_shown_with_the_way_to_mend_it(save, read):
+    path = save("text\n£5 refund\n", encoding="cp1252")
+    found = read(path)
+    assert f"which gives {found.rows[0][0][:2]!r}; if letters look wrong" in found.notices
+    named = read(path, encoding="cp1252")
+    assert (named.rows, named.notices) == ([["£5 refund"]], "")
 
 
 @pytest.mark.parametrize("name", ["BMI", "ID3", "MZ", "OTTO", "<5"])
@@ -222,7 +230,7 @@ def test_a_small_file_does_not_become_a_huge_table(save, read, name, text):
 
 
 def test_packed_blank_lines_count_towards_the_limit(save, read, monkeypatch):
-    monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 1_000_000)
+    monkeypatch.setattr(limits.EXPANSION, "free", 1_000_000)
     with pytest.raises(QbcError, match="when decompressed"):
         read(save(gzip.compress(b"text\na\n" + b"\n" * 100_000)))
 

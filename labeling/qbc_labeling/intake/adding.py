@@ -8,6 +8,7 @@ from qbc_labeling.columns import ADDED_PREFIX, LABEL
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_lookup import find_column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
+from qbc_labeling.intake.copies import encoded
 from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress
@@ -20,6 +21,7 @@ from qbc_labeling.ledger.class_changes import add_class
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
+from qbc_storage.files import limits
 from qbc_storage.phrases import counted, short_list
 from qbc_storage.store import Store, Transaction
 
@@ -137,11 +139,11 @@ class _Addition:
     ) -> tuple[Statements, Counter[str]]:
         said = Statements()
         tally: Counter[str] = Counter()
-        for chunk in self._source.chunks():
-            check_limits(self._source, chunk, tally["read"])
+        for batch in self._source.batches():
+            check_limits(self._source, batch, encoded(batch), tally["read"])
             new, originals, numbers = [], [], []
-            rows = self._matched.rows(chunk.rows, self._columns)
-            names = finder.names_in(chunk, self._source.names, self._label)
+            rows = self._matched.rows(batch, self._columns)
+            names = finder.names_in(batch, self._source.names, self._label)
             for row, name in zip(rows, names, strict=True):
                 number, original = matcher.match(row)
                 if original is not None and unmatched == "leave out":
@@ -155,11 +157,11 @@ class _Addition:
                     said.labels[number] = name
                 tally["known"] += number is not None and original is None
                 numbers.append(number)
-            self._source.check_rows(matcher.count)
+            limits.ROWS.check(f"With {self._source.title}, the session", matcher.count)
             tx.items.append(new, originals)
             if self._edits:
-                self._edits.see(tx, chunk, numbers, said)
-            tally.update(read=len(chunk), new=len(new))
+                self._edits.see(tx, batch, numbers, said)
+            tally.update(read=len(batch), new=len(new))
             if progress:
                 progress(tally["read"], self._source.fraction)
         return said, tally

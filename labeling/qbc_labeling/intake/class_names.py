@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 from qbc_labeling.answers.base import AnswerType
@@ -11,7 +12,7 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.chunks import Chunk
+from qbc_storage.files import Row
 from qbc_storage.phrases import counted, short_list
 
 Names = tuple[str, ...]  # the classes of one answer
@@ -51,13 +52,17 @@ class ClassFinder:
         """The classes that were not known, in natural order."""
         return sorted(list(self._names.values())[self._known :], key=_natural)
 
-    def names_in(self, chunk: Chunk, names: list[str], column: str | None) -> list[Names | None]:
+    def names_in(
+        self, batch: list[Row], names: list[str], column: str | None
+    ) -> list[Names | None]:
         """Each row's classes. What an export predicted or copied is no label."""
         if column is None:
-            return [None] * len(chunk)
-        cells = chunk.column(names.index(column))
+            return [None] * len(batch)
+        cells = [*map(itemgetter(names.index(column)), batch)]
         if column == LABEL and SOURCE in names:
-            origins = [class_key(as_text(cell)) for cell in chunk.column(names.index(SOURCE))]
+            origins = [
+                class_key(as_text(cell)) for cell in map(itemgetter(names.index(SOURCE)), batch)
+            ]
             made = [origin in MADE for origin in origins]
             self.made += sum(made)
             cells = [None if skip else cell for skip, cell in zip(made, cells, strict=True)]

@@ -2,14 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
+
+import orjson
 
 from qbc_labeling.columns import Column
 from qbc_labeling.ledger.states import refresh_states
-from qbc_storage.files.chunks import Chunk
+from qbc_storage.files import Row
 from qbc_storage.records import Event
 from qbc_storage.store import Transaction
 
 _PAGE = 5_000
+
+
+def encoded(rows: Iterable[Row]) -> list[str]:
+    """Each row as JSON, in which it is both stored and compared."""
+    return [*map(bytes.decode, map(orjson.dumps, rows))]
 
 
 class CopyFinder:
@@ -18,13 +26,15 @@ class CopyFinder:
         self._first: dict[int, int] = {}
         self.rows = 0
 
-    def originals(self, chunk: Chunk) -> list[int]:
-        """For each of the next rows, the first row that it equals."""
+    def originals(self, batch: list[Row], texts: list[str] | None = None) -> list[int]:
+        """For each of the next rows, the first row that it equals. ``texts``: the batch encoded."""
+        if texts is None or len(self._positions) < len(batch[0]):
+            texts = encoded(map(itemgetter(*self._positions), batch))
         first = self._first.setdefault
         # 64 bits: two of a million different rows share a key in one import of 37 million.
-        keys = map(hash, chunk.encoded_part(self._positions))
-        found = list(map(first, keys, range(self.rows, self.rows + len(chunk))))
-        self.rows += len(chunk)
+        keys = map(hash, texts)
+        found = list(map(first, keys, range(self.rows, self.rows + len(batch))))
+        self.rows += len(batch)
         return found
 
     @property
@@ -38,7 +48,7 @@ def regroup_copies(tx: Transaction, columns: Sequence[Column]) -> tuple[CopyFind
     moved: dict[int, int] = {}
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)
-        originals = finder.originals(Chunk([item.cells for item in items]))
+        originals = finder.originals([item.cells for item in items])
         moved |= {i.id: new for i, new in zip(items, originals, strict=True) if new != i.original}
     tx.items.regroup(moved)
     return finder, moved

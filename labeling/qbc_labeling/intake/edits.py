@@ -17,7 +17,7 @@ from qbc_labeling.ledger.states import answers_of_originals
 from qbc_labeling.spelling import class_key
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.chunks import Chunk
+from qbc_storage.files import Row
 from qbc_storage.records import Answer, State, StoredItem
 from qbc_storage.store import Transaction
 
@@ -44,8 +44,8 @@ class EditFinder:
         source = matched.source
         self._names = source.names
         sources = set()
-        for chunk in source.chunks() if SOURCE in source.names else ():
-            sources |= {class_key(as_text(c)) for c in chunk.column(source.names.index(SOURCE))}
+        for batch in source.batches() if SOURCE in source.names else ():
+            sources |= {class_key(as_text(row[source.names.index(SOURCE)])) for row in batch}
         # What `qbc predict` wrote has new rows, as a rule.
         self.is_export = bool(sources) and sources - {""} != {"model"}
         self._predicted = _predictions(view) if "model" in sources else {}
@@ -68,16 +68,16 @@ class EditFinder:
         self._twice: set[int] = set()
 
     def see(
-        self, tx: Transaction, chunk: Chunk, rows: Sequence[int | None], said: Statements
+        self, tx: Transaction, batch: list[Row], rows: Sequence[int | None], said: Statements
     ) -> None:
-        """``rows`` are the session's rows for the chunk's."""
+        """``rows`` are the session's rows for the batch's."""
         found = {row: n for n, row in enumerate(rows) if row is not None}
         items, states = tx.items.get(found), tx.states.get(found)
         for row, n in found.items():
-            cells = dict(zip(self._names, chunk.rows[n], strict=True))
+            cells = dict(zip(self._names, batch[n], strict=True))
             self._see_label(items[row], states.get(row), cells, said)
-            self._see_first_label(items[row], chunk.rows[n], cells, said)
-        for n, kind, detail in marks_in(chunk, self._names):
+            self._see_first_label(items[row], batch[n], cells, said)
+        for n, kind, detail in marks_in(batch, self._names):
             if (at := rows[n]) is not None:
                 state = states.get(at)
                 now = state and (state.flagged if kind == "flag" else state.note.strip())

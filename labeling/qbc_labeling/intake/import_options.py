@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from qbc_labeling.columns import Role
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.source import ReadOptions
 
 OneOrMore = str | Sequence[str]
 # Those that an existing session can take too: the columns' uses, and how their cells are written.

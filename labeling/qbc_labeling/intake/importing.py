@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
-from qbc_labeling.intake.copies import CopyFinder, flag_conflicts, regroup_copies
-from qbc_labeling.intake.later_rows import LaterRows
+from qbc_labeling.intake.copies import CopyFinder, encoded, flag_conflicts, regroup_copies
+from qbc_labeling.intake.later_rows import LaterRows, check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.kinds.cells import as_text
@@ -21,8 +22,7 @@ from qbc_labeling.settings import Settings
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
-from qbc_storage.files import MoreColumns
-from qbc_storage.files.chunks import Chunk
+from qbc_storage.files import MoreColumns, Row
 from qbc_storage.location import Where
 from qbc_storage.phrases import counted
 from qbc_storage.records import Answer, Event
@@ -109,18 +109,20 @@ def _fill(
     copies = CopyFinder([*features, *later.watched])
     labels: dict[int, Names] = {}
     marks: list[Event] = []
-    for chunk in source.chunks():
-        names = finder.names_in(chunk, source.names, plan.label_name) if plan.label_name else []
+    for batch in source.batches():
+        names = finder.names_in(batch, source.names, plan.label_name) if plan.label_name else []
         labels.update(
             (row, name) for row, name in enumerate(names, copies.rows) if name is not None
         )
-        later.see(chunk, names)
+        texts = encoded(batch)
+        check_limits(source, batch, texts, copies.rows)
+        later.see(batch, names)
         marks += [
             Event(kind, item_id=copies.rows + n, detail=detail)
-            for n, kind, detail in marks_in(chunk, source.names)
+            for n, kind, detail in marks_in(batch, source.names)
             if detail
         ]
-        tx.items.append_encoded(chunk.encoded, copies.originals(chunk))
+        tx.items.append_encoded(texts, copies.originals(batch, texts))
         if progress:
             progress(copies.rows, source.fraction)
     revised = later.revise_plan()
@@ -146,10 +148,10 @@ def _fill(
     )
 
 
-def marks_in(chunk: Chunk, names: list[str]) -> Iterator[tuple[int, str, Any]]:
-    """The flags and notes that an export carries: (place in the chunk, kind of event, detail)."""
+def marks_in(batch: list[Row], names: list[str]) -> Iterator[tuple[int, str, Any]]:
+    """The flags and notes that an export carries: (place in the batch, kind of event, detail)."""
     for kind, name in (("flag", "qbc_flagged"), ("note", "qbc_note")):
-        cells = chunk.column(names.index(name)) if name in names else []
+        cells = map(itemgetter(names.index(name)), batch) if name in names else []
         for n, text in enumerate(map(as_text, cells)):
             yield n, kind, text.replace("\0", "") if kind == "note" else class_key(text) not in _NO
 
@@ -157,8 +159,8 @@ def marks_in(chunk: Chunk, names: list[str]) -> Iterator[tuple[int, str, Any]]:
 def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:
     """Save imported labels, and return a warning if some conflict on copies."""
     pairs = iter(labels.items())
-    while chunk := dict(islice(pairs, _LABELS_AT_ONCE)):
-        import_labels(tx, chunk)
+    while some := dict(islice(pairs, _LABELS_AT_ONCE)):
+        import_labels(tx, some)
     if not labels or not (conflicts := flag_conflicts(tx, labels)):
         return []
     return [f"{counted(conflicts, 'row')} with a copy labelled otherwise were kept and flagged."]

@@ -6,9 +6,7 @@ from typing import Any
 from qbc_labeling.intake.label_traces import tells_apart
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.kinds.cells import as_text, stripped
-from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, limits
-from qbc_storage.files.chunks import Chunk
 from qbc_storage.phrases import counted, short_list
 
 _KEPT_CELLS = 200
@@ -22,13 +20,9 @@ class _Spread:
         self.rows: list[Row] = []
         self.seen, self._stride = 0, 1
 
-    def see(self, chunk: Chunk, among: Sequence[int] | None = None) -> None:
-        start = -self.seen % self._stride
-        if among is None:
-            self.rows += chunk.every(self._stride, start)
-        else:
-            self.rows += [chunk.every(len(chunk), n)[0] for n in among[start :: self._stride]]
-        self.seen += len(chunk if among is None else among)
+    def see(self, rows: list[Row]) -> None:
+        self.rows += rows[-self.seen % self._stride :: self._stride]
+        self.seen += len(rows)
         while len(self.rows) > _SPREAD_ROWS:
             self.rows, self._stride = self.rows[::2], self._stride * 2
 
@@ -48,17 +42,16 @@ class LaterRows:
             if plan.may_vary(column)
         }
 
-    def see(self, chunk: Chunk, labels: Sequence[object]) -> None:
+    def see(self, batch: list[Row], labels: Sequence[object]) -> None:
         """``labels`` has each row's label or None, or is empty where the file has none."""
-        check_limits(self._plan.source, chunk, self._all.seen)
-        self._all.see(chunk)
-        self._labelled.see(chunk, [n for n, label in enumerate(labels) if label is not None])
-        self._others.see(chunk, [n for n, label in enumerate(labels) if label is None])
+        self._all.see(batch)
+        self._labelled.see([batch[n] for n, label in enumerate(labels) if label is not None])
+        self._others.see([batch[n] for n, label in enumerate(labels) if label is None])
         for position, (usual, others) in self.watched.items():
             if len(others) < _KEPT_CELLS:
-                others += [cell for cell in chunk.column(position) if cell != usual]
+                others += [row[position] for row in batch if row[position] != usual]
         if self._id_position is not None:
-            self._ids.update(stripped(chunk.column(self._id_position)))
+            self._ids.update(stripped(row[self._id_position] for row in batch))
 
     def revise_plan(self) -> list[str]:
         """Change the columns that were misjudged, and say so."""
@@ -106,13 +99,9 @@ class LaterRows:
         return found
 
 
-def check_limits(source: Source, chunk: Chunk, earlier_rows: int) -> None:
-    source.check_rows(max(source.length or 0, earlier_rows + len(chunk)))
-    if max(map(len, chunk.encoded)) <= limits.CELL_CHARACTERS:
-        return
-    for number, row in enumerate(chunk.rows, earlier_rows + 1):
-        if any(len(as_text(cell)) > limits.CELL_CHARACTERS for cell in row):
-            raise QbcError(
-                f"Row {number:,} of {source.title} has a cell of over "
-                f"{limits.CELL_CHARACTERS:,} characters, which is the limit; shorten it."
-            )
+def check_limits(source: Source, batch: list[Row], texts: list[str], earlier_rows: int) -> None:
+    """``texts`` are the rows as JSON, whose lengths clear most batches."""
+    limits.ROWS.check(source.title, max(source.length or 0, earlier_rows + len(batch)))
+    if max(map(len, texts)) > limits.CELL.most:
+        for number, row in enumerate(batch, earlier_rows + 1):
+            limits.CELL.check(f"Row {number:,} of {source.title}", max(map(len, map(as_text, row))))

@@ -22,7 +22,6 @@ from qbc_labeling.kinds import giving
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
-from qbc_storage.files.chunks import Chunk
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +66,7 @@ class ImportPlan:
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
         if whole and self.label_name is not None:  # else the full pass decides
-            names = self.class_finder().names_in(Chunk(sample), source.names, self.label_name)
+            names = self.class_finder().names_in(sample, source.names, self.label_name)
             pairs = list(zip(sample, names, strict=True))
             self.leave_out_bookkeeping([r for r, n in pairs if n], [r for r, n in pairs if not n])
 
@@ -211,7 +210,7 @@ class ImportPlan:
 
     def _sample_labels(self) -> ClassFinder:
         finder = self.class_finder()
-        finder.names_in(Chunk(self.sample), self.source.names, self.label_name)
+        finder.names_in(self.sample, self.source.names, self.label_name)
         return finder
 
     def _looks_like_answer(self, column: Column, classes: list[str], labelled: bool) -> bool:

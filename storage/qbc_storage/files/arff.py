@@ -6,8 +6,7 @@ from itertools import starmap
 from pathlib import Path
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import NOMINAL, Row, Source
+from qbc_storage.files.source import NOMINAL, ReadOptions, Row, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -23,15 +22,11 @@ class ArffSource(Source):
         self._file = self.open_text(path, options)
         attributes = self._read_header(self._lines())
         self.add_names(name for name, _ in attributes)
-        self._zeros = []  # what a sparse row leaves unsaid
-        for name, (_, kind) in zip(self.names, attributes, strict=True):
+        self._zeros = {}  # what a sparse row leaves unsaid
+        for at, (_, kind) in enumerate(attributes):
+            self._zeros[at] = "" if "".join(kind).lower().startswith(("string", "date")) else "0"
             if kind[:1] == ["{"]:
-                self.types[name] = NOMINAL
-                self._zeros.append(_unquoted("".join(kind[1:2])))
-            else:
-                self._zeros.append(
-                    "" if "".join(kind).lower().startswith(("string", "date")) else "0"
-                )
+                self.types[self.names[at]], self._zeros[at] = NOMINAL, _unquoted("".join(kind[1:2]))
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         lines = enumerate(map(str.strip, self._file.lines()), 1)
@@ -61,16 +56,12 @@ class ArffSource(Source):
         row = [_unquoted(token) for token in tokens]
         if tokens[:1] == ["{"] and len(row) % 2 == 0 and all(map(str.isdecimal, row[1:-1:2])):
             given = zip(map(int, row[1:-1:2]), row[2::2], strict=True)
-            row = list((dict(enumerate(self._zeros)) | dict(given)).values())
+            row = list((self._zeros | dict(given)).values())
         elif len(row) != len(self.names):  # other writers leave blanks and % unquoted
-            row = [
-                _unquoted(value) for value in _BETWEEN_COMMAS.findall(line.removesuffix(","))[:-1]
-            ]
+            row = [*map(_unquoted, _BETWEEN_COMMAS.findall(line.removesuffix(","))[:-1])]
         if len(row) != len(self.names):
-            raise QbcError(
-                f"Line {number:,} of {self.title} has {len(row)} values for {len(self.names)} "
-                "attributes; mend or remove it."
-            )
+            counts = f"{len(row)} values for {len(self.names)} attributes"
+            raise QbcError(f"Line {number:,} of {self.title} has {counts}; mend or remove it.")
         return row
 
 

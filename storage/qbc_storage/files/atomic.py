@@ -14,7 +14,7 @@ import psutil
 
 from qbc_plugin.errors import QbcError
 
-_DRAFT = ".qbc-draft-"
+_DRAFT = f".qbc-draft-{zlib.crc32(platform.node().encode()):08x}"  # of this machine
 
 
 @contextmanager
@@ -26,8 +26,7 @@ def atomic_path(target: str | os.PathLike[str], force: bool = False) -> Iterator
     target = Path(target)
     check_target(target, force)
     place = target.resolve()  # write through a link instead of replacing it
-    owner = f"{_host()}-{os.getpid()}-{secrets.token_hex(4)}"
-    draft = place.with_name(f"{_DRAFT}{owner}-{place.name[-40:]}")
+    draft = place.with_name(f"{_DRAFT}-{os.getpid()}-{secrets.token_hex(4)}-{place.name[-40:]}")
     try:
         _sweep(place.parent)
         draft.touch(exist_ok=False)
@@ -71,13 +70,9 @@ def _publish(draft: Path, place: Path) -> None:
             os.close(folder)
 
 
-def _host() -> str:
-    return f"{zlib.crc32(platform.node().encode()):08x}"
-
-
 def _sweep(folder: Path) -> None:
     """Remove the drafts that killed processes of this machine left behind."""
-    for draft in folder.glob(f"{_DRAFT}{_host()}-*"):
+    for draft in folder.glob(f"{_DRAFT}-*"):
         process = draft.name.split("-")[3]
         if process.isdecimal() and not psutil.pid_exists(int(process)):
             shutil.rmtree(draft, ignore_errors=True)  # a writer's scratch folder

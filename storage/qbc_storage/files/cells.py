@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import orjson
 
-from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.files.source import Cell
 
@@ -27,7 +26,10 @@ def to_cell(value: Any, depth: int = 0) -> Cell:
     if isinstance(value, float):
         return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if isinstance(value, dict | list | tuple | np.ndarray):
-        return _nested(value, depth + 1)
+        limits.NESTING.check("A value", depth + 1)
+        if isinstance(value, dict):
+            return {str(to_cell(key)): to_cell(inner, depth + 1) for key, inner in value.items()}
+        return [to_cell(inner, depth + 1) for inner in value]
     if isinstance(value, Decimal) and "E" in str(value):
         return f"{value:f}" if value else "0"
     if isinstance(value, dt.date | dt.time):
@@ -40,17 +42,3 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, list | dict):
         return orjson.dumps(cell).decode()
     return "" if cell is None else str(cell)
-
-
-def _nested(value: Any, depth: int) -> Cell:
-    if depth > limits.NESTING:
-        raise too_deep()
-    if isinstance(value, dict):
-        return {str(to_cell(key)): to_cell(inner, depth) for key, inner in value.items()}
-    return [to_cell(inner, depth) for inner in value]
-
-
-def too_deep() -> QbcError:
-    return QbcError(
-        f"A value is nested more than {limits.NESTING} levels deep, which is the limit; flatten it."
-    )

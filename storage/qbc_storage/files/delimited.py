@@ -15,16 +15,14 @@ from qbc_storage.files.cells import cell_text
 from qbc_storage.files.formulas import guard_row
 from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
 from qbc_storage.files.header import filled, has_header, title_rows, usual_width
-from qbc_storage.files.options import ReadOptions
 from qbc_storage.files.records import Splitter
-from qbc_storage.files.source import Field, Row
+from qbc_storage.files.source import Field, ReadOptions, Row
 from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
 _CANDIDATES = "\t;|,"  # on a tie the earlier wins: it is the less likely to be part of a cell
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 _QUOTED_NAMES = re.compile(r'"[^"\n]*"([ ,;\t])"[^"\n]*"(?:\1"[^"\n]*")*\r?\n"')  # as R writes them
-_CONTROLS = re.compile(r"[\0-\x08]")
 _SAMPLE_BLOCKS = 4
 _MARK_ROWS = 20_000  # stray quotation marks are rare, so they need a longer sample
 # Text that is neither a table nor an item a line: how it starts, or else its extension.
@@ -46,12 +44,7 @@ class DelimitedSource(GridSource):
         super().__init__(path, "csv")
         self._file = self.open_text(path, options)
         start = self._file.start
-        if len(_CONTROLS.findall(start[:1000])) > len(start[:1000]) / 8:
-            raise QbcError(
-                f"{path} does not look like text; if it is, name its encoding with --encoding."
-            )
-        if options.format is None and options.delimiter is None:
-            _refuse_other_formats(path, start)
+        _refuse_other_formats(path, start, options)
         declared = _EXCEL_HINT.match(start) or _QUOTED_NAMES.match(start)
         tabular = options.format == "csv" or bool(_TABLE_SUFFIX.search(path.name))
         if options.format == "lines":
@@ -83,11 +76,8 @@ class DelimitedSource(GridSource):
         if splitter.strays:
             self.note("strays", "Stray quotation marks were kept as typed.")
         if splitter.multiline:
-            self.note(
-                "multiline",
-                f"Found line breaks inside quotation marks in "
-                f"{counted(splitter.multiline, 'row')}; --no-quoting reads each line as a row.",
-            )
+            breaks = f"line breaks inside quotation marks in {counted(splitter.multiline, 'row')}"
+            self.note("multiline", f"Found {breaks}; --no-quoting reads each line as a row.")
 
     def _sample(self, splitter: Splitter, rows: int = SAMPLE_ROWS) -> list[Row]:
         records = splitter.split(self._file.lines())
@@ -96,6 +86,7 @@ class DelimitedSource(GridSource):
         return [*islice(records, 4), *more]
 
     def _guess_delimiter(self, tabular: bool) -> str:
+        """csv.Sniffer and CleverCSV both misjudge prose with commas, titles and stray quotes."""
         scores = {"": 0.0}
         for mark in filter(self._file.start.__contains__, _CANDIDATES):
             splitters = [Splitter(mark, True), Splitter(mark, False)]
@@ -114,9 +105,12 @@ class DelimitedSource(GridSource):
         return len({len(row) for row in rows[title_rows(rows[:SAMPLE_ROWS]) :]}) > 1
 
 
-def _refuse_other_formats(path: Path, start: str) -> None:
+def _refuse_other_formats(path: Path, start: str, options: ReadOptions) -> None:
+    if len(re.findall(r"[\0-\x08]", start[:1000])) > len(start[:1000]) / 8:
+        raise QbcError(f"{path} does not look like text; if it is, name its --encoding.")
     names = [name for name, opening in _OTHER_FORMATS.items() if re.match(opening, start.lstrip())]
-    if names or _OTHER_SUFFIXES.fullmatch(path.suffix.lower()):
+    chosen = options.format is not None or options.delimiter is not None
+    if not chosen and (names or _OTHER_SUFFIXES.fullmatch(path.suffix.lower())):
         raise QbcError(
             f"{path} looks like {names[0] if names else path.suffix[1:].upper()}, which qbc does "
             "not read; convert it to CSV, or pass --format lines if each line is an item."
@@ -164,15 +158,15 @@ def _named(delimiter: str) -> str:
 
 
 def write_delimited(
-    file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], suffix: str, raw: bool
+    file: IO[bytes], fields: Sequence[Field], rows: Iterable[Row], delimiter: str, raw: bool
 ) -> list[str]:
     def write(line: str) -> None:
         # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
         file.write(line[:-2].encode() + b"\n")
 
-    writer = csv.writer(SimpleNamespace(write=write), delimiter="," if suffix == ".csv" else "\t")
+    writer = csv.writer(SimpleNamespace(write=write), delimiter=delimiter)
     guarded = 0
-    for row in chain([[field.name for field in fields]], chain.from_iterable(batches)):
+    for row in chain([[field.name for field in fields]], rows):
         texts = [cell if type(cell) is str else cell_text(cell) for cell in row]
         guarded += 0 if raw else guard_row(texts)
         writer.writerow(texts)

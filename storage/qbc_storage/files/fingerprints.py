@@ -48,8 +48,7 @@ def content_digest(path: Path) -> str:
         if file != path:
             digest.update(os.fsencode(file.relative_to(path).as_posix()) + b"\0")
         with file.open("rb") as raw:
-            while block := raw.read(1 << 20):
-                digest.update(block)
+            hashlib.file_digest(raw, lambda: digest)
     return digest.hexdigest()
 
 

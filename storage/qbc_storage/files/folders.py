@@ -6,8 +6,7 @@ from pathlib import Path
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import to_cell
 from qbc_storage.files.fingerprints import list_files
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Row, Source
+from qbc_storage.files.source import ReadOptions, Row, Source
 from qbc_storage.files.streams import TextFile
 from qbc_storage.phrases import counted
 
@@ -24,11 +23,8 @@ class FolderSource(Source):
         if not self._files:
             raise QbcError(f"{path} holds no text files; name a file, or a folder of .txt files.")
         if others:
-            self.note(
-                "others",
-                f"Skipped {counted(len(others), 'file')} not named as text, "
-                f"such as {others[0].as_posix()!r}.",
-            )
+            skipped = f"Skipped {counted(len(others), 'file')} not named as text"
+            self.note("others", f"{skipped}, such as {others[0].as_posix()!r}.")
         self.length = len(self._files)
         nested = any(len(file.parts) > 1 for file in self._files)
         self.add_names(["file", "text", "folder"] if nested else ["file", "text"])
@@ -38,8 +34,7 @@ class FolderSource(Source):
 
     def _row(self, file: Path) -> Row:
         text = TextFile(self._root / file, self._options.encoding)
-        if self._options.encoding is None and not text.encoding.startswith("utf"):
-            guess = f"Read files such as {file.as_posix()!r} as {text.encoding}"
-            self.note("encoding", f"{guess}; if letters look wrong, pass --encoding.")
+        if text.doubt:
+            self.note("encoding", f"Read files such as {file.as_posix()!r} {text.doubt}")
         folder = "/".join(file.parts[:-1])
         return [to_cell(file.as_posix()), text.whole(), to_cell(folder)][: len(self.names)]

@@ -7,12 +7,10 @@ from pkgutil import resolve_name
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.fingerprints import is_database
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Source
+from qbc_storage.files.source import ReadOptions, Source
 from qbc_storage.files.streams import first_bytes
 
-FORMATS = ("csv", "lines", "json", "jsonl", "parquet", "excel", "arff")
-_READERS = {
+FORMATS = {
     "csv": "delimited:DelimitedSource",
     "lines": "delimited:DelimitedSource",
     "json": "json_records:JsonSource",
@@ -20,8 +18,6 @@ _READERS = {
     "parquet": "parquet:ParquetSource",
     "excel": "excel:SheetSource",
     "arff": "arff:ArffSource",
-    "folder": "folders:FolderSource",
-    "dataframe": "frames:FrameSource",
 }
 _ALIASES = {"tsv": "csv", "ndjson": "jsonl", "xlsx": "excel", "xls": "excel", "ods": "excel"}
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
@@ -30,12 +26,12 @@ _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": 
 def open_source(data: object, options: ReadOptions | None = None) -> Source:
     """Open a file, a folder of text files or a DataFrame, reading no more than its start."""
     options = options or ReadOptions()
-    format = "dataframe"
+    reader = "frames:FrameSource"
     if isinstance(data, str | os.PathLike):
         data = Path(data)
-        # Path.is_dir raises on names that are too long.
-        format = "folder" if os.path.isdir(data) else _format_of(data, options)  # noqa: PTH112
-    source: Source = resolve_name(f"qbc_storage.files.{_READERS[format]}")(data, options)
+        folder = os.path.isdir(data)  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+        reader = "folders:FolderSource" if folder else FORMATS[_format_of(data, options)]
+    source: Source = resolve_name(f"qbc_storage.files.{reader}")(data, options)
     return source
 
 

@@ -1,9 +1,6 @@
 """Keeping text from running as a formula when a spreadsheet opens a CSV file."""
 
 import re
-from collections.abc import Sequence
-
-from qbc_storage.files.source import Row
 
 # Apostrophes that are already there get one more, so that taking one off is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
@@ -17,11 +14,6 @@ def needs_guard(cell: str) -> bool:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else cell
-
-
-def looks_guarded(rows: Sequence[Row]) -> bool:
-    """Whether no cell would run as a formula."""
-    return not any(needs_guard(cell) and cell[0] != "'" for row in rows for cell in row)
 
 
 def guard_row(row: list[str]) -> int:

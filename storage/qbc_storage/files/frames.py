@@ -9,8 +9,7 @@ import pyarrow as pa
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.arrow import to_cells, type_name
 from qbc_storage.files.cells import to_cell
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Cell, Row, Source
+from qbc_storage.files.source import Cell, ReadOptions, Row, Source
 
 
 class FrameSource(Source):

@@ -7,10 +7,9 @@ from itertools import islice
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import cell_text
-from qbc_storage.files.formulas import looks_guarded, unguarded
+from qbc_storage.files.formulas import needs_guard, unguarded
 from qbc_storage.files.header import filled, read_header, title_rows, usual_width
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Cell, Row, Source
+from qbc_storage.files.source import Cell, ReadOptions, Row, Source
 from qbc_storage.phrases import counted
 
 SAMPLE_ROWS = 1000
@@ -53,17 +52,14 @@ class GridSource(Source):
             self.note("row names", "The header is one name short, so the first column has none.")
         self._width = len(names)
         self._unguard = options.unguard
-        if self._unguard is None:
-            self._unguard = self.blank == "" and self._exported and looks_guarded(table)
+        if self._unguard is None and self._exported and self.blank == "":  # unless it is a raw one
+            self._unguard = not any(needs_guard(c) and c[0] != "'" for row in table for c in row)
         self.add_names(map(unguarded, names) if self._unguard else names)
         list(self._mended(table[depth:]))  # to name the extra cells of long rows
         self.understood |= {"header": bool(depth), "skip_rows": titles}
-        if skipped := [row for row in sample[:titles] if filled(row)]:
-            self.note(
-                "titles",
-                f"Skipped {counted(len(skipped), 'title row')} above the table, starting "
-                f"{cell_text(filled(skipped[0])[0])[:40]!r}; --skip-rows sets how many.",
-            )
+        if skipped := [*filter(None, map(filled, sample[:titles]))]:
+            rows, first = counted(len(skipped), "title row"), cell_text(skipped[0][0])[:40]
+            self.note("titles", f"Skipped {rows}, starting {first!r}; --skip-rows sets how many.")
 
     def _rows(self) -> Iterator[Row]:
         rows = self._mended(islice(self._grid(), self._start, None))

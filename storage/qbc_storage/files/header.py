@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.cells import cell_text
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Row, Source
+from qbc_storage.files.source import ReadOptions, Row, Source
 
 _MOST_TITLE_ROWS = 20
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)? ?[%€)]?")

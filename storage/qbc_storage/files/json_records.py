@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,10 +10,9 @@ import orjson
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
-from qbc_storage.files.cells import cell_text, to_cell, too_deep
+from qbc_storage.files.cells import cell_text, to_cell
 from qbc_storage.files.header import read_header
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import NEVER_NULL, Field, Row, Source
+from qbc_storage.files.source import NEVER_NULL, Field, ReadOptions, Row, Source
 
 _DECODER = json.JSONDecoder(strict=False)  # takes NaN, raw tabs and integers of any length
 _USUAL_KEYS = ("data", "items", "records", "rows", "results", "examples")
@@ -22,14 +21,13 @@ _USUAL_KEYS = ("data", "items", "records", "rows", "results", "examples")
 class JsonSource(Source):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         named = options.format or path.name.lower().removesuffix(".gz")
-        format = "jsonl" if named.endswith(("jsonl", "ndjson")) else "json"
-        super().__init__(path, format)
+        super().__init__(path, "jsonl" if named.endswith(("jsonl", "ndjson")) else "json")
         self._file = self.open_text(path, options)
         self._positions: dict[tuple[str, ...], int] = {}
         self._records: list[Any] | None = None
         if options.format is None:
-            self.understood["format"] = format = self._guess_format(format)
-        if format == "json":
+            self.understood["format"] = self._guess_format(self.understood["format"])
+        if self.understood["format"] == "json":
             self._records = self._find_records(self._parse(self._file.whole(), 1), options.sheet)
             self.length = len(self._records)
         self._keys: list[str] = []  # for records that are lists
@@ -41,7 +39,6 @@ class JsonSource(Source):
             self.add_names(map(cell_text, table[0] if self._header_rows else []))
             self._keys = self.names.copy()
             self._positions = {(name,): at for at, name in enumerate(self._keys)}
-            self.length = self.length and max(0, self.length - self._header_rows)
         self.head(1)  # to learn the names in the first batch
 
     def _guess_format(self, named: str) -> str:
@@ -53,7 +50,13 @@ class JsonSource(Source):
         return "jsonl" if (whole and rest.lstrip().startswith("{")) or not first else named
 
     def _rows(self) -> Iterator[Row]:
-        return map(self._row, islice(self._all_records(), self._header_rows, None))
+        for record in islice(self._all_records(), self._header_rows, None):
+            if isinstance(record, list):
+                unnamed = (f"column_{n + 1}" for n in range(len(self._keys), len(record)))
+                record = dict(zip([*self._keys, *unnamed], record, strict=False))
+            row: Row = [None] * len(self.names)
+            self._fill(row, record if isinstance(record, dict) else {"text": record}, ())
+            yield row
 
     def _all_records(self) -> Iterable[Any]:
         if self._records is not None:
@@ -71,7 +74,7 @@ class JsonSource(Source):
                 "--format lines if this is plain text."
             ) from error
         except RecursionError:
-            raise too_deep() from None
+            raise limits.NESTING.refusal(self.title) from None
 
     def _find_records(self, document: Any, key: str | None) -> list[Any]:
         if isinstance(document, list) and key is None:
@@ -89,24 +92,13 @@ class JsonSource(Source):
         if key is None and len(likely) == 1:
             key = likely[0]
         if key is None or key not in lists:
-            raise QbcError(
-                f"Say which list of {self.title} holds the items: pass --sheet with one of "
-                f"{', '.join(map(repr, lists))}."
-            )
+            listed = ", ".join(map(repr, lists))
+            raise QbcError(f"Say which list of {self.title} has the items, with --sheet: {listed}.")
         self.understood["sheet"] = key
         return list(document[key])
 
-    def _row(self, record: Any) -> Row:
-        if isinstance(record, list):
-            unnamed = (f"column_{n + 1}" for n in range(len(self._keys), len(record)))
-            record = dict(zip([*self._keys, *unnamed], record, strict=False))
-        row: Row = [None] * len(self.names)
-        self._fill(row, record if isinstance(record, dict) else {"text": record}, ())
-        return row
-
     def _fill(self, row: Row, record: dict[str, Any], parent: tuple[str, ...]) -> None:
-        if len(parent) >= limits.NESTING:
-            raise too_deep()
+        limits.NESTING.check(self.title, len(parent) + 1)
         for key, value in record.items():
             path = (*parent, key)
             if type(value) is dict and value:
@@ -150,16 +142,14 @@ def _from_table(document: dict[str, Any]) -> list[Any] | None:
     return [{"key": key} | part for key, part in document.items()] if len(parts) > 1 else None
 
 
-def write_json(
-    file: IO[bytes], fields: Sequence[Field], batches: Iterable[list[Row]], lines: bool
-) -> None:
-    records = (orjson.dumps(_record(fields, row)) for row in chain.from_iterable(batches))
+def write_json(file: IO[bytes], fields: Sequence[Field], rows: Iterable[Row], lines: bool) -> None:
+    records = (orjson.dumps(_record(fields, row)) for row in rows)
     if lines:
         file.writelines(record + b"\n" for record in records)
-    elif first := next(records, None):
-        file.writelines(chain([b"[\n" + first], (b",\n" + r for r in records), [b"\n]\n"]))
     else:
-        file.write(b"[]\n")
+        file.write(b"[\n" + next(records, b""))
+        file.writelines(b",\n" + record for record in records)
+        file.write(b"\n]\n")
 
 
 def _record(fields: Sequence[Field], row: Row) -> dict[str, Any]:
@@ -168,22 +158,14 @@ def _record(fields: Sequence[Field], row: Row) -> dict[str, Any]:
     for column, cell in zip(fields, row, strict=True):
         if cell is None and column.source_type == NEVER_NULL:
             continue
-        if not column.path:
-            if cell is not None or column.name not in record:
-                record[column.name] = cell
-        elif not _nest(record, column.path, cell) and cell is not None:
-            record[column.name] = cell
+        *parents, key = column.path or [column.name]
+        place = record
+        for parent in parents:
+            if parent not in place or (place[parent] is None and cell is not None):
+                place[parent] = {}
+            if not isinstance(place := place[parent], dict):  # a value is in the way
+                place, key = {} if cell is None else record, column.name
+                break
+        if cell is not None or key not in place:
+            place[key] = cell
     return record
-
-
-def _nest(record: Any, path: Sequence[str], cell: Any) -> bool:
-    """False if a value is in the way."""
-    for key in path[:-1]:
-        if key not in record or (record[key] is None and cell is not None):
-            record[key] = {}
-        record = record[key]
-        if not isinstance(record, dict):
-            return False
-    if cell is not None or path[-1] not in record:
-        record[path[-1]] = cell
-    return True

@@ -1,45 +1,38 @@
 """How much a file may hold. docs/limits.md states the same figures."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
 from qbc_plugin.errors import QbcError
 
-ROWS = 10_000_000
-COLUMNS = 10_000
-CELL_CHARACTERS = 10_000_000
-LINE_CHARACTERS = 50_000_000
-NESTING = 32
-# Beyond its first FREE_CELLS, a table may have this many cells for a character of its text.
-CELLS_PER_CHARACTER = 25
-FREE_CELLS = 1_000_000
+
+@dataclass
+class Limit:
+    most: int
+    excess: str  # what the file has or does, with a place for the figure
+    remedy: str
+    free: int = 0  # a limit that is a ratio allows this much at any rate
+
+    def check(self, title: object, size: int, per: int = 1) -> None:
+        if size > max(self.free, self.most * per):
+            raise self.refusal(title)
+
+    def refusal(self, title: object) -> QbcError:
+        excess = self.excess.format(f"{self.most:,}")
+        return QbcError(f"{title} {excess}, which is the limit; {self.remedy}.")
+
+
+ROWS = Limit(10_000_000, "has over {} rows", "label a sample, and give the whole to qbc predict")
+COLUMNS = Limit(10_000, "has over {} columns", "keep only the columns that you need")
+CELL = Limit(10_000_000, "has a cell of over {} characters", "shorten it")
+LINE = Limit(50_000_000, "has a line of over {} characters", "give each item a line of its own")
+NESTING = Limit(32, "is nested more than {} levels deep", "flatten it")
 # JSON documents and spreadsheets are parsed whole, so they must fit in memory.
-WHOLE_FILE_BYTES = 1 << 30
-SHEET_CELLS = 50_000_000
-# Beyond its first EXPANSION_FREE_BYTES, compressed data may grow this many times over.
-EXPANSION = 500
-EXPANSION_FREE_BYTES = 1 << 26
+WHOLE_FILE = Limit(1 << 30, "holds over {} bytes", "save it as CSV, JSON Lines or Parquet")
+SHEET = Limit(50_000_000, "spans over {} cells", "delete the unused ones or save it as CSV")
+DENSITY = Limit(
+    25, "has over {} cells a character, nearly all blank", "keep only shared columns", 1_000_000
+)
+EXPANSION = Limit(
+    500, "grows over {} times when decompressed", "if you trust it, save it as plain CSV", 1 << 26
+)
 LINE_BYTES = 100  # what a line adds to the decompressed size, since even a blank one takes time
-
-
-def check_expansion(path: Path, packed: int, unpacked: int) -> None:
-    if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
-        raise QbcError(
-            f"{path} grows more than {EXPANSION} times when decompressed, which is the limit; "
-            "if you trust it, save it as uncompressed CSV first."
-        )
-
-
-def check_fits(path: Path, size: int) -> None:
-    if size > WHOLE_FILE_BYTES:
-        raise QbcError(
-            f"{path} holds over {WHOLE_FILE_BYTES >> 30} GB, the limit for a format that is read "
-            "whole; save it as CSV, JSON Lines or Parquet."
-        )
-
-
-def check_density(title: str, rows: int, columns: int, characters: int) -> None:
-    if rows * columns > FREE_CELLS + CELLS_PER_CHARACTER * characters:
-        raise QbcError(
-            f"{title} has {columns:,} columns or more, nearly all blank in each row, which is past "
-            "the limit for its size; keep only the columns that rows share."
-        )

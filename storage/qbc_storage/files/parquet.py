@@ -2,9 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import orjson
 import pyarrow as pa
@@ -14,8 +13,7 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.files.arrow import named_type, to_array, to_cells, type_name
 from qbc_storage.files.cells import cell_text
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.source import Cell, Field, Row, Source
+from qbc_storage.files.source import Cell, Field, ReadOptions, Row, Source
 from qbc_storage.files.streams import seekable
 
 _GROUP_BYTES = 1 << 25
@@ -29,9 +27,8 @@ class ParquetSource(Source):
         with self._open() as file:
             schema, about = file.schema_arrow, file.metadata
             size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-            limits.check_expansion(path, path.stat().st_size, size)
-            # The first row brings the categories.
-            first = next(file.iter_batches(1), None)
+            limits.EXPANSION.check(path, size, path.stat().st_size)
+            first = next(file.iter_batches(1), None)  # it brings the categories
         columns = first.columns if first else [pa.nulls(0, kind) for kind in schema.types]
         self.length = about.num_rows
         self.add_names(schema.names)
@@ -56,15 +53,15 @@ class ParquetSource(Source):
 def write_parquet(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]]) -> None:
     """A file's types come first but depend on every cell, so the rows wait in a spool."""
     declared, orders = zip(*(named_type(field.source_type) for field in fields), strict=True)
-    # For each column, the types that fit so far. None: it has no type, and no cell yet.
-    fitting = [None if kind is None else [kind] for kind in declared]
+    # For each column, the types that fit so far. All of the plain ones fit only an empty column.
+    fitting = [_PLAIN_TYPES if kind is None else [kind] for kind in declared]
     with tempfile.TemporaryFile(dir=path.parent) as spool:
         for batch in batches:
             columns = list(zip(*batch, strict=True))
-            fitting = list(map(_still_fitting, fitting, columns))
+            fitting = [[k for k in f if _fits(c, k)] for f, c in zip(fitting, columns, strict=True)]
             spool.write(orjson.dumps(columns, option=orjson.OPT_APPEND_NEWLINE))
         spool.seek(0)
-        chosen = [kinds[0] if kinds else pa.string() for kinds in fitting]
+        chosen = [pa.string() if kinds in ([], _PLAIN_TYPES) else kinds[0] for kinds in fitting]
         schema = pa.schema(zip([field.name for field in fields], chosen, strict=True))
         with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
             while lines := spool.readlines(_GROUP_BYTES):
@@ -81,16 +78,11 @@ def _record_batch(columns: list[Row], schema: pa.Schema, orders: Sequence[Row]) 
     return pa.record_batch(arrays, schema=schema)
 
 
-def _still_fitting(kinds: list[pa.DataType] | None, cells: Sequence[Cell]) -> list[Any] | None:
-    if not (seen := set(map(type, cells)) - {type(None)}):
-        return kinds
-    fitting = []
-    for kind in _PLAIN_TYPES if kinds is None else kinds:
-        # Arrow would turn True into 1.0, and 2.0 into 2.
-        changed = (bool in seen and kind in (pa.int64(), pa.float64())) or (
-            float in seen and pa.types.is_integer(kind)
-        )
-        with suppress(ValueError, TypeError, ArithmeticError, KeyError, pa.ArrowException):
-            to_array(cells, kind)
-            fitting += [] if changed else [kind]
-    return fitting
+def _fits(cells: Sequence[Cell], kind: pa.DataType) -> bool:
+    try:
+        to_array(cells, kind)
+    except (ValueError, TypeError, ArithmeticError, KeyError, pa.ArrowException):
+        return False
+    seen = set(map(type, cells))  # Arrow would turn True into 1.0, and 2.0 into 2
+    truths = bool in seen and kind in (pa.int64(), pa.float64())
+    return not truths and not (float in seen and pa.types.is_integer(kind))

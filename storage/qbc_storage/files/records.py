@@ -5,8 +5,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, islice
-from typing import Literal
 
 from qbc_storage.files import limits
 
@@ -19,7 +19,7 @@ _ENCLOSED = [
     (re.compile(r'"([^"]*+(?:"[^"]*+"[^"]*+)+?)"'), '"'),
 ]
 
-csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL_CHARACTERS))
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL.most))
 
 
 class Splitter:
@@ -32,6 +32,8 @@ class Splitter:
     def __init__(self, delimiter: str, quoting: bool, width: int = 0) -> None:
         self.delimiter, self.quoting, self.width = delimiter, quoting, width
         self._mark = delimiter if len(delimiter) == 1 else _STAND_IN
+        quote = '"' if quoting else None
+        self._reader = partial(csv.reader, delimiter=self._mark, quotechar=quote, strict=True)
         self.quoted = self.strays = self.multiline = 0
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
@@ -54,7 +56,7 @@ class Splitter:
         padded = False  # a second try, for a cell with line breaks and a blank before its mark
         while True:
             with suppress(csv.Error):
-                for record in self._reader(feed(), padded or self._mark == " "):
+                for record in self._reader(feed(), skipinitialspace=padded or self._mark == " "):
                     if '"' in taken[0] and not self._accept(record, taken):
                         break
                     taken.clear()
@@ -69,12 +71,6 @@ class Splitter:
                 yield self._as_typed(taken.pop(0))
             returned.extendleft(reversed(taken))
             taken.clear()
-
-    def _reader(self, lines: Iterable[str], padded: bool) -> Iterator[list[str]]:
-        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
-        return csv.reader(
-            lines, delimiter=self._mark, quoting=quoting, strict=True, skipinitialspace=padded
-        )
 
     def _accept(self, record: list[str], lines: list[str]) -> bool:
         mark, text = self._mark, "".join([self._mark, *lines])

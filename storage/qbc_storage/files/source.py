@@ -1,17 +1,15 @@
-"""What every reader offers: column names, rows in batches, and an account of its guesses."""
+"""What every reader takes and offers: options, names, rows, and an account of its guesses."""
 
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits, streams
-from qbc_storage.files.chunks import Chunk
-from qbc_storage.files.options import ReadOptions
-from qbc_storage.files.streams import TextFile
 
 Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
 Row: TypeAlias = list[Any]  # of cells
@@ -22,15 +20,29 @@ NEVER_NULL = "never null"  # in JSON: where the cell is None, the record had no 
 NOMINAL = "nominal"
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """An override for each guess that a reader makes. None leaves it to be worked out."""
+
+    format: str | None = None  # csv, lines, json, jsonl, parquet, excel or arff
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    header_rows: int | None = None  # the first names the columns, and the others are skipped
+    skip_rows: int | None = None  # title rows above the header
+    quoting: bool | None = None  # False: a quotation mark is an ordinary character
+    line_end: str | None = None  # lf (which covers crlf) or cr
+    sheet: str | None = None  # a sheet's name or number, or the key of a JSON file's records
+    unguard: bool | None = None  # take off the apostrophes that an export put before formulas
+
+
 class Field(Protocol):
     """A column, as a writer needs to know it."""
 
     @property
     def name(self) -> str: ...
-
     @property
     def source_type(self) -> str | None: ...
-
     @property
     def path(self) -> tuple[str, ...]: ...
 
@@ -47,20 +59,17 @@ class Source(ABC):
 
     def __init__(self, path: Path | None, format: str) -> None:
         self.path = path
+        self.title = path.name.encode(errors="replace").decode() if path else "the DataFrame"
         self.names: list[str] = []
         self.unnamed: set[str] = set()  # the names that the reader made up
         # By column name: what a writer needs in order to give typed and nested cells back.
         self.types: dict[str, str] = {}
         self.paths: dict[str, tuple[str, ...]] = {}
         self.understood: dict[str, Any] = {"format": format}
-        self.length: int | None = None  # the number of rows, where the format tells it
+        self.length: int | None = None  # about how many rows, where the format tells it
         self.fraction = 0.0  # of the file, read by the latest pass
-        self._text: TextFile | None = None
+        self._text: streams.TextFile | None = None
         self._notices: dict[str, str] = {}
-
-    @property
-    def title(self) -> str:
-        return self.path.name.encode(errors="replace").decode() if self.path else "the DataFrame"
 
     @property
     def notices(self) -> list[str]:
@@ -70,11 +79,11 @@ class Source(ABC):
     def note(self, topic: str, sentence: str) -> None:
         self._notices[topic] = sentence
 
-    def open_text(self, path: Path, options: ReadOptions) -> TextFile:
-        file = self._text = TextFile(path, options.encoding, options.line_end)
-        name = self.understood["encoding"] = file.encoding
-        if options.encoding is None and not name.startswith("utf"):
-            self.note("encoding", f"Read as {name}; if letters look wrong, pass --encoding.")
+    def open_text(self, path: Path, options: ReadOptions) -> streams.TextFile:
+        file = self._text = streams.TextFile(path, options.encoding, options.line_end)
+        self.understood["encoding"] = file.encoding
+        if file.doubt:
+            self.note("encoding", f"Read {file.doubt}")
         return file
 
     def batches(self) -> Iterator[list[Row]]:
@@ -84,9 +93,6 @@ class Source(ABC):
         self.fraction = 1.0
         if len(self.names) > width:
             raise MoreColumns(f"{self.title} changed while it was being read; try again.")
-
-    def chunks(self) -> Iterator[Chunk]:
-        return map(Chunk, self.batches())
 
     def head(self, rows: int) -> list[Row]:
         """The first rows, as wide as ``names`` is afterwards."""
@@ -114,20 +120,16 @@ class Source(ABC):
                     break
             seen, width = seen + len(batch), len(self.names)
             if text:
-                limits.check_density(self.title, seen, width, text.characters)
+                limits.DENSITY.check(self.title, seen * width, text.characters)
                 self.fraction = text.fraction
             if self.length:
-                self.fraction = seen / self.length
+                self.fraction = min(1, seen / self.length)
             yield [r if len(r) == width else r + [self.blank] * (width - len(r)) for r in batch]
 
     def add_names(self, names: Iterable[str]) -> None:
         """Append columns, giving a name of its own to each blank or repeated one."""
         names = list(names)
-        if len(self.names) + len(names) > limits.COLUMNS:
-            raise QbcError(
-                f"{self.title} has more than {limits.COLUMNS:,} columns, which is the limit; "
-                "keep only the columns that you need."
-            )
+        limits.COLUMNS.check(self.title, len(self.names) + len(names))
         taken, reserved = set(self.names), set(names)
         for given in names:
             stem = given if given.strip() else f"column_{len(self.names) + 1}"
@@ -141,13 +143,6 @@ class Source(ABC):
                 self.note(f"name {name}", f"A further column named {given!r} became {name!r}.")
             taken.add(name)
             self.names.append(name)
-
-    def check_rows(self, rows: int) -> None:
-        if rows > limits.ROWS:
-            raise QbcError(
-                f"{self.title} has over {limits.ROWS:,} rows, which is the limit; label a sample "
-                "of it, and classify the whole with qbc predict."
-            )
 
     def batch_rows(self) -> int:
         return max(1, min(self.most_batch_rows, BATCH_CELLS // max(1, len(self.names))))

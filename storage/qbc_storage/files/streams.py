@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,8 +47,8 @@ def seekable(path: Path) -> Iterator[IO[bytes]]:
     with open_bytes(path) as (content, raw):
         unpacked = io.BytesIO()
         while content is not raw and unpacked.write(content.read(1 << 20)):
-            limits.check_expansion(path, raw.tell(), unpacked.tell())
-            limits.check_fits(path, unpacked.tell())
+            limits.EXPANSION.check(path, unpacked.tell(), raw.tell())
+            limits.WHOLE_FILE.check(path, unpacked.tell())
         unpacked.seek(0)
         yield raw if content is raw else unpacked
 
@@ -63,6 +64,11 @@ class TextFile:
         self.fraction, self.characters = 0.0, 0  # as far as the latest pass has read
         with open_bytes(path) as (content, _), self._decoded(content, "") as text:
             self.start = start = text.read(BLOCK_CHARACTERS).lstrip("\ufeff")
+        self.doubt = ""  # a word to check the guess by, which a few letters can mislead
+        if not encoding and not self.encoding.startswith("utf"):
+            word = "".join(re.findall(r"\w{0,15}[^\0-\x7f]\w{0,15}", start)[:1])
+            seen = f"as {self.encoding}, which gives {word!r}" if word else f"as {self.encoding}"
+            self.doubt = f"{seen}; if letters look wrong, pass --encoding, such as cp1252."
         # A bare CR ends a line only where the first line ends so: elsewhere it is part of a cell.
         bare = "\r" in start.partition("\n")[0][:-1] and (
             start.count("\r") > 2 * start.count("\n") or start.endswith("\r")
@@ -71,24 +77,19 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Each with its line end."""
-        size, self.characters, checked = max(1, self.path.stat().st_size), 0, 0
+        self.characters = checked = 0
         with open_bytes(self.path) as (content, raw), self._decoded(content, self.newline) as text:
-            for count, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), "")):
-                if len(line) == limits.LINE_CHARACTERS:
-                    raise QbcError(
-                        f"{self.path} has a line of over {limits.LINE_CHARACTERS:,} characters, "
-                        "which is the limit; put each item on a line of its own."
-                    )
+            for count, line in enumerate(iter(partial(text.readline, limits.LINE.most + 1), "")):
                 self.characters += len(line)
-                if (
-                    cost := self.characters + limits.LINE_BYTES * count
-                ) > checked + BLOCK_CHARACTERS:
-                    limits.check_expansion(self.path, raw.tell(), cost)
-                    checked, self.fraction = cost, raw.tell() / size
+                cost = self.characters + limits.LINE_BYTES * count
+                if cost > checked + BLOCK_CHARACTERS:
+                    limits.LINE.check(self.path, len(line))
+                    limits.EXPANSION.check(self.path, cost, raw.tell())
+                    checked, self.fraction = cost, raw.tell() / max(1, self.path.stat().st_size)
                 yield line if count else line.lstrip("\ufeff")
 
     def whole(self) -> str:
-        limits.check_fits(self.path, self.path.stat().st_size)
+        limits.WHOLE_FILE.check(self.path, self.path.stat().st_size)
         with seekable(self.path) as content, self._decoded(content, "") as text:
             whole = text.read().lstrip("\ufeff")
         self.characters = len(whole)
@@ -119,7 +120,5 @@ def _encoding_of(path: Path) -> str:
     )
     name, kind = found["encoding"], found["mime_type"]
     if name is None and kind != "application/octet-stream":  # a stray NUL is enough for that one
-        raise QbcError(
-            f"{path} is {kind}, not rows; give a file like CSV, and unpack it if need be."
-        )
+        raise QbcError(f"{path} is {kind}, not rows; unpack it, or give a file like CSV.")
     return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)

@@ -5,7 +5,9 @@ import gzip
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import IO, cast
 
 from qbc_plugin.errors import QbcError
@@ -14,7 +16,8 @@ from qbc_storage.files.delimited import write_delimited
 from qbc_storage.files.json_records import write_json
 from qbc_storage.files.source import Field, Row
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_TYPED_WRITERS = {".parquet": "parquet:write_parquet", ".xlsx": "excel:write_excel"}  # load late
 
 
 @dataclass
@@ -27,7 +30,7 @@ def check_output(target: str | os.PathLike[str], force: bool) -> str:
     """Refuse a bad name before any slow work. Returns the suffix that picks the format."""
     name = Path(target).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in _TEXT_SUFFIXES or name.endswith((".parquet", ".xlsx")):
+    if suffix in (*_DELIMITERS, ".jsonl", ".ndjson", ".json") or name.endswith((*_TYPED_WRITERS,)):
         check_target(Path(target), force)
         return suffix
     raise QbcError(
@@ -47,7 +50,7 @@ def write_table(
 ) -> Written:
     """Stream rows to a file, atomically. ``raw`` leaves formula-like cells unguarded."""
     suffix = check_output(target, force)
-    if bom and suffix not in (".csv", ".tsv"):
+    if bom and suffix not in _DELIMITERS:
         raise QbcError("Only a .csv or .tsv file takes a byte-order mark; leave out --bom.")
     written = Written()
 
@@ -57,21 +60,16 @@ def write_table(
             yield batch
 
     with atomic_path(target, force) as draft:
-        if suffix == ".parquet":
-            from qbc_storage.files.parquet import write_parquet
-
-            write_parquet(draft, fields, counting())
-        elif suffix == ".xlsx":
-            from qbc_storage.files.excel import write_excel
-
-            write_excel(draft, fields, counting())
-        else:
-            with draft.open("wb") as plain, _packed(plain, str(target)) as file:
-                if suffix in (".csv", ".tsv"):
-                    file.write(codecs.BOM_UTF8 if bom else b"")
-                    written.notices = write_delimited(file, fields, counting(), suffix, raw)
-                else:
-                    write_json(file, fields, counting(), lines=suffix != ".json")
+        if suffix in _TYPED_WRITERS:
+            resolve_name(f"qbc_storage.files.{_TYPED_WRITERS[suffix]}")(draft, fields, counting())
+            return written
+        with draft.open("wb") as plain, _packed(plain, str(target)) as file:
+            file.write(codecs.BOM_UTF8 if bom else b"")
+            rows = chain.from_iterable(counting())
+            if suffix in _DELIMITERS:
+                written.notices = write_delimited(file, fields, rows, _DELIMITERS[suffix], raw)
+            else:
+                write_json(file, fields, rows, lines=suffix != ".json")
     return written
 
 

@@ -11,7 +11,7 @@ import typer
 
 from qbc_labeling.intake.import_options import CELL_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.options import ReadOptions
+from qbc_storage.files.source import ReadOptions
 
 FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, lines of text, or a folder of text files."
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP, readable=False)]
