@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import math
-import operator
-import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
-from uuid import uuid4
 
 from qbc_labeling.browsing.lists import Browser
 from qbc_labeling.estimates.intervals import Estimate
@@ -20,16 +15,16 @@ from qbc_labeling.goals.base import Status
 from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
 from qbc_labeling.kinds import giving
 from qbc_labeling.ledger import class_changes, history
-from qbc_labeling.ledger.classes import ClassSet, create_classes, storable
-from qbc_labeling.ledger.history import Action, Person
-from qbc_labeling.ledger.items import Item, make_items
-from qbc_labeling.loop.asking import make_way_for_audit, next_ask
+from qbc_labeling.ledger.classes import create_classes, storable
+from qbc_labeling.ledger.history import Action
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings
+from qbc_labeling.sitting import Sitting
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
-from qbc_storage.location import FileLocation, ServerLocation, Where
-from qbc_storage.records import Ask, Event, StoredClass
-from qbc_storage.store import Store, Transaction
+from qbc_storage.location import FileLocation, Where
+from qbc_storage.records import StoredClass
+from qbc_storage.store import Store
 
 if TYPE_CHECKING:
     import os
@@ -59,18 +54,10 @@ class Session:
     ) -> None:
         self.store = store
         self.annotator = storable((annotator or "").strip(), "A name") or DEFAULT_ANNOTATOR
-        self.lease_seconds = lease_seconds
         self.make_learner: Callable[[Pool], Learner] | None = None
         self.view = SessionView(store, lambda: self.rounds)
         self.browse = Browser(store, self.view, self.annotator)
-        self._audits_wanted = 0
-        self._audited: set[int] = set()
-        self._holds_items = False
-        self._own_events: set[int] = set()
-        self._passed_over: set[int] = set()
-        self._sitting = uuid4().hex
-        with store.read() as tx:
-            self._opened_at = tx.events.revision()
+        self.sitting = Sitting(store, self.view, self.annotator, lease_seconds)
 
     @classmethod
     def create(
@@ -106,21 +93,14 @@ class Session:
             session = cls(store, annotator, lease_seconds)
             if not read_only:
                 session._refuse_team_on_network()
-            if not read_only and session._on_server:
-                session.keep_alive()
+                session.sitting.begin()
         except BaseException:
             store.close()
             raise
         return session
 
     def close(self) -> None:
-        if self._holds_items or self._on_server:
-            # Free the item for others now. Where that fails, the lease runs out by itself.
-            with suppress(QbcError), self.store.write() as tx:
-                tx.locks.release(self._sitting)
-                if self._holds_items:
-                    tx.leases.renew(self.annotator, 0)
-        self._holds_items = False
+        self.sitting.end()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -131,6 +111,14 @@ class Session:
 
     def __repr__(self) -> str:
         return f"Session({str(self.store.location)!r}, annotator={self.annotator!r})"
+
+    @property
+    def lease_seconds(self) -> float:
+        return self.sitting.lease_seconds
+
+    @lease_seconds.setter
+    def lease_seconds(self, seconds: float) -> None:
+        self.sitting.lease_seconds = seconds
 
     @property
     def settings(self) -> Settings:
@@ -145,56 +133,42 @@ class Session:
 
     def next(self) -> Item | None:
         """The item to label: the same one until it is answered, and None when none is left."""
-        self._holds_items = not self.store.read_only
-        with self.store.write() as tx:
-            owed = len(self._audited) < self._audits_wanted
-            ask = next_ask(tx, self._person, self.settings, audit_only=owed)
-            return None if ask is None else make_items(tx, [ask], self.settings, self.annotator)[0]
+        return self.sitting.next()
 
     def label(
         self, item: Item | int, label: str, *, seconds: float | None = None, suggested: bool = False
     ) -> None:
         """Give an item, or a row, its class. ``suggested`` says that a suggestion was visible."""
-        self._record("label", item, label, seconds, suggested=suggested)
+        self.sitting.record("label", item, label, seconds, suggested=suggested)
 
     def skip(self, item: Item | int, *, seconds: float | None = None) -> None:
         """Set an item aside until the skipped items are asked for."""
-        self._record("skip", item, None, seconds)
+        self.sitting.record("skip", item, None, seconds)
 
     def settle(self, item: Item | int, label: str) -> None:
         """Decide an item on which people differ. Their answers are kept."""
-        self._record("settle", item, label)
+        self.sitting.record("settle", item, label)
 
     def flag(self, item: Item | int, flagged: bool = True) -> None:
-        self._record("flag", item, detail=bool(flagged))
+        self.sitting.record("flag", item, detail=bool(flagged))
 
     def note(self, item: Item | int, text: str) -> None:
-        self._record("note", item, detail=storable(text, "A note"))
+        self.sitting.record("note", item, detail=storable(text, "A note"))
 
     def undo(self) -> Action | None:
         """Take back this person's last action. An item whose answer is undone comes next."""
-        self._holds_items = True
-        return self._step(history.undo)
+        return self.sitting.step(history.undo)
 
     def redo(self) -> Action | None:
-        return self._step(history.redo)
+        return self.sitting.step(history.redo)
 
     def audit(self, count: int) -> None:
         """Make the next ``count`` items random ones, to tighten the accuracy figure."""
-        if count < 0:
-            raise QbcError(f"The number of audit items must be 0 or more, not {count}.")
-        self._audits_wanted, self._audited = count, set()
-        if count:
-            with self.store.write() as tx:
-                make_way_for_audit(tx, self._person)
+        self.sitting.audit(count)
 
     def keep_alive(self) -> None:
         """Renew the lease on the item that this person is looking at."""
-        with self.store.write() as tx:
-            if self._holds_items:
-                tx.leases.renew(self.annotator, self.lease_seconds)
-            if self._on_server:  # where nothing else shows that the session is open
-                tx.locks.take(f"open {self._sitting}", self._sitting, self.lease_seconds)
+        self.sitting.keep_alive()
 
     # Classes
 
@@ -274,7 +248,7 @@ class Session:
         from qbc_labeling.intake.undoing import undo_addition
         from qbc_labeling.loop.schedule import round_lock
 
-        with round_lock(self.store, self._sitting) as held:
+        with round_lock(self.store, self.sitting.id) as held:
             if not held:
                 raise QbcError(
                     "The session is training elsewhere; close its screens, and try again."
@@ -370,50 +344,6 @@ class Session:
 
         return change_columns(self.store, self.view, options)
 
-    @property
-    def _person(self) -> Person:
-        return Person(self.annotator, self.lease_seconds)
-
-    @property
-    def _on_server(self) -> bool:
-        return isinstance(self.store.location, ServerLocation)
-
-    def _step(
-        self, step: Callable[[Transaction, Person, set[int]], Action | None]
-    ) -> Action | None:
-        try:
-            with self.store.write() as tx:
-                return step(tx, self._person, self._passed_over)
-        except history.StepRefusedError as refusal:
-            self._passed_over.add(refusal.event_id)
-            raise
-
-    def _record(
-        self,
-        kind: str,
-        item: Item | int,
-        label: str | None = None,
-        seconds: float | None = None,
-        **fields: Any,
-    ) -> None:
-        if item is None:
-            raise QbcError("There is no item to answer: next() gives None when none is left.")
-        if seconds is not None and not 0 <= seconds < math.inf:
-            raise QbcError(f"An answer cannot take {seconds} seconds; pass 0 or more, or None.")
-        row = item.row if isinstance(item, Item) else operator.index(item)
-        event = Event(kind, self.annotator, row, seconds=seconds, **fields)
-        with self.store.write() as tx:
-            if kind in ("label", "settle"):
-                event = event._replace(answer=ClassSet(tx).parse(label))
-            if kind in ("label", "skip"):
-                event = _with_reason(event, item, tx.leases.held_by(self.annotator))
-                if isinstance(item, Item) and item.label is None:
-                    history.refuse_if_answered(tx, event, self._opened_at, self._own_events)
-            event_id = history.record(tx, event)
-        self._own_events.add(event_id)
-        if event.reason == "audit":
-            self._audited.add(row)
-
     def _refuse_team_on_network(self) -> None:
         location = self.store.location
         if not isinstance(location, FileLocation):
@@ -429,16 +359,3 @@ class Session:
         if others:
             raise QbcError(f"{min(others)} is labeling now, and {advice}")
         warnings.warn(advice, stacklevel=3)
-
-
-def _with_reason(event: Event, item: Item | int, held: list[Ask]) -> Event:
-    """Add why the item was asked and how long the answer took. An undo asks it again the same."""
-    ask = next((ask for ask in held if ask.item_id == event.item_id), None)
-    if isinstance(item, Item):
-        if event.seconds is None:
-            event = event._replace(seconds=time.monotonic() - item.handed_out)
-        if ask is None or ask.reason != item.reason:
-            return event._replace(reason=item.reason, score=item.score)
-    if ask is None:
-        return event._replace(reason="manual")
-    return event._replace(reason=ask.reason, score=ask.score, detail=ask.ranking or None)

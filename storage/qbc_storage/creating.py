@@ -14,6 +14,7 @@ from qbc_plugin.errors import QbcError
 from qbc_storage import schema, write_ahead_log
 from qbc_storage.database import Database
 from qbc_storage.files import atomic_path
+from qbc_storage.link import Link
 from qbc_storage.location import FileLocation, Location, ServerLocation, Where, locate
 from qbc_storage.opening import check_writable, open_database, stored_version
 from qbc_storage.postgres import PostgresDatabase
@@ -28,13 +29,14 @@ _EARLIER_TABLES = ("embeddings",)
 @contextmanager
 def create_store(where: Where, *, force: bool = False) -> Iterator[Transaction]:
     """The transaction that fills a new session."""
-    with _new_database(where, schema.FORMAT_VERSION, force) as connection:
-        yield Transaction(connection)
+    with _new_database(where, schema.FORMAT_VERSION, force) as link:
+        yield (tx := Transaction(link))
+        tx.counts.save()
 
 
 def copy_database(source: Database, target: Where, version: str, *, force: bool) -> None:
-    with source.read() as reader, _new_database(target, version, force) as writer:
-        tables = MetaData()
+    with source.read() as reader, _new_database(target, version, force) as link:
+        tables, writer = MetaData(), link.direct()
         tables.reflect(writer, only=lambda name, _: name not in ("qbc_version", "locks"))
         for table in tables.sorted_tables:
             rows = reader.execute(select(table).execution_options(yield_per=_BATCH_ROWS))
@@ -49,19 +51,19 @@ def migrate(connection: Connection, version: str) -> None:
 
 
 @contextmanager
-def _new_database(where: Where, version: str, force: bool) -> Iterator[Connection]:
+def _new_database(where: Where, version: str, force: bool) -> Iterator[Link]:
     location = locate(where)
     with (
         _new_file(location, force)
         if isinstance(location, FileLocation)
         else _new_schema(location, force)
-    ) as connection:
-        migrate(connection, version)
-        yield connection
+    ) as link:
+        migrate(link.direct(), version)
+        yield link
 
 
 @contextmanager
-def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
+def _new_file(location: FileLocation, force: bool) -> Iterator[Link]:
     check_writable(location)
     if location.path.is_file() and not force:
         raise _already_there(location)
@@ -72,9 +74,9 @@ def _new_file(location: FileLocation, force: bool) -> Iterator[Connection]:
             with database.connect() as connection:
                 # A failed draft is thrown away, so it needs no journal on disk.
                 connection.exec_driver_sql("PRAGMA journal_mode = MEMORY").close()
-            with database.write() as connection:
-                connection.exec_driver_sql(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-                yield connection
+            with database.writing() as link:
+                link.direct().exec_driver_sql(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                yield link
             database.choose_journal()
         write_ahead_log.set_aside(location)
 
@@ -90,14 +92,15 @@ def _refuse_if_open(location: FileLocation) -> None:
 
 
 @contextmanager
-def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
-    with closing(PostgresDatabase(location)) as database, database.write() as connection:
+def _new_schema(location: ServerLocation, force: bool) -> Iterator[Link]:
+    with closing(PostgresDatabase(location)) as database, database.writing() as link:
+        connection = link.direct()
         if not inspect(connection).has_schema(location.schema):
             connection.execute(CreateSchema(location.schema))
         elif stored_version(connection) is not None:
             if not force:
                 raise _already_there(location)
-            if (seconds := Transaction(connection).locks.longest_wait()) > 0:
+            if (seconds := Transaction(link).locks.longest_wait()) > 0:
                 raise QbcError(
                     f"{location} is open in another program; close it there first, or wait "
                     f"{math.ceil(seconds)} seconds if that program has been killed."
@@ -111,7 +114,7 @@ def _new_schema(location: ServerLocation, force: bool) -> Iterator[Connection]:
                 f"The schema {location.schema} holds other tables; name a new one by adding "
                 "?session=NAME to the URL."
             )
-        yield connection
+        yield link
 
 
 def _already_there(location: Location) -> QbcError:

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from qbc_plugin.errors import QbcError
 from qbc_storage import errors
+from qbc_storage.link import Link
 from qbc_storage.location import Location
 
 WAIT_SECONDS = 30
@@ -41,23 +42,33 @@ class Database(ABC):
             raise errors.damaged(self.name) from None
 
     @abstractmethod
-    def read(self) -> AbstractContextManager[Connection]:
+    def reading(self) -> AbstractContextManager[Link]:
         """One consistent view, which blocks no writer."""
 
     @contextmanager
-    def write(self, *, rebuilding: bool = False) -> Iterator[Connection]:
+    def writing(self, *, rebuilding: bool = False) -> Iterator[Link]:
         """All or nothing. ``rebuilding`` says that tables will be altered."""
         if self.read_only:
             raise QbcError(f"{self.name} was opened read-only, so it cannot be changed.")
         with self.connect() as connection:
-            self._lock(connection, rebuilding)
-            yield connection
-            connection.commit()
+            link = self._lock(connection, rebuilding)
+            yield link
+            link.commit()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.reading() as link:
+            yield link.direct()
+
+    @contextmanager
+    def write(self, *, rebuilding: bool = False) -> Iterator[Connection]:
+        with self.writing(rebuilding=rebuilding) as link:
+            yield link.direct()
 
     def close(self) -> None:
         self._closed = True
         self._engine.dispose()
 
     @abstractmethod
-    def _lock(self, connection: Connection, rebuilding: bool) -> None:
+    def _lock(self, connection: Connection, rebuilding: bool) -> Link:
         """Begin with the lock, because a reader cannot wait to become a writer."""

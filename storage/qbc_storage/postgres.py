@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from sqlalchemy import Connection, create_engine
+from sqlalchemy import Connection, create_engine, event
 
 from qbc_plugin.errors import QbcError
 from qbc_storage import database
+from qbc_storage.link import Link
 from qbc_storage.location import ServerLocation
 
 _DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
@@ -25,39 +26,39 @@ class PostgresDatabase(database.Database):
             raise QbcError(
                 "PostgreSQL sessions need psycopg; install qbc with its `postgres` extra."
             )
-        self.location = location
+        from qbc_storage.server_link import ServerLink, skip_to_last_result
+
+        self.location, self._new_link = location, ServerLink
         url = location.url.set(query={**_DEFAULTS, **location.url.query, "client_encoding": "utf8"})
         engine = create_engine(
             url.difference_update_query(["session"]),
-            pool_pre_ping=True,
-            connect_args={"prepare_threshold": None},
+            # The link sends BEGIN itself, together with the first query.
+            connect_args={"prepare_threshold": None, "autocommit": True},
         )
+        event.listen(engine, "after_cursor_execute", skip_to_last_result)
         super().__init__(engine, location, read_only)
         # `locate` has checked that the name holds only letters, digits and underscores.
         self._enter = (
-            f'SET LOCAL search_path = "{location.schema}"; '
-            f"SET LOCAL lock_timeout = '{database.WAIT_SECONDS}s'"
+            f"SELECT set_config('search_path', '\"{location.schema}\"', true), "
+            f"set_config('lock_timeout', '{database.WAIT_SECONDS}s', true)"
         )
         self._identity: int | None = None
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def reading(self) -> Iterator[Link]:
+        begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {self._enter}"
         with self.connect() as connection:
-            connection.exec_driver_sql(
-                f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; {self._enter}"
-            )
-            if self._identity is None:
-                self._identity = _identity(connection)
-            yield connection
+            yield self._new_link(connection, begin, self._note_identity)
 
-    def _lock(self, connection: Connection, rebuilding: bool) -> None:
-        connection.exec_driver_sql(
-            f"{self._enter}; SELECT pg_advisory_xact_lock(hashtext('qbc {self.location.schema}'))"
-        )
-        if self._identity not in (None, _identity(connection)):
+    def _lock(self, connection: Connection, rebuilding: bool) -> Link:
+        # At this level, the statements after the lock see what its last holder has committed.
+        lock = f"pg_advisory_xact_lock(hashtext('qbc {self.location.schema}'))"
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; {self._enter}, {lock}"
+        return self._new_link(connection, begin, self._check_identity)
+
+    def _note_identity(self, identity: int | None) -> None:
+        self._identity = self._identity or identity
+
+    def _check_identity(self, identity: int | None) -> None:
+        if self._identity not in (None, identity):
             raise QbcError(f"{self.name} has been replaced by another session; open it again.")
-
-
-def _identity(connection: Connection) -> int | None:
-    """A number that another session under the same name does not share."""
-    return connection.exec_driver_sql("SELECT to_regclass('qbc_version')::oid").scalar()

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine
 
 from qbc_plugin.errors import QbcError
 from qbc_storage import database, errors, write_ahead_log
+from qbc_storage.link import Link
 from qbc_storage.location import FileLocation
 
 
@@ -43,7 +44,7 @@ class SqliteDatabase(database.Database):
                 self._can_start_log = False
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def reading(self) -> Iterator[Link]:
         """A reader that can make no side files reads the file alone, while it has no log.
 
         Nothing then keeps a writer out, so the choice is made anew for each transaction, and the
@@ -52,7 +53,7 @@ class SqliteDatabase(database.Database):
         before = None if self._can_start_log else self._version_without_log()
         with self.connect(self._file_alone if before else None) as connection:
             connection.exec_driver_sql("BEGIN")
-            yield connection
+            yield Link(connection)
         if before and before != self._version():
             raise QbcError(f"{self.name} was changed while it was being read; try again.")
 
@@ -108,7 +109,7 @@ class SqliteDatabase(database.Database):
             "sqlite://", creator=lambda: self.plain_connection(mode, read_only), poolclass=pool
         )
 
-    def _lock(self, connection: Connection, rebuilding: bool) -> None:
+    def _lock(self, connection: Connection, rebuilding: bool) -> Link:
         if rebuilding:
             # SQLite alters a table by copying it, which foreign keys would take for a deletion.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
@@ -116,6 +117,7 @@ class SqliteDatabase(database.Database):
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         last = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
         connection.exec_driver_sql(f"PRAGMA user_version = {write_ahead_log.stamp_after(last)}")
+        return Link(connection)
 
     def _version_without_log(self) -> tuple[int, int] | None:
         version = self._version()

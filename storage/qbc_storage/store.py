@@ -32,19 +32,20 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._in_use(), self.database.read() as connection:
-            yield Transaction(connection)
+        with self._in_use(), self.database.reading() as link:
+            yield Transaction(link)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         while True:
             self.check_place()
-            with self._in_use(), self.database.write() as connection:
+            with self._in_use(), self.database.writing() as link:
                 # Once this holds the lock, no other process can rescue the file without the change.
                 if not self._displaced:
-                    yield Transaction(connection)
+                    yield (tx := Transaction(link))
+                    tx.counts.save()
                     return
-                connection.rollback()
+                link.direct().rollback()
 
     def check_place(self) -> None:
         """Rescue the file, if it has been moved or deleted."""

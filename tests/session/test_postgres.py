@@ -23,6 +23,15 @@ def test_an_answer_never_lands_in_a_session_that_has_replaced_its_own(postgres_u
             assert new.status().labelled == 0
 
 
+def test_an_answer_to_a_session_that_has_been_dropped_is_refused(postgres_url):
+    with new_session(postgres_url) as session, Store(postgres_url) as other:
+        item = session.next()
+        with other.database.write() as connection:
+            connection.exec_driver_sql(f"DROP SCHEMA {other.location.schema} CASCADE")
+        with pytest.raises(QbcError, match="open it again"):
+            session.label(item, "a")
+
+
 def test_sessions_behind_a_pooler_stay_apart(postgres_url, tmp_path):
     pooler = os.environ.get("QBC_TEST_PGBOUNCER")
     if not pooler:

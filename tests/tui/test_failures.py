@@ -8,6 +8,7 @@ from qbc_labeling import Session
 from qbc_labeling.loop.updates import Update
 from qbc_storage import database
 from qbc_storage.errors import ConnectionLostError
+from qbc_storage.link import Link
 from qbc_tui.app import LabelApp
 from qbc_tui.running import summarise
 
@@ -44,7 +45,7 @@ async def test_keys_typed_ahead_of_a_failure_land_nowhere(open_app, session, lab
     async with open_app(session) as person:
         await person.type("1")
         row = person.row
-        monkeypatch.setattr(session, "label", fail_once)
+        monkeypatch.setattr(session.sitting, "answer", fail_once)
         await person.type("12us2")
         assert person.row == row
         await person.poll()
@@ -56,15 +57,31 @@ async def test_an_answered_item_is_not_left_on_show_if_the_next_cannot_be_read(
     open_app, session, labels, monkeypatch
 ):
     async with open_app(session) as person:
+        await person.type("/hammer", "<enter>")  # in the queue, the save brings the next item
         row = person.row
         with monkeypatch.context() as outage:
-            outage.setattr(session, "next", refuse)
+            outage.setattr(session.sitting, "look", refuse)
             await person.type("122")
             assert "Trying again" in person.text
             assert "Not saved" not in person.text
         await person.poll()
         assert person.row != row
     assert labels(session) == {row: "fruit"}
+
+
+async def test_a_connection_lost_before_the_commit_saves_nothing_and_says_so(
+    open_app, session, labels, monkeypatch
+):
+    async with open_app(session) as person:
+        row = person.row
+        with monkeypatch.context() as outage:
+            outage.setattr(Link, "commit", refuse)
+            await person.type("122")
+        assert ("Not saved" in person.text, person.row, labels(session)) == (True, row, {})
+        assert "0 of 120 labelled" in person.text
+        await person.type("2")
+        assert "1 of 120 labelled" in person.text
+    assert labels(session) == {row: "tool"}
 
 
 async def test_a_failed_round_is_shown_and_labeling_goes_on(open_app, session, labels):

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from qbc_labeling import sitting
 from qbc_labeling.goals import GOALS
 from qbc_labeling.goals.base import Progress
 from qbc_tui.goals import GOAL_DISPLAYS
@@ -26,10 +27,10 @@ def test_every_goal_has_a_display():
 
 async def test_the_screen_follows_a_change_of_goal(open_app, session, monkeypatch):
     monkeypatch.setitem(GOAL_DISPLAYS, "countdown", Countdown)
-    status, goal = session.status, Progress("countdown", False)
+    read, goal = sitting.read_status, Progress("countdown", False)
     async with open_app(session) as person:
         assert "accuracy on the rest" in person.text
-        monkeypatch.setattr(session, "status", lambda: replace(status(), goal=goal))
+        monkeypatch.setattr(sitting, "read_status", lambda *given: replace(read(*given), goal=goal))
         await person.type("1")
         assert ("119 to go" in person.text, "accuracy on the rest" in person.text) == (True, False)
         await person.type("d")

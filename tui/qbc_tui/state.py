@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from qbc_labeling.ledger.history import Action, AlreadyAnsweredError, StepRefusedError
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import Session
+from qbc_labeling.sitting import Sight
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
 from qbc_tui.goals import GOAL_DISPLAYS
@@ -53,7 +54,8 @@ class ScreenState:
         self.file_notices: list[str] = []  # what has become of the session's file
         self._goals = {kind: display() for kind, display in GOAL_DISPLAYS.items()}
         self._undone: list[Answer] = []
-        self._read_figures()
+        self._sight: Sight | None = None  # what the last step has read already
+        self._show_figures(session.sitting.look(None))
 
     def do(self, step: Step) -> str | None:
         """Make a change and catch up with it. Returns what went wrong, if it was not saved."""
@@ -78,13 +80,7 @@ class ScreenState:
     def refresh(self, *, reread: bool = False) -> None:
         """Read the figures, and an item if none is shown. One on show stays until labelled."""
         try:
-            self._read_figures()
-            self._leave_if_labelled()
-            if self.item is None:
-                self.item = self._next()
-                self.held = {} if self.item else self.session.browse.held_by_others()
-            elif reread:
-                self.item = self._as_it_is_now(self.item)
+            self._catch_up(reread)
         except QbcError as error:
             lost = "Not saved. " if self.unsaved else ""
             self.disconnected, self.notice = True, Notice(f"{lost}{error} Trying again…", "error")
@@ -120,10 +116,13 @@ class ScreenState:
         if self.item is None:
             return
         try:
+            suggested = self.item.row in self.suggested
             if self.item.reason == "conflict":
                 self.session.settle(self.item, name)
+            elif self.review:
+                self.session.label(self.item, name, suggested=suggested)
             else:
-                self.session.label(self.item, name, suggested=self.item.row in self.suggested)
+                self._sight = self.session.sitting.answer(self.item, name, suggested=suggested)
         except AlreadyAnsweredError:
             self.move(1)
             self.item = None
@@ -142,7 +141,7 @@ class ScreenState:
         if self.review:
             self.move(1)
         elif self.item:
-            self.session.skip(self.item)
+            self._sight = self.session.sitting.answer(self.item, None)
             self._answered(self.item, None)
 
     def undo(self) -> None:
@@ -208,37 +207,48 @@ class ScreenState:
             self.review.items[self.review.position] = replace(item, label=label)
             self.review.position += 1
 
-    def _leave_if_labelled(self) -> None:
-        """Another window under this name is handed the same item, and may answer it first."""
-        item = self.item
-        if item is None or item.label or self.review:
-            return
-        if (label := self.session.browse.item(item.row).label) and self.session.next() != item:
-            self.item, self.keys_outdated = None, True
-            said = f"{row_name(item.row).capitalize()} has been labelled {label} meanwhile."
-            self.notice = Notice(said, "warning")
-
-    def _next(self) -> Item | None:
-        if self.review and self.review.position >= len(self.review.items):
+    def _catch_up(self, reread: bool) -> None:
+        sight, self._sight = self._sight, None
+        if self.review and self.item is None and self.review.position >= len(self.review.items):
             self.say(f"End of the list ({self.review.title}): back in the queue.")
             self.review = None
-        if self.review is None:
-            return self.session.next()
-        item = self._as_it_is_now(self.review.items[self.review.position])
-        self.review.items[self.review.position] = item
-        return replace(item, handed_out=time.monotonic())
+        if self.item:
+            self._check(self.item, reread)
+        elif self.review:
+            items, position = self.review.items, self.review.position
+            items[position] = self._as_it_is_now(items[position])
+            self.item = replace(items[position], handed_out=time.monotonic())
+        else:
+            sight = sight or self.session.sitting.take()
+            # The time that its answer takes starts now, and not before the commit.
+            self.item = sight.item and replace(sight.item, handed_out=time.monotonic())
+            self._show_figures(sight)
+        self.held = {} if self.item else self.session.browse.held_by_others()
+
+    def _check(self, item: Item, reread: bool) -> None:
+        """Another window under this name is handed the same item, and may answer it first."""
+        now = self._as_it_is_now(item)
+        answered = now.label and not (item.label or self.review)
+        if answered and (following := self.session.next()) != item:
+            self.item, self.keys_outdated = following, True
+            said = f"{row_name(item.row).capitalize()} has been labelled {now.label} meanwhile."
+            self.notice = Notice(said, "warning")
+        elif reread:
+            self.item = now
 
     def _as_it_is_now(self, item: Item) -> Item:
-        now = self.session.browse.item(item.row)
+        """The figures are read with it."""
+        sight = self.session.sitting.look(item)
+        self._show_figures(sight)
+        now = sight.item or item
         blind = item.blind or now.blind
         ranking = tuple(name for name in item.ranking if name in self.status.classes and not blind)
         return replace(
             item, label=now.label, flagged=now.flagged, note=now.note, blind=blind, ranking=ranking
         )
 
-    def _read_figures(self) -> None:
-        self.status = self.session.status()
-        self.classes = self.session.class_details()
+    def _show_figures(self, sight: Sight) -> None:
+        self.status, self.classes = sight.status, sight.classes
         if self.new_class not in self.status.classes:
             self.new_class = None
         self.goal.read(self.session.view, self.status)

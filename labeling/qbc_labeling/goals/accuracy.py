@@ -30,7 +30,7 @@ class AccuracyGoal:
     def draw(self, tx: Transaction, requested: bool) -> int | None:
         for _ in range(_DRAWS_PER_REQUEST if requested else self._audit_is_due(tx)):
             # With nothing left to show, further draws would only pile up as skipped ones.
-            if tx.queue.first_free_item(0) is None:
+            if not tx.queue.free_rows():
                 break
             if (item := draw_item(tx, self._settings.seed)) is not None:
                 return item
@@ -88,18 +88,17 @@ class AccuracyGoal:
             return False
         last = tx.draws.last()
         if last is None:
-            return sum(tx.states.answer_counts().values()) >= COLD_START_LABELS
+            return sum(tx.counts.answers().values()) >= COLD_START_LABELS
         between = (1 - share) / share
         gap = round(last.id * between) - round((last.id - 1) * between)
-        return tx.events.count_asked(QUEUED_REASONS, after=last.revision) >= gap
+        return tx.events.asked_since_draw(QUEUED_REASONS) >= gap
 
 
 def _is_stale(tx: Transaction, latest: Round, audited: int) -> bool:
     if latest.item_count != tx.items.count() or regrouped_since(tx, latest.revision):
         return True
     # An audit answer given before a class existed could not choose it.
-    added = tx.events.find(["add_class"], live=True, last=1)
-    return bool(added) and 2 * tx.draws.count_answered(after=added[0].id) < audited
+    return 2 * tx.draws.count_answered(since_new_class=True) < audited
 
 
 def _advice(saved: dict[str, str] | None, classes: dict[str, int], stale: bool) -> Advice:

@@ -68,7 +68,7 @@ class GuaranteeGoal:
             return (self._learning_late if late else self._learning).draw(tx, requested)
         from qbc_labeling.ledger.freezes import draw_to_check
 
-        for _ in range(_DRAWS_PER_ITEM if tx.queue.first_free_item(0) is not None else 0):
+        for _ in range(_DRAWS_PER_ITEM if tx.queue.free_rows() else 0):
             if (item := draw_to_check(tx, tx.freezes.all()[-1], self._seed)) is not None:
                 return item
         return None
@@ -86,7 +86,7 @@ class GuaranteeGoal:
         return GuaranteePlanner(tx, self._target, self._learning.planner(tx, labels))
 
     def judge(self, tx: Transaction, latest: Round | None, counts: Status) -> Status:
-        state, unlabelled = self._state(latest), counts.items - tx.states.covered_rows()
+        state, unlabelled = self._state(latest), counts.items - tx.counts.covered_rows()
         most_wrong, lapsed = state.get("most_wrong", unlabelled), state.get("lapsed")
         if not (state and latest and _only_new_labels(tx, latest, counts)) and tx.freezes.all():
             from qbc_labeling.estimates.guarantee import prove
@@ -105,7 +105,7 @@ class GuaranteeGoal:
             rows=self._target.rows(counts.items, unlabelled),
             most_wrong=most_wrong,
             confidence=1 - RISK,
-            answered=tx.states.count("source", "human"),
+            answered=tx.counts.states("source", "human"),
             answers_left=0 if reached else left or None,
             lower_targets=[{"target": t, "answers_left": n} for t, n in state.get("lower", ())],
             lapsed=None if reached else lapsed,
@@ -146,7 +146,7 @@ def _only_new_labels(tx: Transaction, latest: Round, counts: Status) -> bool:
     return (latest.item_count, latest.labels + counts.labels_since) == (
         counts.items,
         counts.labelled,
-    ) and not tx.events.count(_SETBACKS, after=latest.revision)
+    ) and not tx.counts.since_round(_SETBACKS)
 
 
 def _advice(goal: Guarantee, at_least: bool) -> Advice:

@@ -67,11 +67,7 @@ def changed_class(event: Event) -> int:
 
 def regrouped_since(tx: Transaction, revision: int) -> bool:
     """Whether the classes or the pool have changed so that earlier rounds speak of others."""
-    if tx.events.count((*REGROUPING, "set_columns", "undo_add"), after=revision):
-        return True
-    replays = tx.events.find(["undo", "redo"], after=revision)
-    targets = tx.events.get(event.target_id or 0 for event in replays if event.item_id is None)
-    return any(event.kind in REGROUPING for event in targets.values())
+    return tx.events.last_change((*REGROUPING, "set_columns", "undo_add")) > revision
 
 
 def _change(tx: Transaction, annotator: str, kind: str, old: StoredClass, **values: Any) -> None:

@@ -22,7 +22,7 @@ class ClassSet:
     def __init__(self, tx: Transaction) -> None:
         self.by_id = {stored.id: stored for stored in tx.classes.all()}
         self.active = [stored for stored in self.by_id.values() if stored.active]
-        self.answer_type = ANSWER_TYPES[tx.settings.fixed("answer_type", Settings.answer_type)]
+        self.answer_type = ANSWER_TYPES[tx.settings.get("answer_type", Settings.answer_type)]
 
     def parse(self, label: object) -> Answer:
         return tuple(sorted({self.get(name).id for name in self.answer_type.names_given(label)}))

@@ -3,13 +3,14 @@
 A draw is made when its turn comes and not in advance, so no new queue can displace it.
 """
 
+from collections.abc import Callable, Iterable
 from random import Random
 
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_storage.records import Draw
 from qbc_storage.store import Transaction
 
-_GUESSES = 30
+_SPARE_GUESSES = 8  # times what a hit takes on average, so that one query nearly always does
 
 
 def draw_item(tx: Transaction, seed: int, purpose: str = "audit") -> int | None:
@@ -21,25 +22,27 @@ def draw_item(tx: Transaction, seed: int, purpose: str = "audit") -> int | None:
     last = tx.draws.last()
     number = last.id + 1 if last else 1
     item_count = tx.items.count()
-    population = item_count - tx.states.covered_rows()
+    population = item_count - tx.counts.covered_rows()
     if population <= 0:
         return None
-    item = _random_unlabelled(tx, item_count, Random(f"{purpose} {seed} {number}"))
+    rng = Random(f"{purpose} {seed} {number}")
+    item = random_original(tx.queue.unlabelled_among, population, item_count, rng)
     chance = tx.items.get([item])[item].copies / population
     revision = tx.events.revision()
     tx.draws.add(Draw(number, item, chance, population, item_count, revision, purpose=purpose))
-    return item if tx.queue.first_free_item(item) == item else None
+    return item if tx.queue.free_among([item]) else None
 
 
-def _random_unlabelled(tx: Transaction, item_count: int, rng: Random) -> int:
-    for _ in range(_GUESSES):
-        (original,) = tx.items.originals([rng.randrange(item_count)]).values()
-        if all(state.answer is None for state in tx.states.of_copies([original])):
-            return original
-    # Nearly all is labelled, so guessing is slower than listing what is left.
-    labelled = {state.original for state in tx.states.labelled()}
-    originals = tx.items.originals(range(item_count)).values()
-    return rng.choice(sorted(original for original in originals if original not in labelled))
+def random_original(
+    fitting: Callable[[Iterable[int]], dict[int, int]], fit: int, item_count: int, rng: Random
+) -> int:
+    """The original of one of the ``fit`` rows that ``fitting`` keeps, each row as likely."""
+    guesses = _SPARE_GUESSES * item_count // fit
+    if guesses < item_count:
+        rows = [rng.randrange(item_count) for _ in range(guesses)]
+        if found := fitting(rows):
+            return next(found[row] for row in rows if row in found)
+    return rng.choice(sorted(fitting(range(item_count)).values()))
 
 
 def all_draws(tx: Transaction) -> list[Draw]:

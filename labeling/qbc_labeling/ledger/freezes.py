@@ -93,7 +93,8 @@ def draw_to_check(tx: Transaction, freeze: Freeze, seed: int) -> int | None:
     if not (total := float(ends[-1])):
         return None
     item = int(np.searchsorted(ends, Random(f"check {seed} {number}").random() * total, "right"))
-    population, chance = item_count - tx.states.covered_rows(), float(weights[item] / total)
+    population, chance = item_count - tx.counts.covered_rows(), float(weights[item] / total)
     drawn = Draw(number, item, chance, population, item_count, tx.events.revision())
+    free = tx.queue.free_among([item])
     tx.draws.add(drawn._replace(purpose="check", reach=total))
-    return item if tx.queue.first_free_item(item) == item else None
+    return item if free else None

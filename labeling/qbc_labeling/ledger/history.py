@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from qbc_labeling.ledger.class_changes import CLASS_CHANGES, replay_class_change
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.items import check_row
-from qbc_labeling.ledger.states import refresh_states
+from qbc_labeling.ledger.states import add_event, refresh_states
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Event
 from qbc_storage.store import Transaction
@@ -44,9 +43,7 @@ class StepRefusedError(QbcError):
 
 def record(tx: Transaction, event: Event) -> int:
     """Save an event on an item, with all that follows from it. Returns its id."""
-    assert event.item_id is not None
-    check_row(tx, event.item_id)
-    event = event._replace(id=tx.events.append(event))
+    event = add_event(tx, event)
     _take_effect(tx, event)
     return event.id
 
@@ -102,6 +99,7 @@ def redo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Actio
     if event.item_id is None:
         _replay(tx, event, undo=False)
     else:
+        refresh_states(tx, [event.item_id])
         _take_effect(tx, event)
     return action
 
@@ -124,7 +122,6 @@ def _mark(tx: Transaction, event: Event, *, undone: bool) -> Action:
 def _take_effect(tx: Transaction, event: Event) -> None:
     assert event.item_id is not None
     assert event.annotator is not None
-    refresh_states(tx, [event.item_id])
     if event.kind in _ANSWERS:
         original = tx.items.originals([event.item_id])[event.item_id]
         tx.leases.release(event.annotator, original)

@@ -12,6 +12,8 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
+_BLIND = ("audit", "overlap")
+
 
 @dataclass(frozen=True)
 class Item:
@@ -34,9 +36,9 @@ class Item:
 
 
 def check_row(tx: Transaction, row: int) -> None:
-    count = tx.items.count()
-    if not 0 <= row < count:
-        raise QbcError(f"There is no row {row}; rows go from 0 to {count - 1}.")
+    # By the item, since a server then sends all else about it too.
+    if not (0 <= row < 2**31 and tx.items.originals([row])):
+        raise QbcError(f"There is no row {row}; rows go from 0 to {tx.items.count() - 1}.")
 
 
 def make_items(
@@ -47,7 +49,8 @@ def make_items(
     originals = {item.original for item in stored.values()}
     states = {state.item_id: state for state in tx.states.of_copies(originals)}
     labels = answers_of_originals(states.values(), classes)
-    drawn = {d.item_id for d in tx.draws.of(originals) if d.answer_id is None} - labels.keys()
+    unsure = {stored[ask.item_id].original for ask in asks if ask.reason not in _BLIND}
+    drawn = {d.item_id for d in tx.draws.of(unsure) if d.answer_id is None} - labels.keys()
     awaited = [state.item_id for state in states.values() if state.agreement == "awaited"]
     # Whoever may give the second answer must not see the first.
     withheld = {
@@ -60,7 +63,7 @@ def make_items(
     for ask in asks:
         item = stored[ask.item_id]
         hidden = item.original in withheld
-        blind = hidden or item.original in drawn or ask.reason in ("audit", "overlap")
+        blind = hidden or item.original in drawn or ask.reason in _BLIND
         state = None if hidden else states.get(item.id)
         own_label = state.answer if state else None
         label = labels.get(item.original) if own_label is None else own_label

@@ -14,19 +14,21 @@ _ITEMS_AT_ONCE = 20_000
 
 
 def refresh_states(tx: Transaction, item_ids: Iterable[int]) -> None:
-    """Work these items' states out anew. Every change to their events must call this."""
+    """Work these items' states out anew. Every change to their events must do so."""
     ids = sorted({int(item) for item in item_ids})
-    classes = ClassSet(tx)
-    overlap = tx.settings.get("overlap", 0)
-    seed = tx.settings.get("seed", 0) if overlap else 0
     for start in range(0, len(ids), _ITEMS_AT_ONCE):
         chunk = ids[start : start + _ITEMS_AT_ONCE]
-        originals = tx.items.originals(chunk)
-        states = []
-        for item, events in events_by_item(tx, chunk).items():
-            wants_two = bool(overlap) and Random(f"overlap {seed} {item}").random() < overlap
-            states.append(_state(item, originals[item], events, classes, wants_two))
-        tx.states.replace(chunk, states)
+        tx.states.replace(chunk, _states(tx, events_by_item(tx, chunk)))
+
+
+def add_event(tx: Transaction, event: Event) -> Event:
+    """Save an event on an item, and the item's new state. Returns it with its id."""
+    row = event.item_id
+    assert row is not None
+    earlier = events_by_item(tx, [row]).get(row, [])
+    event = event._replace(id=tx.events.append(event))
+    tx.states.replace([row], _states(tx, {row: [*earlier, event]}))
+    return event
 
 
 def import_labels(tx: Transaction, labels: Mapping[int, Answer]) -> None:
@@ -66,6 +68,17 @@ def answers_of_originals(states: Iterable[State], classes: ClassSet) -> dict[int
 def codes_of_originals(states: Iterable[State], classes: ClassSet) -> dict[int, int]:
     merged = answers_of_originals(states, classes)
     return {original: classes.answer_type.code(answer) for original, answer in merged.items()}
+
+
+def _states(tx: Transaction, by_item: Mapping[int, Sequence[Event]]) -> list[State]:
+    classes, originals = ClassSet(tx), tx.items.originals(by_item)
+    overlap = tx.settings.get("overlap", 0)
+    seed = tx.settings.get("seed", 0) if overlap else 0
+    states = []
+    for item, events in by_item.items():
+        wants_two = bool(overlap) and Random(f"overlap {seed} {item}").random() < overlap
+        states.append(_state(item, originals[item], events, classes, wants_two))
+    return states
 
 
 def _state(

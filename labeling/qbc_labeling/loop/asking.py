@@ -3,29 +3,46 @@
 from random import Random
 
 from qbc_labeling.goals import goal_of
+from qbc_labeling.ledger.draws import random_original
 from qbc_labeling.ledger.history import Person
+from qbc_labeling.ledger.items import Item, make_items
 from qbc_labeling.settings import Settings
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
 
-def next_ask(tx: Transaction, person: Person, settings: Settings, audit_only: bool) -> Ask | None:
+def next_item(tx: Transaction, person: Person, settings: Settings, audit_only: bool) -> Item | None:
     """The item that the person holds, or else a new one, which is then leased to them."""
-    for held in tx.leases.held_by(person.name):
-        if _still_wanted(tx, held):
-            tx.leases.renew(person.name, person.lease_seconds)
-            return held
-        tx.leases.release(person.name, held.item_id)
-    ask = _audit(tx, settings, audit_only) or _second_opinion(tx, person) or _queued(tx, settings)
-    if ask is not None:
+    held = _held(tx, person)
+    ask = (
+        held
+        or _audit(tx, settings, audit_only)
+        or _second_opinion(tx, person)
+        or tx.queue.first()
+        or _any(tx, settings)
+    )
+    if ask is None:
+        return None
+    (item,) = make_items(tx, [ask], settings, person.name)
+    if held:
+        tx.leases.renew(person.name, person.lease_seconds)
+    else:
         tx.leases.push(person.name, ask, person.lease_seconds)
-    return ask
+    return item
 
 
 def make_way_for_audit(tx: Transaction, person: Person) -> None:
     for held in tx.leases.held_by(person.name):
         if held.reason != "audit":
             tx.leases.release(person.name, held.item_id)
+
+
+def _held(tx: Transaction, person: Person) -> Ask | None:
+    for held in tx.leases.held_by(person.name):
+        if _still_wanted(tx, held):
+            return held
+        tx.leases.release(person.name, held.item_id)
+    return None
 
 
 def _still_wanted(tx: Transaction, ask: Ask) -> bool:
@@ -47,12 +64,9 @@ def _second_opinion(tx: Transaction, person: Person) -> Ask | None:
     return None if item is None else Ask(item, "overlap")
 
 
-def _queued(tx: Transaction, settings: Settings) -> Ask | None:
-    if ask := tx.queue.first():
-        return ask
-    # The person has outrun the rounds. Files are often sorted, so start anywhere.
-    start = Random(f"{settings.seed} {tx.events.revision()}").randrange(max(tx.items.count(), 1))
-    item = tx.queue.first_free_item(start)
-    if item is None:
-        item = tx.queue.first_free_item(0)
-    return None if item is None else Ask(item, "random")
+def _any(tx: Transaction, settings: Settings) -> Ask | None:
+    """For a person who has outrun the rounds. At random, since files are often sorted."""
+    if not (free := tx.queue.free_rows()):
+        return None
+    rng = Random(f"{settings.seed} {tx.events.revision()}")
+    return Ask(random_original(tx.queue.free_among, free, tx.items.count(), rng), "random")

@@ -19,7 +19,7 @@ def round_is_due(tx: Transaction, goal: Goal) -> bool:
         return True
     if tx.events.revision() == latest.revision:
         return False
-    changes = tx.events.count(["label", "import", "settle", "undo", "redo"], latest.revision)
+    changes = tx.counts.since_round(["label", "import", "settle", "undo", "redo"])
     return (
         changes >= goal.spacing(latest)
         or tx.queue.waiting() < _FEWEST_WAITING

@@ -7,17 +7,22 @@ from qbc_labeling.ledger.states import CONFLICTS
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
+_LABELS = ("label", "import")
+
 
 def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Status:
     """``latest`` is a round that was not saved, to use in place of the last saved one."""
-    answers, classes = tx.states.answer_counts(), ClassSet(tx).active
+    answers, classes = tx.counts.answers(), ClassSet(tx).active
     counts = dict.fromkeys((stored.id for stored in classes), 0)
     for answer, count in answers.items():
         for class_id in answer:
             counts[class_id] += count
-    latest, labelled = latest or tx.rounds.latest(), sum(answers.values())
-    items, any_free = tx.items.count(), tx.states.any_left()
-    complete = not (any_free or tx.states.any_left(skipped_too=True))
+    items, labelled = tx.items.count(), sum(answers.values())
+    any_free, complete = tx.counts.closed_rows() < items, tx.counts.covered_rows() == items
+    labels_since = tx.counts.since_round(_LABELS)
+    if latest:
+        labels_since = tx.events.count(_LABELS, after=latest.revision)
+    latest = latest or tx.rounds.latest()
     advice = Advice("unknown", "" if any_free else "Only skipped items are left.")
     if complete:
         copies = ", or is a copy of one that has" * (labelled < items)
@@ -27,13 +32,13 @@ def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Sta
         labelled=labelled,
         complete=complete,
         classes={stored.name: counts[stored.id] for stored in classes},
-        skipped=tx.states.count("skipped", True),
-        flagged=tx.states.count("flagged", True),
-        conflicts=tx.states.count("agreement", *CONFLICTS),
+        skipped=tx.counts.states("skipped", True),
+        flagged=tx.counts.states("flagged", True),
+        conflicts=tx.counts.states("agreement", *CONFLICTS),
         audited=tx.draws.count_answered(),
         accuracy=None,
         baseline=None,
-        labels_since=tx.events.count(["label", "import"], after=latest.revision if latest else 0),
+        labels_since=labels_since,
         stale=False,
         advice=advice,
         rounds=latest.id if latest else 0,

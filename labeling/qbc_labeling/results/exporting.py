@@ -59,7 +59,7 @@ def export_rows(
     predictions, count, notices = None, 0, []
     with view.at_one_moment() as still, still.read() as tx:
         wanted = options.predictions or options.min_confidence is not None
-        if wanted and tx.states.covered_rows() < (count := tx.items.count()):
+        if wanted and tx.counts.covered_rows() < (count := tx.items.count()):
             # Read at one moment with the labels, so that the claim is of exactly this export.
             if predictions := still.checked_predictions():
                 claim = view.sentences(still.status())[0]

@@ -4,25 +4,22 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Select, Table, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, Table, bindparam, func, select
 
-from qbc_storage.records import Answer, Event, State, StoredClass
-from qbc_storage.schema import classes, events, items, states
-from qbc_storage.tables.base import IDS, LABELLED, Queries, to_json
+from qbc_storage.link import IDS, Link, usual
+from qbc_storage.records import Event, State, StoredClass
+from qbc_storage.schema import classes, draws, events, states
+from qbc_storage.tables.base import LABELLED, Queries, to_json
+from qbc_storage.tables.counts import CountedQueries, Counts, answer_of
+from qbc_storage.tables.pool import Items
 
-_CLASSES = select(classes).order_by(classes.c.id)
+_CLASSES = usual(select(classes).order_by(classes.c.id))
 
 
 def _with_answer(table: Table, fields: Sequence[str]) -> Select[Any]:
     """The fields of a record. Its answer is in two columns, of which ``tags`` comes last."""
     names = ["class_id" if name == "answer" else name for name in fields]
     return select(*(table.c[name] for name in [*names, "tags"]))
-
-
-def _answer(class_id: int | None, tags: str | None) -> Answer | None:
-    if tags is not None:
-        return tuple(orjson.loads(tags))
-    return None if class_id is None else (class_id,)
 
 
 def _values(record: Event | State) -> dict[str, Any]:
@@ -37,47 +34,59 @@ def _values(record: Event | State) -> dict[str, Any]:
 _EVENTS = _with_answer(events, Event._fields)
 _ALL_STATES = _with_answer(states, State._fields)
 _LIVE = ~events.c.undone
-_LIVE_ON_ITEMS = _EVENTS.where(events.c.item_id.in_(IDS), _LIVE).order_by(events.c.id)
+_LIVE_ON_ITEMS = usual(_EVENTS.where(events.c.item_id.in_(IDS), _LIVE).order_by(events.c.id), IDS)
+_REVISION = usual(select(func.max(events.c.id)))
 _ADD_EVENT = events.insert()
 _COUNT_SINCE = select(func.count()).where(
     events.c.id > bindparam("after"), events.c.kind.in_(bindparam("kinds", expanding=True))
 )
-_COUNT_ASKED = _COUNT_SINCE.where(_LIVE, events.c.reason.in_(bindparam("reasons", expanding=True)))
-_STATES = _ALL_STATES.where(states.c.item_id.in_(IDS))
-_STATES_OF_COPIES = _ALL_STATES.where(states.c.original.in_(IDS))
-_DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
-_ADD_STATE = states.insert()
-_ANSWER_COUNTS = select(states.c.class_id, states.c.tags, func.count()).group_by("class_id", "tags")
-_AN_ORIGINAL = select(items.c.id).where(items.c.copies > 0).limit(1)
-_A_STATE = exists().where(states.c.original == items.c.id)
-_UNLABELLED = _AN_ORIGINAL.where(~_A_STATE.where(LABELLED))
-_UNANSWERED = _AN_ORIGINAL.where(~_A_STATE.where(LABELLED | states.c.skipped))
-_COVERED = select(func.sum(items.c.copies)).where(
-    items.c.id.in_(select(states.c.original).where(LABELLED))
+_LAST_DRAWN_AT = select(draws.c.revision).order_by(draws.c.id.desc()).limit(1).scalar_subquery()
+_ASKED = usual(
+    select(events.c.reason, func.count())
+    .where(events.c.id > _LAST_DRAWN_AT, events.c.kind == "label", _LIVE)
+    .group_by(events.c.reason)
 )
+_TARGETS = events.alias("targets")
+_KIND = func.coalesce(_TARGETS.c.kind, events.c.kind)
+_LAST_CHANGES = usual(
+    select(_KIND, func.max(events.c.id))
+    .select_from(events.outerjoin(_TARGETS, _TARGETS.c.id == events.c.target_id))
+    .where(events.c.item_id.is_(None))
+    .group_by(_KIND)
+)
+_STATES = usual(_ALL_STATES.where(states.c.item_id.in_(IDS)), IDS)
+_STATES_OF_COPIES = usual(_ALL_STATES.where(states.c.original.in_(IDS)), IDS)
+_LABELLED_SINCE = (
+    select(states.c.original)
+    .join(events, (events.c.item_id == states.c.item_id) & (events.c.id == states.c.event_id))
+    .where(LABELLED, events.c.id > bindparam("after"))
+)
+_ADD_STATE = states.insert()
+_CHANGE_STATE = states.update().where(states.c.item_id == bindparam("item"))
+_DROP_STATE = states.delete().where(states.c.item_id == bindparam("item"))
 
 
 class Classes(Queries):
     def all(self) -> list[StoredClass]:
         """Every class that ever existed, in order of creation."""
-        return [StoredClass(*row) for row in self._connection.execute(_CLASSES)]
+        return [StoredClass(*row) for row in self._rows(_CLASSES)]
 
     def add(self, new: StoredClass) -> None:
-        self._connection.execute(classes.insert(), new._asdict())
+        self._change(classes.insert(), **new._asdict())
 
     def update(self, class_id: int, **fields: Any) -> None:
-        self._connection.execute(classes.update().where(classes.c.id == class_id).values(fields))
+        self._change(classes.update().where(classes.c.id == class_id).values(fields))
 
 
-class Events(Queries):
+class Events(CountedQueries):
     """Only ``undone`` ever changes, and an event is deleted only with its row."""
 
     def revision(self) -> int:
-        return self._last_id(events)
+        return self._value(_REVISION) or 0
 
     def append(self, *new: Event) -> int:
         """Add events, and return the last one's id."""
-        last, now = self.revision(), self._now()
+        last, now = self.revision(), self._link.now()
         rows = [
             _values(event)
             | {
@@ -87,22 +96,20 @@ class Events(Queries):
             }
             for number, event in enumerate(new, last + 1)
         ]
-        if rows:
-            self._connection.execute(_ADD_EVENT, rows)
+        self._counts.add_events(event.kind for event in new)
+        self._link.change(_ADD_EVENT, rows)
         return last + len(rows)
 
     def set_undone(self, event_id: int, undone: bool) -> None:
-        self._connection.execute(
-            events.update().where(events.c.id == event_id).values(undone=undone)
-        )
+        self._change(events.update().where(events.c.id == event_id).values(undone=undone))
 
     def undo_between(self, first: int, last: int) -> None:
         span = events.c.id.between(first, last)
-        self._connection.execute(events.update().where(span).values(undone=True))
+        self._change(events.update().where(span).values(undone=True))
 
     def get(self, ids: Iterable[int]) -> dict[int, Event]:
         query = _EVENTS.where(events.c.id.in_(IDS))
-        return {row.id: _event(row) for row in self._by_ids(query, ids)}
+        return {event.id: event for event in map(_event, self._by_ids(query, ids))}
 
     def live_on(self, item_ids: Iterable[int]) -> list[Event]:
         """The items' events that are not undone, each item's oldest first."""
@@ -125,15 +132,18 @@ class Events(Queries):
             query = query.where(events.c.annotator == annotator)
         if live:
             query = query.where(_LIVE)
-        return [_event(row) for row in reversed(self._connection.execute(query).all())]
+        return [_event(row) for row in reversed(self._rows(query))]
 
     def count(self, kinds: Collection[str], after: int = 0) -> int:
-        return self._connection.scalar(_COUNT_SINCE, {"after": after, "kinds": list(kinds)}) or 0
+        return self._value(_COUNT_SINCE, after=after, kinds=list(kinds)) or 0
 
-    def count_asked(self, reasons: Collection[str], after: int) -> int:
-        """How many labels that stand were asked for one of ``reasons``."""
-        values = {"after": after, "kinds": ["label"], "reasons": list(reasons)}
-        return self._connection.scalar(_COUNT_ASKED, values) or 0
+    def asked_since_draw(self, reasons: Collection[str]) -> int:
+        """How many labels that stand were asked for one of ``reasons``, since the last draw."""
+        return sum(count for reason, count in self._rows(_ASKED) if reason in reasons)
+
+    def last_change(self, kinds: Collection[str]) -> int:
+        """The last event of these kinds that is on no item, or that undoes or redoes one."""
+        return max((last for kind, last in self._rows(_LAST_CHANGES) if kind in kinds), default=0)
 
     def items_of(self, class_ids: Collection[int]) -> set[int]:
         """The items with a standing answer that holds one of these classes."""
@@ -142,29 +152,49 @@ class Events(Queries):
             events.c.item_id.is_not(None),
             _LIVE,
         )
-        rows, wanted = self._connection.execute(query), set(class_ids)
-        return {item for item, *answer in rows if wanted.intersection(_answer(*answer) or ())}
+        rows, wanted = self._rows(query), set(class_ids)
+        return {item for item, *answer in rows if wanted.intersection(answer_of(*answer) or ())}
 
 
 def _event(row: Sequence[Any]) -> Event:
-    event = Event._make([*row[:3], _answer(row[3], row[-1]), *row[4:-1]])
+    event = Event._make([*row[:3], answer_of(row[3], row[-1]), *row[4:-1]])
     return event if event.detail is None else event._replace(detail=orjson.loads(event.detail))
 
 
 def _state(row: Sequence[Any]) -> State:
-    return State(row[0], row[1], _answer(row[2], row[-1]), *row[3:-1])
+    return State(row[0], row[1], answer_of(row[2], row[-1]), *row[3:-1])
 
 
-class States(Queries):
+class States(CountedQueries):
     """One row for each item that has a standing event, written in that event's transaction."""
 
+    def __init__(self, link: Link, counts: Counts, items: Items) -> None:
+        super().__init__(link, counts)
+        self._items = items
+
     def replace(self, item_ids: Collection[int], new: Sequence[State]) -> None:
-        self._connection.execute(_DROP_STATE, [{"item": item} for item in item_ids])
-        if new:
-            self._connection.execute(_ADD_STATE, [*map(_values, new)])
+        if len(item_ids) == 1:
+            self._replace_one(next(iter(item_ids)), new)
+            return
+        self._counts.forget("states")
+        self._link.change(_DROP_STATE, [{"item": item} for item in item_ids])
+        self._link.change(_ADD_STATE, [*map(_values, new)])
+
+    def _replace_one(self, item: int, new: Sequence[State]) -> None:
+        old = [*self.get([item]).values()]
+        originals = {state.original for state in (*old, *new)}
+        others = [state for state in self.of_copies(originals) if state.item_id != item]
+        copies = {stored.id: stored.copies for stored in self._items.get(originals).values()}
+        self._counts.replace_states([*others, *old], [*others, *new], copies)
+        if old and new:
+            self._change(_CHANGE_STATE, item=item, **_values(new[0]))
+        elif new:
+            self._change(_ADD_STATE, **_values(new[0]))
+        else:
+            self._change(_DROP_STATE, item=item)
 
     def get(self, ids: Iterable[int]) -> dict[int, State]:
-        return {row.item_id: _state(row) for row in self._by_ids(_STATES, ids)}
+        return {row[0]: _state(row) for row in self._by_ids(_STATES, ids)}
 
     def of_copies(self, originals: Iterable[int]) -> list[State]:
         """The states of these originals and of their copies."""
@@ -178,8 +208,7 @@ class States(Queries):
 
     def labelled_since(self, revision: int) -> Sequence[int]:
         """The originals of the items that have a label, and have changed since."""
-        query = select(states.c.original).where(LABELLED, states.c.event_id > revision)
-        return self._connection.scalars(query).all()
+        return [row[0] for row in self._rows(_LABELLED_SINCE, after=revision)]
 
     def skipped(self) -> list[State]:
         return self._where(states.c.skipped == True)  # noqa: E712 (this form uses the index)
@@ -187,22 +216,6 @@ class States(Queries):
     def with_agreement(self, *values: str) -> list[State]:
         return self._where(states.c.agreement.in_(values))
 
-    def answer_counts(self) -> dict[Answer, int]:
-        rows = self._connection.execute(_ANSWER_COUNTS)
-        return {answer: n for *given, n in rows if (answer := _answer(*given)) is not None}
-
-    def count(self, column: str, *values: object) -> int:
-        query = select(func.count()).where(or_(*(states.c[column] == v for v in values)))
-        return self._connection.scalar(query) or 0
-
-    def any_left(self, *, skipped_too: bool = False) -> bool:
-        """Whether some item is still unlabelled."""
-        return self._connection.scalar(_UNLABELLED if skipped_too else _UNANSWERED) is not None
-
-    def covered_rows(self) -> int:
-        """How many rows have a label, of their own or through a copy."""
-        return self._connection.scalar(_COVERED) or 0
-
     def _where(self, *conditions: ColumnElement[bool]) -> list[State]:
         query = _ALL_STATES.where(*conditions).order_by(states.c.event_id)
-        return [_state(row) for row in self._connection.execute(query)]
+        return [_state(row) for row in self._rows(query)]

@@ -1,9 +1,11 @@
 """All tables at once."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from qbc_storage import schema
+from qbc_storage.link import Link
 from qbc_storage.tables.asking import Draws, Leases, Queue
+from qbc_storage.tables.counts import Counts
 from qbc_storage.tables.history import Classes, Events, States
 from qbc_storage.tables.pool import Items, SettingsTable, Vectors
 from qbc_storage.tables.rounds import Freezes, Locks, RoundsTable
@@ -12,20 +14,21 @@ from qbc_storage.tables.rounds import Freezes, Locks, RoundsTable
 class Transaction:
     """A session's tables within one transaction."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self.settings = SettingsTable(connection)
-        self.items = Items(connection)
-        self.vectors = Vectors(connection)
-        self.classes = Classes(connection)
-        self.events = Events(connection)
-        self.states = States(connection)
-        self.draws = Draws(connection)
-        self.queue = Queue(connection)
-        self.leases = Leases(connection)
-        self.rounds = RoundsTable(connection)
-        self.freezes = Freezes(connection)
-        self.locks = Locks(connection)
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self.counts = counts = Counts(link)
+        self.settings = SettingsTable(link)
+        self.items = Items(link, counts)
+        self.vectors = Vectors(link)
+        self.classes = Classes(link)
+        self.events = Events(link, counts)
+        self.states = States(link, counts, self.items)
+        self.draws = Draws(link)
+        self.queue = Queue(link, counts, self.items)
+        self.leases = Leases(link)
+        self.rounds = RoundsTable(link, counts)
+        self.freezes = Freezes(link)
+        self.locks = Locks(link)
 
     def keep_first_rows(self, count: int, revision: int) -> None:
         """Delete the later rows, added at ``revision``, and all that was worked out with them."""
@@ -40,4 +43,5 @@ class Transaction:
             *((table, table.c.item_id >= count) for table in of_rows),
             (schema.items, schema.items.c.id >= count),
         ):
-            self._connection.execute(table.delete().where(condition))
+            self._link.change(table.delete().where(condition))
+        self.counts.forget("states", "events")
