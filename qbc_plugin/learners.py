@@ -1,15 +1,13 @@
 """modAL's ActiveLearner and Committee, mended. They need no patch, and apply none."""
 
 import copy
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, Self
 
 import modAL
 import numpy as np
-import pandas as pd
 from modAL.uncertainty import uncertainty_sampling
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -18,17 +16,20 @@ from sklearn.utils import check_array, get_tags
 from qbc_plugin.arrays import Floats
 from qbc_plugin.committees import members_of
 from qbc_plugin.errors import QbcError
-from qbc_plugin.fitting import fit_if_possible, fit_labels, has_classes, is_weights, options_for
-from qbc_plugin.rows import as_batch, count_rows, sliceable, stack_rows, take_rows
-from qbc_plugin.selection import Seed, generator, tie_order
+from qbc_plugin.fitting import fit_if_possible, fit_labels, has_classes, options_for
+from qbc_plugin.querying import Querying, Strategy
+from qbc_plugin.rows import as_batch, count_rows, stack_rows, take_rows
+from qbc_plugin.selection import Seed, generator
 from qbc_plugin.strategies import vote_entropy_sampling
 from qbc_plugin.tags import tag_members
+from qbc_plugin.training import (
+    bootstrap_rows,
+    checked_batch,
+    checked_weights,
+    stack_labels,
+    stack_weights,
+)
 from qbc_plugin.wrappers import kind_of
-
-Strategy = Callable[..., Any]
-
-# While all items tie these pick by position, which stalls on a file that is sorted by class.
-_BY_POSITION = ("modAL.uncertainty", "modAL.disagreement")
 
 
 @contextmanager
@@ -47,38 +48,7 @@ def _all_or_nothing(learners: Iterable[Any]) -> Iterator[None]:
         raise
 
 
-def _is_unfitted(estimator: Any) -> bool:
-    return kind_of(estimator) == "classifier" and not hasattr(estimator, "classes_")
-
-
-class _Querying:
-    query_strategy: Strategy
-
-    def query(
-        self, X_pool: Any, *args: Any, return_metrics: bool = False, **options: Any
-    ) -> tuple[Any, ...]:
-        """Run the strategy once. Returns positions, their rows and, if asked, their scores."""
-        X, order = as_batch(X_pool), None
-        if getattr(self.query_strategy, "__module__", "") in _BY_POSITION and self._knows_nothing():
-            order = tie_order(count_rows(X), 0)
-            X = take_rows(X, order)
-        result = self.query_strategy(self, X, *args, **options)
-        picks, scores = result if isinstance(result, tuple) else (result, None)
-        picks = picks if order is None else order[picks]
-        if not return_metrics:
-            return picks, take_rows(X_pool, picks)
-        if scores is None:
-            warnings.warn("The query strategy returns no scores.", stacklevel=2)
-        return picks, take_rows(X_pool, picks), scores
-
-    def _knows_nothing(self) -> bool:
-        learners = getattr(self, "learner_list", [self])
-        return any(getattr(learner, "waiting_", False) for learner in learners) or all(
-            _is_unfitted(learner.estimator) for learner in learners
-        )
-
-
-class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
+class ActiveLearner(Querying, modAL.ActiveLearner):  # type: ignore[misc]
     """modAL's learner, for any pool and any labels.
 
     It works on its own copy of ``estimator``, so several learners can be made from one. Once it
@@ -190,7 +160,7 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
                     return self._refit(bootstrap, fit_kwargs)
                 self._keep_weights(fit_kwargs)
             X, y = self._checked(X, y)
-            sample = self._sample(X, y, bootstrap, _checked_weights(fit_kwargs, len(y)))
+            sample = self._sample(X, y, bootstrap, checked_weights(fit_kwargs, len(y)))
             if self.incremental:
                 self._update(*sample)
             else:
@@ -239,28 +209,12 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
     def _keep_weights(self, options: dict[str, Any]) -> dict[str, Any]:
         """``options`` with a weight for every row. Given ones are the last batch's, or all."""
         total = len(self.y_training)
-        options = _checked_weights(options, self._batch_size, total)
-        kept = {}
-        for name in {*self._row_weights, *filter(is_weights, options)}:
-            old, new = self._row_weights.get(name, ()), options.get(name, ())
-            weights = kept[name] = np.ones(total)
-            weights[: len(old)] = old[:total]
-            weights[total - len(new) :] = new
-        self._row_weights = kept
-        return options | kept
+        options = checked_weights(options, self._batch_size, total)
+        self._row_weights = stack_weights(self._row_weights, options, total)
+        return options | self._row_weights
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
-        X, labels = sliceable(as_batch([X] if isinstance(X, str) else X)), np.atleast_1d(y)
-        if y is None or count_rows(X) != len(labels):
-            count = 0 if y is None else len(labels)
-            raise QbcError(
-                f"Give one label for each row: {count_rows(X)} rows, {count} labels. "
-                "Pass a single row as a batch of one, such as X[[i]]."
-            )
-        if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
-            raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
-        if self.classes is not None and (odd := set(labels.ravel().tolist()) - set(self.classes)):
-            raise QbcError(f"The label {odd.pop()!r} is not in classes=. Mend it, or add it there.")
+        X, labels = checked_batch(X, y, self.classes)
         if self.force_all_finite:
             check_array(X, accept_sparse=True, ensure_2d=False, allow_nd=True, dtype=None)
         return X, labels
@@ -271,20 +225,8 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
             return X, y
         if not len(y):
             return self.X_training, self.y_training
-        known = np.asarray(self.y_training)
-        if isinstance(known.flat[0], str) != isinstance(y.flat[0], str):
-            raise QbcError(
-                f"The label {y.tolist()[0]!r} is not of the same kind as {known.tolist()[0]!r}. "
-                "Use text for all labels, or numbers for all."
-            )
-        if y.size == len(y) and known.size == len(known):  # flat labels and a column are alike
-            y = y.reshape(-1, *known.shape[1:])
-        if y.shape[1:] != known.shape[1:]:
-            raise QbcError(
-                f"The new labels have shape {y.shape}, but the earlier ones {known.shape}. "
-                "Give each row as many as before."
-            )
-        return stack_rows(self.X_training, X), np.concatenate([known, y])
+        labels = stack_labels(np.asarray(self.y_training), y)
+        return stack_rows(self.X_training, X), labels
 
     def _sample(
         self, X: Any, y: NDArray[Any], bootstrap: bool | None, options: dict[str, Any]
@@ -297,30 +239,11 @@ class ActiveLearner(_Querying, modAL.ActiveLearner):  # type: ignore[misc]
         if self.incremental:  # online bagging, which varies even a batch of one
             rows = np.arange(len(y)).repeat(rng.poisson(size=len(y)))
         else:
-            rows = rng.integers(len(y), size=len(y))
-            if y.ndim == 1 and has_classes(self.estimator, y):  # the first draws are one of each
-                shuffled = rng.permutation(len(y))
-                firsts = np.unique(y[shuffled], return_index=True)[1]
-                rows[: len(firsts)] = shuffled[firsts]
+            rows = bootstrap_rows(y, rng, y.ndim == 1 and has_classes(self.estimator, y))
         return take_rows(X, rows), y[rows], options_for(rows, options)
 
 
-def _checked_weights(options: dict[str, Any], *counts: int) -> dict[str, Any]:
-    """``options`` with its weights as arrays, each as long as one of ``counts``."""
-    checked = {name: value for name, value in options.items() if not is_weights(name)}
-    for name, value in options.items():
-        if is_weights(name) and value is not None:
-            weights = np.asarray(value, float) if np.ndim(value) else np.full(counts[0], value)
-            if weights.ndim > 1 or len(weights) not in counts:
-                raise QbcError(
-                    f"Give one weight for each row: {counts[0]} rows, "
-                    f"but {name} has shape {weights.shape}."
-                )
-            checked[name] = weights
-    return checked
-
-
-class Committee(_Querying, ClassifierMixin, modAL.Committee):  # type: ignore[misc]
+class Committee(Querying, ClassifierMixin, modAL.Committee):  # type: ignore[misc]
     """modAL's committee, for any pool and any labels.
 
     modAL's own learners in ``learner_list`` are replaced by mended copies. If ``member_weights_``
