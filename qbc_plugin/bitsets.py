@@ -14,11 +14,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from qbc_plugin.arrays import Ints
+from qbc_plugin.cuts import Bits, Cuts, Singles
 
-Bits = NDArray[np.uint64]
-Singles = NDArray[np.float32]
-
-_WORKING_BYTES = 10_000_000
+_WORKING_BYTES = 32_000_000
 
 
 class BitForest:
@@ -44,9 +42,9 @@ class BitForest:
         distinct = np.unique(pairs[splits])
         tests = np.searchsorted(distinct, pairs)
         self.columns, starts = np.unique(distinct.real.astype(np.intp), return_index=True)
-        self.thresholds = distinct.imag.astype(np.float32)[:, None]
         self.spans = [*map(slice, starts, [*starts[1:], None])]
-        self.n_trees = len(trees)
+        self.cuts = [Cuts(distinct.imag[span].astype(np.float32)) for span in self.spans]
+        self.n_tests, self.n_trees = len(distinct), len(trees)
 
         # Nodes are laid out level by level: a level's left children, then its right ones.
         self.levels: list[tuple[Ints, Ints]] = []
@@ -59,14 +57,15 @@ class BitForest:
         nodes = np.concatenate(order)
         leaf_codes = np.where(splits, 0, np.concatenate(codes))[nodes]
         self.dtype = np.min_scalar_type(leaf_codes.max())
+        self._hoist(leaf_codes)
         self.gather = _gatherer(leaf_codes, np.repeat(range(len(trees)), sizes)[nodes], len(trees))
 
     def __call__(self, X: Singles) -> Ints:
         """The codes, shape (n_trees, n_samples), of rows that are all finite."""
-        height = len(self.thresholds) + self.gather.shape[1]
+        height = self.n_tests + self.gather.shape[1]
         pieces = -(-len(X) // max(512, 8 * _WORKING_BYTES // height))
         words = -(-len(X) // (64 * pieces))
-        above, reach = np.split(np.empty((height, words), np.uint64), [len(self.thresholds)])
+        above, reach = np.split(np.empty((height, words), np.uint64), [self.n_tests])
         codes = np.empty((self.n_trees, len(X)), self.dtype)
         for start in range(0, len(X), 64 * words):
             rows = X[start : start + 64 * words]
@@ -75,11 +74,21 @@ class BitForest:
             codes[:, start : start + len(rows)] = self._decode(reach)[:, : len(rows)]
         return codes
 
+    def _hoist(self, codes: Ints) -> None:
+        """Move the bits that two children share to their parent, so that fewer sets are joined."""
+        stop = len(codes)
+        for parents, _ in reversed(self.levels):
+            children = codes[stop - 2 * len(parents) : stop].reshape(2, -1)
+            codes[parents] = children[0] & children[1]
+            children ^= codes[parents]
+            stop -= children.size
+
     def _compare(self, X: Singles, above: Bits) -> None:
         """Fill ``above`` with the set of rows above each threshold."""
-        octets = above.view(np.uint8)[:, : -(-len(X) // 8)]
-        for values, span in zip(np.ascontiguousarray(X.T[self.columns]), self.spans, strict=True):
-            octets[span] = np.packbits(values > self.thresholds[span], axis=1)
+        columns = np.zeros((len(self.columns), 64 * above.shape[1]), np.float32)
+        columns[:, : len(X)] = X.T[self.columns]
+        for values, cuts, span in zip(columns, self.cuts, self.spans, strict=True):
+            cuts.fill(above[span], values)
 
     def _descend(self, above: Bits, reach: Bits) -> None:
         start = self.n_trees

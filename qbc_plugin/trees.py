@@ -17,8 +17,8 @@ from qbc_plugin.familiar import TREE, has_familiar_nodes, is_familiar
 from qbc_plugin.members import Output
 
 # Past these limits a walk is quicker than bitsets: see benchmarks/tree_routes.py.
-_FEWEST_BITSET_ROWS = 4096
-_MOST_BITSET_NODES = 300  # in the mean tree
+_MOST_BITSET_NODES = 500  # in the mean tree
+_FEWEST_BITSET_ROWS, _ROWS_PER_NODE = 4096, 25
 
 
 class TreeMembers(SharedInputMembers):
@@ -115,6 +115,7 @@ class TreeMembers(SharedInputMembers):
         return self._bit_forests[by_vote](X)
 
     def _bitsets_pay(self, X: Any) -> bool:
-        small = sum(tree.node_count for tree in self.trees) <= _MOST_BITSET_NODES * len(self)
-        many = not sp.issparse(X) and len(X) >= _FEWEST_BITSET_ROWS
-        return bool(small and many and np.isfinite(X).all())
+        nodes = sum(tree.node_count for tree in self.trees) / len(self)
+        many = X.shape[0] >= max(_FEWEST_BITSET_ROWS, _ROWS_PER_NODE * nodes)
+        small = nodes * np.sqrt(self.threads) <= _MOST_BITSET_NODES  # threads help a walk more
+        return bool(small and many and not sp.issparse(X) and np.isfinite(X).all())

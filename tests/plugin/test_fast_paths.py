@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import qbc_plugin as qbc
 from qbc_plugin.bitsets import BitForest
+from qbc_plugin.cuts import Cuts
 from qbc_plugin.linear import LinearMembers
 from qbc_plugin.selection import best_first
 from qbc_plugin.trees import TreeMembers
@@ -62,6 +63,21 @@ def test_bitsets_find_the_same_leaves(kind, shape, labels, seed):
     pool = np.vstack([X, np.repeat(edges[:, None], 3, axis=1)])
     forest = BitForest(trees, [t.feature for t in trees], [np.arange(t.node_count) for t in trees])
     assert np.array_equal(forest(pool), [tree.apply(pool) for tree in trees])
+
+
+@pytest.mark.parametrize("count", [1, 63, 64, 127, 128, 255, 256, 700])
+@pytest.mark.parametrize("shape", [SHAPES[0], SHAPES[2], SHAPES[5], lambda X: X * 1e-38])
+def test_cuts_agree_with_comparing(count, shape):
+    drawn = shape(np.random.default_rng(count).normal(size=1024)).astype(np.float32)
+    # A tree that splits gaps from the rest has an infinite threshold.
+    for thresholds in np.unique(drawn[:count]), np.unique([*drawn[1:count], np.float32("inf")]):
+        values = np.concatenate(
+            [drawn, np.nextafter(drawn, np.inf), np.float32([3e38, -3e38] * 32)]
+        )
+        above = np.empty((len(thresholds), len(values) // 64), np.uint64)
+        Cuts(thresholds).fill(above, values)
+        found = np.unpackbits(above.view(np.uint8), axis=1)
+        assert np.array_equal(found, values > thresholds[:, None])
 
 
 @pytest.mark.parametrize("leaf", [1, 4])
