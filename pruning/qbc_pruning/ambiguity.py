@@ -27,6 +27,10 @@ class Ambiguity(ABC):
     def with_member(self, chosen: ChosenMembers, member: int) -> float:
         """Ā of the selection with ``member`` added."""
 
+    def falls_short(self, chosen: ChosenMembers, member: int, bar: float) -> bool:
+        """Whether a quick look, after ``with_each``, shows that Ā to be under ``bar``."""
+        return False
+
 
 def logistic(outputs: Outputs, form: str) -> Ambiguity:
     if form == "exact" or len(outputs.classes) == 1:
@@ -93,7 +97,8 @@ class _OfProba(Ambiguity):
 
     def with_each(self, chosen: ChosenMembers) -> Floats:
         size, n_rows = chosen.next_size, self.proba.shape[2]
-        softmax = np.exp((chosen.total.astype(np.float32) + self.centre) / size)
+        self._rough_total = chosen.total.astype(np.float32)
+        softmax = np.exp((self._rough_total + self.centre) / size)
         sums = softmax.sum(axis=0)
         softmax /= sums
         # Every output sums to 1, so the first class need not be read.
@@ -111,6 +116,11 @@ class _OfProba(Ambiguity):
             mean = (chosen.total + self.proba[member]) / size
             self._known[size, member] = float(_settle(own - mean_logsumexp(mean)))
         return self._known[size, member]
+
+    def falls_short(self, chosen: ChosenMembers, member: int, bar: float) -> bool:
+        mean = (self._rough_total + self.proba[member]) / chosen.next_size  # in single precision
+        own = chosen.mean_with_each(self.rough_own)[member]
+        return bool(own - mean_logsumexp(mean) + _FLOAT32_SLACK < bar)
 
 
 def _taylor(outputs: Floats, form: str) -> Floats:

@@ -35,10 +35,13 @@ class ErrorAmbiguity(Criterion):
             return -self.errors  # one member has no ambiguity
         return self.ambiguity.with_each(chosen) / self._mean_errors(chosen)
 
-    def exactly(self, chosen: ChosenMembers, member: int, ceiling: float) -> float:
+    def exactly(self, chosen: ChosenMembers, member: int, ceiling: float, bar: float) -> float:
         if not chosen.members:
             return ceiling
-        return self.ambiguity.with_member(chosen, member) / float(self._mean_errors(chosen)[member])
+        error = float(self._mean_errors(chosen)[member])
+        if bar > -np.inf and self.ambiguity.falls_short(chosen, member, bar * error):
+            return -np.inf
+        return self.ambiguity.with_member(chosen, member) / error
 
     def _mean_errors(self, chosen: ChosenMembers) -> Floats:
         return np.maximum(chosen.mean_with_each(self.errors), _LEAST_ERROR)

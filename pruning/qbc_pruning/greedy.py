@@ -43,8 +43,8 @@ class Criterion(ABC):
     def with_each(self, chosen: ChosenMembers) -> Floats:
         """Every candidate's score or, where that is costly, a ceiling on it."""
 
-    def exactly(self, chosen: ChosenMembers, member: int, ceiling: float) -> float:
-        """One candidate's score."""
+    def exactly(self, chosen: ChosenMembers, member: int, ceiling: float, bar: float) -> float:
+        """One candidate's score. If that is under ``bar``, any such number will do."""
         return ceiling
 
 
@@ -71,6 +71,6 @@ def _best(chosen: ChosenMembers, criterion: Criterion, candidates: Ints) -> int:
     for place in np.argsort(-ceilings, kind="stable"):
         if ceilings[place] < best - _TIE:
             break
-        scores[place] = criterion.exactly(chosen, candidates[place], ceilings[place])
+        scores[place] = criterion.exactly(chosen, candidates[place], ceilings[place], best - _TIE)
         best = max(best, scores[place])
     return int(candidates[np.argmax(scores >= best - _TIE)])
