@@ -56,19 +56,19 @@ def pruning(X, y, third, seed):
         yield rmse(model, X[2 * third :], y[2 * third :])
 
 
-PARTS = {
-    "learning": (learning, list(STRATEGIES)),
-    "pruning": (pruning, ["the first 21", "21, no label", "21, with labels", "all 101"]),
+PARTS = {  # the run, its number of seeds, and its rows
+    "learning": (learning, 10, list(STRATEGIES)),
+    "pruning": (pruning, 40, ["the first 21", "21, no label", "21, with labels", "all 101"]),
 }
 
 
 def main():
     parser = common.parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int)
     options = parser.parse_args()
-    for run, names in map(PARTS.get, options.parts):
-        seeds = range(options.seeds)
+    for run, count, names in map(PARTS.get, options.parts):
+        seeds = range(options.seeds or count)
         errors = np.array(
             [[[*run(*thirds(options.data, name, s), s)] for s in seeds] for name in TABLES]
         )
@@ -77,7 +77,7 @@ def main():
             own = errors[..., column]
             gap = common.mean_interval((own - errors[..., 0]).mean(axis=0))
             means = (f"{value:.3f}" for value in (*own.mean(axis=1), own.mean()))
-            rows.append([name, *means, "{:+.3f} ± {:.3f}".format(*gap) if column else ""])
+            rows.append([name, *means, "{:+.4f} ± {:.4f}".format(*gap) if column else ""])
         common.print_table(["", *TABLES, "mean", "less the first row"], rows)
 
 

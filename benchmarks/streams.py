@@ -52,13 +52,13 @@ def compare(data, name, seed):
 
 def main():
     parser = common.parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=8)
     options = parser.parse_args()
     runs = np.array([[compare(options.data, n, s) for s in range(options.seeds)] for n in TABLES])
     rows = []
     for column, name in enumerate([*PEERS, "StreamStrategy"]):
         accuracy, asked = runs[:, :, column, 0], runs[:, :, column, 1]
-        gap = common.mean_interval((accuracy - runs[:, :, 0, 0]).mean(axis=1))
+        gap = common.mean_interval((accuracy - runs[:, :, 0, 0]).mean(axis=0))
         means = (f"{value:.1f}" for value in (*accuracy.mean(axis=1), accuracy.mean()))
         lead = "{:+.1f} ± {:.1f}".format(*gap) if column else ""
         rows.append([f"`{name}`", *means, lead, f"{asked.min():.0f}–{asked.max():.0f}"])

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import euclidean_distances
@@ -57,6 +58,8 @@ def covering_batch(
     """
     total = len(variances)
     points = _points(members, rows if labelled is None else stack_rows(rows, labelled))
+    if not sp.issparse(points):  # or a skewed column would put most rows at one spot
+        points = rankdata(points, axis=0)
     distances = euclidean_distances(points[:total], points).astype(np.float32)
     between = np.ascontiguousarray(distances[:, :total])
     nearest = distances[:, total:].min(axis=1, initial=between.max())

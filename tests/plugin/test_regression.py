@@ -75,13 +75,22 @@ def test_a_loop_from_no_label(strategy):
     assert len(model.learner_list[0].y_training) == 21
 
 
-def test_a_diverse_batch_takes_typical_rows_far_from_the_labels():
-    line = np.array([0, 0.1, 0.2, 5, 5.1, 5.2, 9, 9.1, 9.2])[:, None]
-    rows, noise = np.array([[8.9], [9.3]]), [0, 1]
+@pytest.mark.parametrize(("labelled", "pick"), [([6.5, 7.5], 2), ([0.5, 1.5], 6)])
+def test_a_diverse_batch_takes_typical_rows_far_from_the_labels(labelled, pick):
+    line = np.arange(9.0)[:, None]
     learners = [ActiveLearner(DummyRegressor(strategy="constant", constant=c)) for c in (0, 1)]
-    model = modAL.CommitteeRegressor(learners).fit(rows, noise)
-    assert sorted(qbc.ambiguity_sampling(model, line, 2, diverse=True)[0]) == [1, 4]
+    model = modAL.CommitteeRegressor(learners).fit(np.c_[labelled], [0, 1])
+    assert qbc.ambiguity_sampling(model, line, diverse=True)[0] == pick
     assert sorted(qbc.ambiguity_sampling(model, line, 99, diverse=True)[0]) == list(range(9))
+
+
+def test_skewing_a_column_changes_no_diverse_batch():
+    members = [DummyRegressor(strategy="constant", constant=c).fit(X, y) for c in (0, 1)]
+    plain, skewed, other = (
+        qbc.ambiguity_sampling(members, POOL.assign(a=a), 8, diverse=True)[0].tolist()
+        for a in (POOL.a, np.exp(20 * POOL.a), np.sin(20 * POOL.a))
+    )
+    assert plain == skewed != other
 
 
 @pytest.mark.parametrize("unit", [1e-8, 1e8])
