@@ -76,6 +76,17 @@ def median_seconds(call, repeats=5):
     return float(np.median(times))
 
 
+def cpu_seconds(calls, repeats):
+    """The least CPU time of each. They take turns, so that other load falls on all alike."""
+    times = dict.fromkeys(calls, np.inf)
+    for _ in range(repeats):
+        for name, call in calls.items():
+            start = time.process_time()
+            call()
+            times[name] = min(times[name], time.process_time() - start)
+    return times
+
+
 def print_table(header, rows):
     """Print a Markdown table, ready for the docs."""
     for row in [header, ["---"] * len(header), *rows]:

@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.common import encode, load, median_seconds, parser, print_table
+from benchmarks.common import cpu_seconds, encode, load, parser, print_table
 from qbc_pruning import order_members, prune
 
 TRAINING_ROWS, ROWS, MEMBERS, KEPT = 1000, 5000, 101, 21
 
 
-def milliseconds(call):
-    return f"{1000 * median_seconds(call):.0f}"
+def milliseconds(*calls):
+    return [f"{1000 * seconds:.0f}" for seconds in cpu_seconds(dict(enumerate(calls)), 7).values()]
 
 
 def peak_megabytes(call):
@@ -46,7 +46,7 @@ def against_prediction(X, y, output):
         partial(search, features=pool),
         partial(prune, ensemble, pool, size=KEPT, output=output),
     ]
-    return [len(ensemble.classes_), output, *map(milliseconds, calls)]
+    return [len(ensemble.classes_), output, *milliseconds(*calls)]
 
 
 def growth(X, y):
@@ -55,7 +55,7 @@ def growth(X, y):
         pool = rng.choice(X[TRAINING_ROWS:], rows)
         votes = np.column_stack([each.predict(pool) for each in ensemble.estimators_[:members]])
         search = partial(order_members, votes, size=KEPT, features=pool)
-        yield rows, members, milliseconds(search), peak_megabytes(search)
+        yield rows, members, *milliseconds(search), peak_megabytes(search)
 
 
 def main():

@@ -1,6 +1,5 @@
 """The time to pick the top 10 of a pool, beside modAL and scikit-activeml on the same members."""
 
-import time
 import tracemalloc
 from functools import partial
 
@@ -18,6 +17,7 @@ from sklearn.utils import resample
 
 import qbc_plugin as qbc
 from benchmarks import common
+from benchmarks.common import cpu_seconds
 
 ROWS, MEMBERS, BATCH = 100_000, 25, 10
 # labels, leaf size, rows
@@ -104,17 +104,6 @@ def on_one_thread(members, pool):
         "the same, unequal weights": partial(query, weights=uneven),
         "vote_entropy_sampling": partial(qbc.vote_entropy_sampling, members, pool, BATCH, n_jobs=1),
     }
-
-
-def cpu_seconds(calls, repeats):
-    """The least CPU time of each. They take turns, so that other load falls on all alike."""
-    times = dict.fromkeys(calls, np.inf)
-    for _ in range(repeats):
-        for name, call in calls.items():
-            start = time.process_time()
-            call()
-            times[name] = min(times[name], time.process_time() - start)
-    return times
 
 
 def trees(data):

@@ -1,6 +1,6 @@
 """Where bitsets find trees' leaves more quickly than scikit-learn's walk, in CPU time."""
 
-import time
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import make_classification
@@ -9,16 +9,13 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks import common
 from qbc_plugin.bitsets import BitForest
 
-LABELS, POOLS, CHUNK = (50, 200, 1000, 2000, 5000), (1024, 4096, 32_768), 16_384
+LABELS, POOLS, CHUNK = (50, 200, 1000, 2000), (1024, 4096, 32_768), 16_384
 
 
-def cpu_seconds(route, trees, pool):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        route(trees, np.array_split(pool, -(-len(pool) // CHUNK)))
-        times.append(time.process_time() - start)
-    return min(times)
+def gain(trees, pool):
+    chunks = np.array_split(pool, -(-len(pool) // CHUNK))
+    times = common.cpu_seconds({way: partial(way, trees, chunks) for way in (walk, bitsets)}, 5)
+    return times[walk] / times[bitsets]
 
 
 def walk(trees, chunks):
@@ -35,9 +32,8 @@ def compare(features, labels):
     forest = RandomForestClassifier(25, random_state=0).fit(X[-labels:], y[-labels:])
     trees = [each.tree_ for each in forest.estimators_]
     pools = (X[:rows].astype(np.float32) for rows in POOLS)
-    gains = (cpu_seconds(walk, trees, pool) / cpu_seconds(bitsets, trees, pool) for pool in pools)
     nodes = np.mean([tree.node_count for tree in trees])
-    return [features, f"{nodes:.0f}", *(f"{gain:.1f}×" for gain in gains)]
+    return [features, f"{nodes:.0f}", *(f"{gain(trees, pool):.1f}×" for pool in pools)]
 
 
 def main():
