@@ -122,7 +122,7 @@ def _classes(estimator: Any) -> NDArray[Any]:
         if kind_of(estimator) in ("regressor", "clusterer"):
             raise QbcError(
                 f"{name} is not a classifier. Use classifiers, or a committee that holds only "
-                "regressors: a list, a CommitteeRegressor, a forest or a bagging ensemble."
+                "regressors: a list, a CommitteeRegressor, or scikit-learn's forests or bagging."
             )
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
     if np.ndim(classes[0]) or predicts_tags(estimator):

@@ -34,7 +34,10 @@ class Measure:
         if not (getattr(committee, "real_valued", False) or are_regressors(committee)):
             return self
         if self.for_numbers is None:
-            raise QbcError("This measure needs classes. For regressors, use ambiguity_sampling.")
+            raise QbcError(
+                "This measure needs classes. For regressors, use ambiguity_sampling, "
+                "or in a stream measure=ambiguity."
+            )
         return self.for_numbers
 
     def merits(self, members: Members, features: Any, output: Output) -> Floats:

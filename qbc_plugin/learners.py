@@ -122,6 +122,10 @@ class ActiveLearner(Querying, modAL.ActiveLearner):  # type: ignore[misc]
 
     def predict_proba(self, X: Any, **options: Any) -> Any:
         """With ``classes``, a column for each of them, and even odds until two have been learnt."""
+        if kind_of(self.estimator) == "regressor":
+            raise QbcError(
+                "A regressor has no probabilities. Query with query_strategy=ambiguity_sampling."
+            )
         known = getattr(self.estimator, "classes_", ())
         if self.classes is None:
             proba = self.estimator.predict_proba(X, **options)
@@ -341,6 +345,8 @@ def _mended(learner: Any) -> Any:
     if not hasattr(learner, "teach"):
         name = type(learner).__name__
         raise QbcError(f"A committee holds learners, not a {name}. Wrap it in an ActiveLearner.")
+    if kind_of(learner) == "regressor":
+        raise QbcError("A Committee holds classifiers. Put regressors in modAL.CommitteeRegressor.")
     if type(learner) is not modAL.ActiveLearner:
         return learner
     mended = ActiveLearner(

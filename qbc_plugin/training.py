@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
 from qbc_plugin.fitting import is_weights
 from qbc_plugin.rows import as_batch, count_rows, sliceable
@@ -64,7 +64,7 @@ def stack_weights(
     known: Mapping[str, Floats], options: dict[str, Any], total: int
 ) -> dict[str, Floats]:
     """``total`` weights for each option: the known ones first, the given ones last, and else 1."""
-    kept = {}
+    kept: dict[str, Floats] = {}
     for name in {*known, *filter(is_weights, options)}:
         old, new = known.get(name, ()), options.get(name, ())
         weights = kept[name] = np.ones(total)
@@ -73,7 +73,7 @@ def stack_weights(
     return kept
 
 
-def bootstrap_rows(y: NDArray[Any], rng: np.random.Generator, every_class: bool) -> Ints:
+def bootstrap_rows(y: NDArray[Any], rng: np.random.Generator, every_class: bool) -> NDArray[Any]:
     rows = rng.integers(len(y), size=len(y))
     if every_class:  # the first draws are one of each
         shuffled = rng.permutation(len(y))

@@ -36,7 +36,7 @@ def keep_members(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
         return weigh(tuple(listed) if isinstance(committee, tuple) else listed, weights)
     raise QbcError(
         f"{type(committee).__name__} has no members that can be dropped. Pass a modAL Committee, "
-        "a list of classifiers, a forest, or a bagging, voting or AdaBoost ensemble."
+        "a list of classifiers, or scikit-learn's forests, bagging, voting or AdaBoost."
     )
 
 

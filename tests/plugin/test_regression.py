@@ -147,6 +147,9 @@ def test_what_needs_classes_says_so():
     outputs = qbc.members_of(model).outputs(POOL)[..., 0]
     cases = [
         ("use ambiguity_sampling", lambda: qbc.logistic_disagreement_sampling(model, POOL)),
+        ("measure=ambiguity", lambda: qbc.StreamStrategy()(model, POOL)),
+        ("=ambiguity_sampling", lambda: ActiveLearner(model).query(POOL)),
+        ("CommitteeRegressor", lambda: qbc.Committee([ActiveLearner(Ridge())])),
         ('loss="squared"', lambda: bias_variance(model, TRUTH, X=POOL)),
         ('loss="squared"', lambda: bias_variance(outputs, TRUTH)),
         ("needs numbers", lambda: bias_variance([["a", "b"]], ["a"], loss="squared")),
