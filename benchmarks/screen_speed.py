@@ -61,14 +61,14 @@ def row_on(text):
     return row if title and f"#{row}#" in text else None
 
 
-def label_items(terminal, key_for, count):
+def label_items(terminal, key_for, count, pause=PAUSE):
     """Milliseconds from each key to the next item, and how many were pressed during a round."""
     times, in_rounds = [], 0
     for _ in range(count):
         row = row_on(text := terminal.text)
         in_rounds += "running" in text
         sent = terminal.send(key_for(row))
-        painted = terminal.wait_for(lambda t, row=row: row_on(t) not in (None, row), listen=PAUSE)
+        painted = terminal.wait_for(lambda t, row=row: row_on(t) not in (None, row), listen=pause)
         times.append(1000 * (painted - sent))
     return times, in_rounds
 
