@@ -9,8 +9,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import suppress
+from functools import lru_cache
+from importlib import import_module
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from qbc_plugin.errors import QbcError
@@ -21,7 +25,9 @@ R = TypeVar("R")
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
 _WATCH_SECONDS = 0.2
+_IDLE_SECONDS = 300
 _TASKS_PER_WORKER = 8  # read ahead of the results, which bounds memory
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def parallel_map(
@@ -52,25 +58,70 @@ def check_parallel(jobs: int, scheduler: str | None) -> None:
         raise QbcError("A scheduler needs Dask; install qbc with its `dask` extra.")
 
 
-def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generator[R]:
-    from joblib import Parallel, cpu_count, delayed
+def start_workers(jobs: int, *modules: str) -> None:
+    """Have local workers import these now, while the caller does what must come before the map."""
+    from joblib import cpu_count
 
-    jobs = cpu_count() if jobs == -1 else jobs
-    try:
-        # Left to itself, joblib reads on however slowly the results are used.
-        while window := list(islice(tasks, _TASKS_PER_WORKER * jobs)):
-            jobs = min(jobs, len(window))
-            parallel = Parallel(
-                jobs,
-                return_as="generator",
-                batch_size=1,
-                max_nbytes=None,
-                initializer=_end_with,
-                initargs=(os.getpid(),),
-            )
-            yield from parallel(map(delayed(function), window))
-    except BrokenExecutor:
-        raise QbcError("A worker process died, perhaps out of memory; use fewer --jobs.") from None
+    if 1 < (jobs := cpu_count() if jobs == -1 else jobs) <= cpu_count():
+        workers = _workers(jobs)
+        for _ in range(jobs):
+            workers.submit(_import, modules)
+
+
+def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generator[R]:
+    """joblib's Parallel would send the function with every task, and read ahead without bound."""
+    from joblib import cpu_count, wrap_non_picklable_objects
+
+    first = list(islice(tasks, cpu_count() if jobs == -1 else jobs))
+    if len(first) < 2:
+        yield from map(function, chain(first, tasks))
+        return
+    workers = _workers(len(first))
+    running: deque[Any] = deque()
+    with TemporaryDirectory(prefix="qbc-") as folder:
+        saved = Path(folder) / "function"
+        saved.write_bytes(pickle.dumps(wrap_non_picklable_objects(function, keep_wrapper=False)))
+        sent = (workers.submit(_call_saved, saved, task) for task in chain(first, tasks))
+        try:
+            running.extend(islice(sent, _TASKS_PER_WORKER * len(first)))
+            while running:
+                result = running[0].result()
+                running.popleft()
+                yield result
+                running.extend(islice(sent, 1))
+        except BrokenExecutor:
+            raise QbcError(
+                "A worker process died, perhaps out of memory; use fewer --jobs."
+            ) from None
+        finally:
+            if not all(future.done() for future in running):
+                workers.shutdown(kill_workers=True)
+
+
+def _workers(jobs: int) -> Any:
+    """The same processes as last time, if they are as many."""
+    from joblib import cpu_count
+    from joblib.externals.loky import get_reusable_executor
+
+    threads = str(max(1, cpu_count() // jobs))
+    limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+    return get_reusable_executor(
+        jobs, timeout=_IDLE_SECONDS, initializer=_end_with, initargs=(os.getpid(),), env=limits
+    )
+
+
+def _import(modules: Iterable[str]) -> None:
+    for module in modules:
+        import_module(module)
+
+
+def _call_saved(path: Path, task: object) -> Any:
+    return _load(path)(task)
+
+
+@lru_cache(1)
+def _load(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
 
 
 def _end_with(caller: int) -> None:

@@ -60,6 +60,18 @@ def test_results_come_in_order_and_tasks_are_read_only_a_little_ahead(place):
     assert list(parallel_map(abs, [], **place)) == []
 
 
+def test_a_local_worker_loads_the_function_once():
+    seen = []
+
+    def count_calls(_):
+        seen.append(None)
+        return os.getpid(), len(seen)
+
+    calls = list(parallel_map(count_calls, range(12), jobs=2))
+    assert len(set(calls)) == 12
+    assert os.getpid() not in dict(calls)
+
+
 def test_a_task_s_error_reaches_the_caller(place):
     with pytest.raises(ValueError, match=r"domain|nonnegative"):
         list(parallel_map(math.sqrt, [4, -1], **place))

@@ -1,8 +1,10 @@
 import fractions
 import json
+import pickle
 import subprocess
 import sys
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from qbc_labeling import Session, load_model
+from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.results import new_rows
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import streams
+from qbc_storage.files import delimited, streams
 
 FRESH_PROCESS = """
 import pickle, sys, pandas
@@ -109,7 +112,7 @@ def test_a_damaged_model_is_refused_in_one_sentence(save, exported):
 def test_predict_streams_in_order_and_agrees_with_the_export(trained, run, monkeypatch):
     run("export data.qbc -o out.csv --predictions")
     monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 3000)
-    monkeypatch.setattr(new_rows, "_TASK_ROWS", 1)
+    monkeypatch.setattr(new_rows, "_TASK_ROWS", 30)
     run("predict data.qbc out.csv -o again.csv")
     exported, predicted = pd.read_csv("out.csv")[30:], pd.read_csv("again.csv")[30:]
     pd.testing.assert_frame_equal(predicted, exported, atol=0.01)
@@ -128,6 +131,37 @@ def test_plain_lines_suit_a_session_with_one_text_column(save, reviews):
         path = save("lovely and sturdy\nbroken on arrival\n", "new.txt")
         assert session.predict(path).tolist() == ["pleased", "angry"]
         assert session.predict(frame[:0]).tolist() == []
+
+
+PLAIN = ["", '"=quoted, well",1\n']
+ODD = ['"two\nlines",1\n', '"looks,1\nlike,2\nrows",3\n', '1, "padded\n2,and open"\n']
+ODD += ["short\n", "too,1,long\n", "\n", "text,n\n"]
+
+
+def test_a_file_gives_the_same_in_parts_as_whole(save, reviews, monkeypatch):
+    given = []
+
+    def mapper(work, parts):
+        for part in parts:
+            given.append(part.func is not list)
+            yield work(pickle.loads(pickle.dumps(part)))
+
+    def predicted(session, **options):
+        how = ImportOptions(quoting=True)
+        said = new_rows.predict_file(session.view, "new.csv", "out.csv", how, force=True, **options)
+        return said, Path("out.csv").read_text()
+
+    with Session.create("data.qbc", reviews[["text", "truth"]][:12], label_column="truth") as made:
+        for oddity, before in product(PLAIN + ODD, [7, 8]):  # a cut falls in it, or before it
+            lines = [f"{text.split()[0]} thing,{n}\n" for n, text in enumerate(reviews.text[:14])]
+            save("".join(["text,n\n", *lines[:before], oddity, *lines[before:]]), "new.csv")
+            with monkeypatch.context() as patch:
+                patch.setattr(delimited.DelimitedSource, "parts", lambda *_: None)
+                whole = predicted(made)
+            with monkeypatch.context() as patch:
+                patch.setattr(new_rows, "_TASK_ROWS", 4)
+                assert predicted(made, mapper=mapper) == whole
+            assert given[-1] == (oddity in PLAIN)  # whether the workers parsed to the end
 
 
 def test_processes_and_a_cluster_give_the_local_result(trained, new, run, monkeypatch):

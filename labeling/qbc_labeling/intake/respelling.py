@@ -49,12 +49,16 @@ class Respeller:
                 self._rewriters[place] = self._blanking(rewrite or str)
             self.notices = [*self.notices, *notices][:_MOST_SENTENCES]
 
-    def rewrite(self, batch: Sequence[Row]) -> Sequence[Row]:
+    def respelled(self, batch: Sequence[Row]) -> Sequence[Row]:
         rows = [list(row) for row in batch] if self._rewriters else batch
         for place, rewrite in self._rewriters.items():
             for row in rows:
                 if type(cell := row[place]) is str:
                     row[place] = rewrite(cell)
+        return rows
+
+    def rewrite(self, batch: Sequence[Row]) -> Sequence[Row]:
+        rows = self.respelled(batch)
         self._watched += rows[-self._seen % self._stride :: self._stride]
         self._seen += len(rows)
         while len(self._watched) > 2 * _WATCHED_ROWS:

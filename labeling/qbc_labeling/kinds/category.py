@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 from qbc_labeling.columns import Column
@@ -37,10 +36,15 @@ class Category(ColumnKind):
         keys = Counter(map(loose_key, known))
         by_key = {loose_key(k): value for k, value in known.items() if keys[loose_key(k)] == 1}
 
-        @lru_cache(10_000)
+        seen: dict[str, str] = {}  # not an lru_cache, which could not be sent to a worker
+
         def as_stored(text: str) -> str:
-            category = as_category(text)
-            return text if category in known else by_key.get(loose_key(category), text)
+            if (found := seen.get(text)) is None:
+                category = as_category(text)
+                found = text if category in known else by_key.get(loose_key(category), text)
+                if len(seen) < 10_000:
+                    seen[text] = found
+            return found
 
         return as_stored, []
 

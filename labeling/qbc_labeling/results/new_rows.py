@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -17,18 +17,21 @@ from numpy.typing import NDArray
 from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.import_options import ImportOptions
+from qbc_labeling.intake.respelling import Respeller
 from qbc_labeling.model.parsing import missing_columns
 from qbc_labeling.results.exporting import check_confidence
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
 from qbc_storage.files import Row, Source, Written, write_table
-from qbc_storage.files.writers import check_output
+from qbc_storage.files.source import Part
+from qbc_storage.files.writers import check_output, preparer
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
 _TASK_ROWS, _TASK_BYTES = 8000, 2_000_000
-Guess = tuple[str, float]  # a class name, and the confidence in it
+_SAMPLE_ROWS = 1000
+Finish = Callable[[list[Row], list[Row]], Any]  # takes rows, and the cells to add to each
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
@@ -39,9 +42,8 @@ def predict_classes(
     matched, model = _matched(view, table, options), named_model(view)
 
     def run(matched: ColumnMatch) -> list[str]:
-        batches = _classified(model, matched, map)
-        least = min_confidence or 0
-        names = [name if sure >= least else "" for _, guesses in batches for name, sure in guesses]
+        batches = _classified(model, matched, min_confidence, lambda _, added: added, map)
+        names = [name or "" for added in batches for name, *_ in added]
         for warning in matched.spelling.warnings():
             warnings.warn(warning, stacklevel=5)
         return names
@@ -67,22 +69,22 @@ def predict_file(
     Returns what was written, and warnings.
     """
     check_confidence(min_confidence)
-    check_output(target, force)
+    prepare = preparer(check_output(target, force), raw)
     matched = _matched(view, table, options)
     source, model = matched.source, named_model(view)
-
-    def added(name: str, confidence: float) -> Row:
-        return [name, "model", confidence] if confidence >= (min_confidence or 0) else [None] * 3
 
     def run(matched: ColumnMatch) -> tuple[Written, list[str]]:
         kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
         own = [_SourceField(source, source.names[position]) for position in kept]
+        whole = len(kept) == len(source.names)
 
-        def batches() -> Iterator[list[Row]]:
-            for batch, guesses in _classified(model, matched, mapper):
-                if len(kept) < len(source.names):
-                    batch = [[row[position] for position in kept] for row in batch]
-                yield [row + added(*g) for row, g in zip(batch, guesses, strict=True)]
+        def finish(rows: list[Row], added: list[Row]) -> Any:
+            rows = rows if whole else [[row[position] for position in kept] for row in rows]
+            return prepare([row + cells for row, cells in zip(rows, added, strict=True)])
+
+        def batches() -> Iterator[Any]:
+            for batch in _classified(model, matched, min_confidence, finish, mapper):
+                yield batch
                 if progress:
                     progress(source.fraction)
 
@@ -113,36 +115,76 @@ def _matched(view: SessionView, table: Table, options: ImportOptions) -> ColumnM
     return matched
 
 
+class _Done(NamedTuple):
+    output: Any
+    rows: int
+    sample: list[Row]  # for the warnings on values that the model can make nothing of
+
+
+@dataclass
+class _Classifier:
+    """All the work on a part of a file, from parsing it to its output. It travels to workers."""
+
+    model: Pipeline
+    spelling: Respeller
+    places: dict[str, int]  # of the features
+    min_confidence: float
+    finish: Finish
+
+    def __call__(self, part: Part) -> _Done | None:
+        if (rows := part()) is None:
+            return None
+        cells = pd.DataFrame(self.spelling.respelled(rows), dtype=object)
+        features = cells[[*self.places.values()]].set_axis([*self.places], axis=1)
+        probabilities = self.model.predict_proba(features)
+        names = self.model.classes_[probabilities.argmax(axis=1)].tolist()
+        added = [
+            [name, "model", confidence] if confidence >= self.min_confidence else [None] * 3
+            for name, confidence in zip(
+                names, probabilities.max(axis=1).round(4).tolist(), strict=True
+            )
+        ]
+        return _Done(self.finish(rows, added), len(rows), rows[:: len(rows) // _SAMPLE_ROWS + 1])
+
+
 def _classified(
-    model: Pipeline, matched: ColumnMatch, mapper: Mapper
-) -> Iterator[tuple[list[Row], list[Guess]]]:
-    waiting: deque[list[Row]] = deque()
+    model: Pipeline,
+    matched: ColumnMatch,
+    min_confidence: float | None,
+    finish: Finish,
+    mapper: Mapper,
+) -> Iterator[Any]:
+    places = {column.name: matched.positions[column.name] for column in matched.features}
+    classifier = _Classifier(model, matched.spelling, places, min_confidence or 0, finish)
+    for done in _in_parts(matched.source, partial(mapper, classifier)):
+        matched.spelling.rewrite(done.sample)
+        yield done.output
 
-    def features() -> Iterator[list[Row]]:
-        for batch in _tasks(matched.source):
-            waiting.append(batch)
-            yield matched.rows(batch, matched.features)
 
-    names = [column.name for column in matched.features]
-    for guesses in mapper(partial(guess_rows, model, names), features()):
-        yield waiting.popleft(), guesses
+def _in_parts(source: Source, work: Callable[[Iterable[Part]], Iterable[Any]]) -> Iterator[_Done]:
+    """The workers parse a file as far as it is plain, and this process parses the rest."""
+    rows = 0
+    if parts := source.parts(_TASK_ROWS, _TASK_BYTES):
+        for done in work(parts):
+            if done is None:
+                break
+            rows += done.rows
+            yield done
+        else:
+            return
+    yield from work(partial(list, task) for task in _tasks(source, rows))
 
 
-def _tasks(source: Source) -> Iterator[list[Row]]:
+def _tasks(source: Source, skipped: int) -> Iterator[list[Row]]:
     """Batches large enough to be worth sending to a worker, and small enough to hold several."""
     task: list[Row] = []
     size = 0
     for batch in source.batches():
-        task += batch
-        size += len(orjson.dumps(batch))
-        if len(task) >= _TASK_ROWS or size >= _TASK_BYTES:
+        rest, skipped = batch[skipped:], max(0, skipped - len(batch))
+        task += rest
+        size += len(orjson.dumps(rest))
+        if task and (len(task) >= _TASK_ROWS or size >= _TASK_BYTES):
             yield task
             task, size = [], 0
     if task:
         yield task
-
-
-def guess_rows(model: Pipeline, names: Sequence[str], rows: Sequence[Row]) -> list[Guess]:
-    probabilities = model.predict_proba(pd.DataFrame(rows, columns=list(names), dtype=object))
-    classes = model.classes_[probabilities.argmax(axis=1)].tolist()
-    return list(zip(classes, probabilities.max(axis=1).round(4).tolist(), strict=True))

@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +18,7 @@ from qbc_storage.files.formulas import guard_row
 from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
 from qbc_storage.files.header import filled, has_header, title_rows, usual_width
 from qbc_storage.files.records import Splitter
-from qbc_storage.files.source import Field, ReadOptions, Row
+from qbc_storage.files.source import Field, Part, ReadOptions, Row
 from qbc_storage.phrases import counted
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": ""}
@@ -69,6 +71,31 @@ class DelimitedSource(GridSource):
             self.names, self.unnamed = ["text"], set()
         if not self._quoting and options.quoting is None:
             self.note("quotes", "Quotation marks are read as part of the text (see --quoting).")
+
+    def parts(self, rows: int, characters: int) -> Iterator[Part] | None:
+        lines = self._file.lines()
+
+        def run(count: int = rows) -> list[str]:
+            found, full = [], self._file.characters + characters
+            for line in islice(lines, count):
+                found.append(line)
+                if self._file.characters > full:
+                    break
+            self.fraction = self._file.fraction if found else 1.0
+            return found
+
+        if not (first := self._plain_rows(run(self._start + rows), self._start)):
+            return None
+        later = (partial(self._plain_rows, found) for found in iter(run, []))
+        return chain([partial(list, first)], later)
+
+    def _plain_rows(self, lines: list[str], skipped: int = 0) -> list[Row] | None:
+        """None unless each line is one whole row, which needs no mending and no notice."""
+        splitter, part = Splitter(self._delimiter, self._quoting, self._width), deepcopy(self)
+        part._notices = {}
+        rows = list(part._table_rows(islice(splitter.split(lines), skipped, None)))
+        odd = splitter.invalid or splitter.multiline or part.notices
+        return None if odd or len(self.names) != self._width else rows
 
     def _grid(self) -> Iterator[Row]:
         splitter = Splitter(self._delimiter, self._quoting, self._width)
@@ -157,19 +184,42 @@ def _named(delimiter: str) -> str:
     return delimiter
 
 
-def write_delimited(
-    file: IO[bytes], fields: Sequence[Field], rows: Iterable[Row], delimiter: str, raw: bool
-) -> list[str]:
-    def write(line: str) -> None:
-        # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
-        file.write(line[:-2].encode() + b"\n")
+@dataclass
+class Lines:
+    """A batch of rows as a delimited file holds them. Any process may make it."""
 
-    writer = csv.writer(SimpleNamespace(write=write), delimiter=delimiter)
+    content: bytes
+    rows: int
+    guarded: int
+
+    def __len__(self) -> int:
+        return self.rows
+
+
+def as_lines(rows: list[Row], delimiter: str, raw: bool) -> Lines:
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
     guarded = 0
-    for row in chain([[field.name for field in fields]], rows):
+    for row in rows:
         texts = [cell if type(cell) is str else cell_text(cell) for cell in row]
         guarded += 0 if raw else guard_row(texts)
         writer.writerow(texts)
+    # Asked for LF line ends itself, the writer would leave a cell with a CR unquoted.
+    return Lines("".join(f"{line[:-2]}\n" for line in lines).encode(), len(rows), guarded)
+
+
+def write_delimited(
+    file: IO[bytes],
+    fields: Sequence[Field],
+    batches: Iterable[list[Row] | Lines],
+    delimiter: str,
+    raw: bool,
+) -> list[str]:
+    guarded = 0
+    for batch in chain([[[field.name for field in fields]]], batches):
+        lines = batch if isinstance(batch, Lines) else as_lines(batch, delimiter, raw)
+        file.write(lines.content)
+        guarded += lines.guarded
     notice = (
         f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a "
         "formula; qbc takes it off on import, and --raw leaves it out."

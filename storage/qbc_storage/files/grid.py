@@ -62,7 +62,10 @@ class GridSource(Source):
             self.note("titles", f"Skipped {rows}, starting {first!r}; --skip-rows sets how many.")
 
     def _rows(self) -> Iterator[Row]:
-        rows = self._mended(islice(self._grid(), self._start, None))
+        return self._table_rows(islice(self._grid(), self._start, None))
+
+    def _table_rows(self, records: Iterable[Row]) -> Iterator[Row]:
+        rows = self._mended(records)
         return (list(map(unguarded, row)) for row in rows) if self._unguard else rows
 
     def _mended(self, records: Iterable[Row]) -> Iterator[Row]:

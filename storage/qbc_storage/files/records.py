@@ -34,7 +34,7 @@ class Splitter:
         self._mark = delimiter if len(delimiter) == 1 else _STAND_IN
         quote = '"' if quoting else None
         self._reader = partial(csv.reader, delimiter=self._mark, quotechar=quote, strict=True)
-        self.quoted = self.strays = self.multiline = 0
+        self.quoted = self.invalid = self.strays = self.multiline = 0
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.delimiter == " ":
@@ -84,6 +84,7 @@ class Splitter:
 
     def _as_typed(self, line: str) -> list[str]:
         """Only marks that enclose a whole cell are taken off."""
+        self.invalid += 1
         pieces = deque(line.rstrip("\r\n").split(None if self._mark == " " else self._mark))
         cells = []
         while pieces:

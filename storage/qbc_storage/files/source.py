@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from qbc_storage.files import limits, streams
 
 Cell: TypeAlias = "str | int | float | bool | list[Any] | dict[str, Any] | None"
 Row: TypeAlias = list[Any]  # of cells
+Part: TypeAlias = Callable[[], list[Row] | None]  # gives its rows, in any process
 
 BATCH_CELLS = 100_000
 # Source types, beside Arrow's.
@@ -93,6 +94,13 @@ class Source(ABC):
         self.fraction = 1.0
         if len(self.names) > width:
             raise MoreColumns(f"{self.title} changed while it was being read; try again.")
+
+    def parts(self, rows: int, characters: int) -> Iterator[Part] | None:
+        """The file in unparsed pieces of about this size, if it can be cut so.
+
+        A piece that is not plain gives None. From there on, the rows must come from `batches`.
+        """
+        return None
 
     def head(self, rows: int) -> list[Row]:
         """The first rows, as wide as ``names`` is afterwards."""

@@ -3,16 +3,17 @@
 import codecs
 import gzip
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.atomic import atomic_path, check_target
-from qbc_storage.files.delimited import write_delimited
+from qbc_storage.files.delimited import Lines, as_lines, write_delimited
 from qbc_storage.files.json_records import write_json
 from qbc_storage.files.source import Field, Row
 
@@ -39,10 +40,16 @@ def check_output(target: str | os.PathLike[str], force: bool) -> str:
     )
 
 
+def preparer(suffix: str, raw: bool) -> Callable[[list[Row]], list[Row] | Lines]:
+    """What another process can do to a batch, to leave less to `write_table`."""
+    delimiter = _DELIMITERS.get(suffix)
+    return partial(as_lines, delimiter=delimiter, raw=raw) if delimiter else list
+
+
 def write_table(
     target: str | os.PathLike[str],
     fields: Sequence[Field],
-    batches: Iterable[list[Row]],
+    batches: Iterable[list[Row] | Lines],
     *,
     force: bool = False,
     raw: bool = False,
@@ -54,7 +61,7 @@ def write_table(
         raise QbcError("Only a .csv or .tsv file takes a byte-order mark; leave out --bom.")
     written = Written()
 
-    def counting() -> Iterator[list[Row]]:
+    def counting() -> Iterator[Any]:
         for batch in filter(None, batches):
             written.rows += len(batch)
             yield batch
@@ -65,11 +72,10 @@ def write_table(
             return written
         with draft.open("wb") as plain, _packed(plain, str(target)) as file:
             file.write(codecs.BOM_UTF8 if bom else b"")
-            rows = chain.from_iterable(counting())
-            if suffix in _DELIMITERS:
-                written.notices = write_delimited(file, fields, rows, _DELIMITERS[suffix], raw)
+            if delimiter := _DELIMITERS.get(suffix):
+                written.notices = write_delimited(file, fields, counting(), delimiter, raw)
             else:
-                write_json(file, fields, rows, lines=suffix != ".json")
+                write_json(file, fields, chain.from_iterable(counting()), lines=suffix != ".json")
     return written
 
 

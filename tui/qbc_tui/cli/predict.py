@@ -26,12 +26,15 @@ def predict(
     force: Force = False,
 ) -> None:
     """Classify the rows of another file, which may be larger than memory."""
+    from qbc_labeling.parallel import check_parallel, parallel_map, start_workers
+
+    check_parallel(jobs, scheduler)
+    start_workers(jobs, "qbc_labeling.results.new_rows", "qbc_labeling.learners.committee")
+
     from qbc_labeling import Session
-    from qbc_labeling.parallel import check_parallel, parallel_map
     from qbc_labeling.results.new_rows import predict_file
     from qbc_storage.phrases import counted
 
-    check_parallel(jobs, scheduler)
     mapper = partial(parallel_map, jobs=jobs, scheduler=scheduler)
     with (
         Session.open(session, read_only=True) as opened,
