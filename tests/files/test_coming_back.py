@@ -105,6 +105,40 @@ def test_a_few_changed_rows_are_left_out_but_appended_ones_are_new(small, run):
     assert "Added 1 row" in back(run, pd.concat([table, changed[6:7]]))
 
 
+@pytest.mark.parametrize(
+    ("stored", "saved"),
+    [
+        ("Größe passt nicht", "Gr??e passt nicht"),
+        ("Größe passt nicht", "Größe passt nicht".encode().decode("cp1252")),
+        ("заказ", "заказ".encode().decode("cp1252")),
+        ("заказ не пришёл", "????? ?? ??????"),
+    ],
+)
+def test_a_source_saved_again_under_another_name_doubles_nothing(save, run, stored, saved):
+    save(f"text\nthe box was wet\n{stored}\nbilled twice again\n")
+    run("init data.csv --classes a,b")
+    save(f"text\nthe box was wet\na new one\n{saved}\nbilled twice again\nand one more\n", "2.csv")
+    said = run("add data.qbc 2.csv")
+    assert "Added 2 rows" in said
+    assert "Left out 1 row" in said
+    assert "Added 1 row" in run("add data.qbc 2.csv --new-rows")
+
+
+def test_rounded_ids_and_lost_seconds_double_nothing_but_another_month_is_new(save, run):
+    def table(ids, time):
+        rows = [f"{id_},Frau Müller {n},{time.format(n + 1)}" for n, id_ in enumerate(ids)]
+        return "\n".join(["id,text,at", *rows])
+
+    ids = [123456789012340 + 7 * n for n in range(6)]
+    save(table(ids, "2024-03-0{} 10:15:42"))
+    run("init data.csv --classes a,b")
+    save(table(["1.23457E+14"] * 6, "2024-03-0{} 10:15"), "copy.csv")
+    assert "Left out 6 rows" in run("add data.qbc copy.csv")
+    april = table([id_ + 100 for id_ in ids], "2024-04-0{} 10:15:42")
+    save(f"{april}\n{ids[0]},Frau Möller 0,2024-03-01 10:15:42", "april.csv")
+    assert "Added 7 rows" in run("add data.qbc april.csv")
+
+
 def test_undoing_an_addition_leaves_no_trace_in_later_rounds(trained, reviews, run):
     trained.retrain()
     before = sheet(run, "--predictions")

@@ -1,8 +1,9 @@
 """Adding rows, and labels made elsewhere, to a session."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
 from qbc_labeling.intake.class_names import ClassFinder
@@ -24,8 +25,6 @@ from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
 from qbc_storage.phrases import counted, short_list
 from qbc_storage.store import Store, Transaction
-
-Unmatched = Literal["check", "add", "leave out"]  # what becomes of rows that match none
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,20 @@ def add_rows(
     """
 
     def add(matched: ColumnMatch) -> Added:
-        addition = _Addition(store, view, matched, options, editor)
+        addition = partial(_Addition, store, view, matched, options, editor)
         try:
-            return addition.run(progress, "add" if new_rows else "check")
-        except _SomeRowsChanged:
-            return _Addition(store, view, matched, options, editor).run(progress, "leave out")
+            return addition().run(progress, check=not new_rows)
+        except _SomeRowsChanged as changed:
+            return addition().run(progress, check=False, changed=changed.places)
 
     return match_columns(view, table, options).read_with(add)
 
 
 class _SomeRowsChanged(Exception):
-    """Most of an export matches, so the rest is probably the session's other rows, changed."""
+    """Most of a file matches, and the rows at these places in it are probably old ones, changed."""
+
+    def __init__(self, places: Collection[int]) -> None:
+        self.places = places
 
 
 class _Addition:
@@ -102,9 +104,13 @@ class _Addition:
                 "add what is missing, or name its labels with --label-column."
             )
 
+        self._new_places: list[int] = []
         self._edits = EditFinder(view, matched) if self._label == LABEL else None
 
-    def run(self, progress: Progress | None, unmatched: Unmatched) -> Added:
+    def run(
+        self, progress: Progress | None, *, check: bool, changed: Collection[int] = ()
+    ) -> Added:
+        """``check`` looks for old rows among the new. Those at ``changed`` places are left out."""
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
             own = LABEL in self._source.names or self._source.title in self._known_files
             present = set(self._matched.positions)
@@ -117,8 +123,8 @@ class _Addition:
             record_origin(tx, self._source, self._options)
             gaps = as_list(self._options.gaps or ())
             finder = ClassFinder(names_ever(tx), ClassSet(tx).answer_type, gaps)
-            said, tally = self._append(tx, matcher, finder, progress, unmatched)
-            self._check_matches(matcher, tally, unmatched)
+            said, tally = self._append(tx, matcher, finder, progress, changed)
+            self._check_matches(matcher, tally, check)
             doubts = self._edits.finish(finder, said) if self._edits else []
             for name in finder.found:
                 add_class(tx, None, name)
@@ -135,7 +141,7 @@ class _Addition:
         matcher: RowMatcher,
         finder: ClassFinder,
         progress: Progress | None,
-        unmatched: Unmatched,
+        changed: Collection[int],
     ) -> tuple[Statements, Counter[str]]:
         said = Statements()
         tally: Counter[str] = Counter()
@@ -144,12 +150,11 @@ class _Addition:
             new, originals, numbers = [], [], []
             rows = self._matched.rows(batch, self._columns)
             names = finder.names_in(batch, self._source.names, self._label)
-            for row, name in zip(rows, names, strict=True):
-                number, original = matcher.match(row)
-                if original is not None and unmatched == "leave out":
-                    tally["left out"] += 1
-                    number = None
-                elif original is not None:
+            for place, (row, name) in enumerate(zip(rows, names, strict=True), tally["read"]):
+                number, original = (None, None) if place in changed else matcher.match(row, place)
+                tally["left out"] += place in changed
+                if original is not None:
+                    self._new_places.append(place)
                     new.append(row)
                     originals.append(original)
                 if number is not None and name is not None:
@@ -166,22 +171,22 @@ class _Addition:
                 progress(tally["read"], self._source.fraction)
         return said, tally
 
-    def _check_matches(
-        self, matcher: RowMatcher, tally: Counter[str], unmatched: Unmatched
-    ) -> None:
+    def _check_matches(self, matcher: RowMatcher, tally: Counter[str], check: bool) -> None:
         title = self._source.title
         if matcher.unknown and not tally["known"]:
             raise QbcError(
                 f"No id in {title} is in the session; check --id-column, or add "
                 f"{short_list(map(repr, self._matched.missing))} to bring the rows in as new ones."
             )
-        if unmatched != "check" or not (tally["new"] and matcher.unmatched):
+        if not check or not (tally["new"] and matcher.unmatched):
             return
         alike = matcher.lookalikes()
         if alike <= tally["new"] / 2 and not (self._edits and self._edits.is_export):
+            if garbled := matcher.garbled():
+                raise _SomeRowsChanged(garbled)
             return
         if self._edits and tally["known"] > tally["new"]:
-            raise _SomeRowsChanged
+            raise _SomeRowsChanged(set(self._new_places))
         cause = "dates, ids, digits or accents" if alike else "cells"
         raise QbcError(
             f"{title} looks like the session's own rows with their {cause} changed, as when a "
@@ -227,9 +232,9 @@ class _Addition:
             "The cells of {} differ from the session's, which it keeps.": matcher.edited,
             "Left out {} whose id is not in the session.": matcher.unknown,
             "Left out {} whose id stands for several rows of the session.": matcher.ambiguous,
-            "Left out {} of this export that the session lacks, since a spreadsheet may have "
-            "changed their cells; match them with --id-column, or pass --new-rows if they are "
-            "new.": tally["left out"],
+            "Left out {} that may be the session's own, with accents, digits or other cells "
+            "changed by a spreadsheet; match them with --id-column, or pass --new-rows if they "
+            "are new.": tally["left out"],
             "The file gives {} two different labels; the later one counts.": tally["contradicted"],
         }
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]

@@ -1,15 +1,11 @@
 """Telling which rows of a file a session already holds, by id or by content."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from hashlib import blake2b
-from typing import Any
-
-import orjson
+from collections.abc import Sequence
+from functools import partial
 
 from qbc_labeling.columns import Column
+from qbc_labeling.intake.lookalikes import ROUNDED, Lookalikes, digest, remembering
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_name
 from qbc_storage.files import Row
@@ -17,9 +13,8 @@ from qbc_storage.store import Transaction
 
 _PAGE = 5_000
 _ID = b"id "
-_ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+")
 # Columns that number the rows of one file, and say nothing about a row of another.
-_ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|__index_level_0__")
+_ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|x|\.\.\.1|__index_level_0__")
 
 
 class RowMatcher:
@@ -40,16 +35,10 @@ class RowMatcher:
     ) -> None:
         """``resaved``: the file may be the session's own rows, as a spreadsheet saves them."""
         self._resaved = resaved
-        self._outlines: list[bytes] = []  # of the stored rows, then of the new ones
         self._id_widths: set[int] = set()  # of ids with leading zeros
         features = [(n, c) for n, c in enumerate(columns) if c.role == "feature"]
         self._keys_of = [
-            (n, _remembering(partial(KINDS[c.kind].key, column=c))) for n, c in features
-        ]
-        self._outlines_of = [
-            (n, _remembering(partial(_cell_outline, c)))
-            for n, c in features
-            if KINDS[c.kind].survives_spreadsheets
+            (n, remembering(partial(KINDS[c.kind].key, column=c))) for n, c in features
         ]
         self._complete = all(column.name in present for _, column in features)
         self._shown = [
@@ -60,6 +49,10 @@ class RowMatcher:
             and not _ROW_NUMBER.fullmatch(column.name)
         ]
         self._id = next((n for n, column in enumerate(columns) if column.name == id_name), None)
+        self._loosely = Lookalikes(
+            [(n, c) for n, c in features if KINDS[c.kind].survives_spreadsheets]
+        )
+        self._closely = Lookalikes([*features, *((n, columns[n]) for n in self._shown)])
         self._originals: dict[bytes, int] = {}
         self._keys: list[bytes] = []  # each stored row's features
         self._rows: dict[bytes, int | list[int]] = {}  # by identity; a list only if several
@@ -71,7 +64,7 @@ class RowMatcher:
         self._next: dict[bytes, int] = {}  # within each list, where the unused rows begin
         self.edited = self.unknown = self.ambiguous = 0
 
-    def match(self, row: Row) -> tuple[int | None, int | None]:
+    def match(self, row: Row, place: int) -> tuple[int | None, int | None]:
         """(The stored row, None); for a new row (its number, its original); else (None, None)."""
         key = self._key(row) if self._complete else b""
         identity = self._identity(row, key)
@@ -93,26 +86,29 @@ class RowMatcher:
             self.unknown += 1
             return None, None
         self.count += 1
-        self._keep_outline(row)
+        self._closely.see_new(row, place)
+        # With ids, only a row whose id a spreadsheet has rounded can be an old one.
+        if self._resaved and (self._id is None or ROUNDED.fullmatch(as_name(row[self._id]))):
+            self._loosely.see_new(row, place)
         return self.count - 1, self._originals.setdefault(key, self.count - 1)
 
     def lookalikes(self) -> int:
-        """How many new rows are unmatched old ones, but for what a spreadsheet rewrites."""
-        stored = zip(self._outlines, self._used, strict=False)
-        unmatched = Counter(outline for outline, used in stored if not used)
-        return (unmatched & Counter(self._outlines[len(self._used) :])).total()
+        """How many new rows are unmatched old ones, if their dates and ids do not count."""
+        return len(self._loosely.places(self._used))
+
+    def garbled(self) -> set[int]:
+        """The places of new rows that are unmatched old ones but for accents, digits or seconds.
+
+        Only in a file that mostly repeats the session: elsewhere Möller is not Müller.
+        """
+        places, known = self._closely.places(self._used), self._used.count(1)
+        rows = min(len(self._used), known + self.count - len(self._used))
+        return places if known + len(places) > max(1, rows / 2) else set()
 
     @property
     def unmatched(self) -> int:
         """How many of the stored rows the file has not had so far."""
         return self._used.count(0)
-
-    def _keep_outline(self, row: Row, *, stored: bool = False) -> None:
-        """With ids, only a row whose id a spreadsheet has rounded can be an old one."""
-        if self._resaved and (
-            stored or self._id is None or _ROUNDED.fullmatch(as_name(row[self._id]))
-        ):
-            self._outlines.append(_digest([outline(row[n]) for n, outline in self._outlines_of]))
 
     def _padded(self, identity: bytes) -> bytes:
         """The stored id 007 for a 7."""
@@ -135,7 +131,10 @@ class RowMatcher:
         self._keys.append(key)
         self._originals.setdefault(key, original)
         identity = self._identity(row, key)
-        self._keep_outline(row, stored=True)
+        if self._complete:
+            self._closely.see_stored(row)
+        if self._resaved:
+            self._loosely.see_stored(row)
         if identity.startswith(_ID + b"0"):
             self._id_widths.add(len(identity) - len(_ID))
         known = self._rows.setdefault(identity, number)
@@ -145,34 +144,9 @@ class RowMatcher:
             self._rows[identity] = [known, number]
 
     def _key(self, row: Row) -> bytes:
-        return _digest([key(row[n]) for n, key in self._keys_of])
+        return digest([key(row[n]) for n, key in self._keys_of])
 
     def _identity(self, row: Row, key: bytes) -> bytes:
         if self._id is not None and (name := as_name(row[self._id])):
             return _ID + name.encode()
-        return key + _digest([as_name(row[n]) for n in self._shown]) if self._shown else key
-
-
-def _digest(cells: Any) -> bytes:
-    """Stands for the cells in 16 bytes, so that millions of rows can be told apart in memory."""
-    return blake2b(orjson.dumps(cells), digest_size=16).digest()
-
-
-def _remembering(work_out: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Most cells of a table repeat."""
-    remembered = lru_cache(256)(work_out)
-    return lambda cell: remembered(cell) if type(cell) is str else work_out(cell)
-
-
-def _cell_outline(column: Column, cell: Any) -> str | float:
-    return _outline(KINDS[column.kind].key(cell, column))
-
-
-def _outline(key: str | float) -> str | float:
-    """What is left of a cell once a spreadsheet has rounded its digits and lost its accents."""
-    if not isinstance(key, str):
-        return f"{key:.5e}" if abs(key) >= 1e11 else key
-    if _ROUNDED.fullmatch(key.upper()) or (key.isascii() and key.isdigit()):
-        return _outline(float(key.replace(",", ".")))
-    plain = key.encode("ascii", "ignore").decode().replace("?", "")
-    return plain if 2 * len(plain) > len(key) else key
+        return key + digest([as_name(row[n]) for n in self._shown]) if self._shown else key
