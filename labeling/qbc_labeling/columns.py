@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["feature", "label", "id", "show", "ignore"]
-LeftOut = Literal["id", "constant", "empty", "export", "nested", "spill", "bookkeeping"]
+LeftOut = Literal[
+    "id", "constant", "empty", "export", "nested", "spill", "bookkeeping", "tool", "labels"
+]
 
 # The columns that an export adds. They are never features, and the next export replaces them.
 LABEL, SOURCE, CONFIDENCE = "qbc_label", "qbc_source", "qbc_confidence"

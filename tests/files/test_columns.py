@@ -24,6 +24,8 @@ def plan_of(columns, **options):
         (["1.5", "?", "NA", "", "-2e3"], "number", [1.5, NAN, NAN, NAN, -2000]),
         (["1,5", "1.234,25", "7"], "number", [1.5, 1234.25, 7]),
         (["$1,200.50", "(3)", "4%", "−１．５"], "number", [1200.5, -3, 4, -1.5]),
+        (["1,5 zł", "#NV", "2 500,25 р.", "#WERT!", "7 kr"], "number", [1.5, NAN, 2500.25, NAN, 7]),
+        (["ja", "#NV", "ja", "nein"], "category", ["ja", None, "ja", "nein"]),
         (["00202", "00043", "00202"], "number", [202, 43, 202]),
         (["1970-01-02", "1970-01-01T12:00:00Z", ""], "date", [1, 0.5, NAN]),
         (["13/01/1970", "01/02/1970"], "date", [12, 31]),
@@ -49,6 +51,11 @@ def test_ambiguous_cells_get_a_notice_and_an_option():
     plan = plan_of(columns, decimal=",", date_format="%m/%d/%Y", gaps="2,500")
     parsed = CellParser(plan.columns).transform(columns)
     np.testing.assert_equal(parsed.to_numpy(), [[1.234, 1], [NAN, 60]])
+
+
+def test_a_spreadsheets_day_numbers_get_a_notice_under_a_dates_name():
+    assert "day numbers" in " ".join(plan_of({"day": [45461, 45589, 45368]}).notices)
+    assert not plan_of({"salary": [45461, 45589, 45368]}).notices
 
 
 def test_one_column_settles_the_decimal_mark_of_another():

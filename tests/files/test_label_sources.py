@@ -27,10 +27,10 @@ def tickets(count, labelled):
 
 
 @pytest.mark.parametrize(("count", "labelled"), [(6, 4), (60, 20), (6000, 5500)])
-@pytest.mark.parametrize("blank", ["", "NA"])
+@pytest.mark.parametrize("blank", ["", "NA", "0"])
 def test_a_column_filled_only_on_labelled_rows_is_left_out(run, count, labelled, blank):
     table = tickets(count, labelled)
-    table["seconds"] = np.where(table.topic != "", (table.index / 7).astype(str), blank)
+    table["seconds"] = np.where(table.topic != "", (table.index / 7 + 1).astype(str), blank)
     table.loc[1, ["text", "size", "shop"]] = table.loc[3, ["text", "size", "shop"]]
     table.to_csv("data.csv", index=False)
     said = run("init data.csv --label-column topic")
@@ -55,7 +55,7 @@ def test_it_stays_if_asked_for_or_if_its_gaps_could_be_chance(run):
     ("done", "waiting"),
     [
         ("checked", "new"),
-        ("1", "0"),
+        ("2", "1"),
         ("this one was read by the desk", "nobody has looked at it yet"),
     ],
 )
@@ -71,8 +71,52 @@ def test_an_unnamed_index_and_ids_with_a_point_are_no_features(save):
     table[table["size"] > 0].to_parquet("data.parquet")
     table.to_csv("data.csv", index=False)
     for name in ("data.parquet", "data.csv"):
-        learned = [c.name for c in plan_import(name).columns if c.role == "feature"]
-        assert learned == ["text", "size", "shop"]
+        assert learned(name) == ["text", "size", "shop"]
+
+
+def learned(source, **options):
+    return [
+        c.name for c in plan_import(source, ImportOptions(**options)).columns if c.role == "feature"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "is_id"),
+    [
+        ("", [2, 5, 9, 14, 15, 40], True),
+        ("", [9, 2, 40, 2.1, 15, 5], True),
+        ("X", [2, 5, 9, 14, 15, 40], True),
+        ("X", [9, 2, 40, 14, 15, 5], False),
+        ("size", [2, 5, 9, 14, 15, 40], False),
+        ("Respondent", range(1, 7), True),
+        ("Ticket", range(501, 531), True),
+        ("Kundennummer", [9, 2, 40, 14, 15, 5], True),
+        ("season", range(1990, 2020), False),
+    ],
+)
+def test_row_names_and_counters_are_no_features(save, name, numbers, is_id):
+    rows = "".join(f'"{n}","the parcel {n} is late"\n' for n in numbers)
+    assert learned(save(f'"{name}","text"\n{rows}')) == (["text"] if is_id else [name, "text"])
+
+
+def test_a_labeling_tools_columns_are_left_out_when_every_row_is_labelled():
+    table = tickets(12, 12).assign(
+        lead_time=np.arange(12) * 1.5, created_at=["2024-03-01", "2024-03-02"] * 6
+    )
+    own = ["text", "size", "shop"]
+    assert learned(table, label_column="topic") == [*own, "lead_time", "created_at"]
+    for added in ("annotator", "total_annotations"):
+        assert learned(table.assign(**{added: [1, 2] * 6}), label_column="topic") == own
+
+
+@pytest.mark.parametrize("before", [2, 6000])
+def test_a_label_may_be_nested_in_some_records(save, run, exported, before):
+    cells = ["a", "b"] * (before // 2) + [{"choices": ["b"]}, {"choices": ["a", "b"]}]
+    save(json.dumps([{"text": f"row {n} of it", "y": c} for n, c in enumerate(cells)]), "data.json")
+    said = run("init data.json --label-column y")
+    assert "part of the labels: 'y.choices'" in said
+    assert "several tags" in said
+    assert [row["qbc_label"] for row in exported()[-3:]] == ["b", "b", "a;b"]
 
 
 def annotation(choice, cancelled=False):
@@ -139,6 +183,10 @@ def test_the_dash_rule_is_named(save, run):
     "form",
     [
         "{}/Mar/24 3:10 PM",
+        "{}/Mrz/24 15:10",
+        "{}/Mär/24 3:10 nachm.",
+        "{}. März 2024 15:10",
+        "{} de marzo de 2024, 3:10 p. m.",
         "2024/03/{} 4:10:00 PM GMT+1",
         "2024-03-{} 15:10:00 UTC",
         "2024-03-{} 10:10:00.000 -0500",
@@ -153,3 +201,23 @@ def test_dates_with_times_and_zones(form):
     assert as_days(form.format(15), column.date_format) == pytest.approx(
         as_days("2024-03-15T15:10"), abs=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+        "ene feb mar abr may jun jul ago sept oct nov dic",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+        "jan fev mar abr mai jun jul ago set out nov dez",
+        "januari februari maart april mei juni juli augustus september oktober november december",
+        "sty lut mar kwi maj cze lip sie wrz paź lis gru",
+        "янв фев мар апр мая июн июл авг сен окт ноя дек",
+    ],
+)
+def test_months_in_other_languages(months):
+    cells = [f"05/{month}/24" for month in months.split()]
+    (column,) = plan_import(pd.DataFrame({"at": cells})).columns
+    found = [as_days(cell, column.date_format) for cell in cells]
+    assert found == [as_days(f"2024-{month:02}-05") for month in range(1, 13)]

@@ -90,3 +90,10 @@ def test_day_numbers_and_other_unicode_forms_match_the_same_rows(save, run):
     run("init data.csv")
     save("day,text\n45352,cafe\u0301 came late\n45353,very\u00a0quick indeed\n", "new.csv")
     assert "Added 0 rows" in run("add data.qbc new.csv")
+
+
+def test_a_column_under_label_studios_data_is_matched_by_its_own_name(save, run):
+    save('[{"data": {"text": "so late"}}, {"data": {"text": "too dear"}}]', "data.json")
+    run("init data.json --classes a,b")
+    save("id,text\n1,very wet\n", "new.csv")
+    assert "'text' as 'data.text'" in run("add data.qbc new.csv")

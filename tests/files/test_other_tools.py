@@ -76,7 +76,13 @@ def test_a_doubtful_header_gets_a_notice(save, read):
 
 
 @pytest.mark.parametrize(
-    "extra", ['Age,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n', ",Open-Ended Response\n"]
+    "extra",
+    [
+        'Age,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n',
+        ",Open-Ended Response\n",
+        "Duration (in seconds),Why?\n",
+        'Duration (in seconds),Why?\n{"ImportId":"a"},\n',
+    ],
 )
 def test_a_survey_has_several_header_rows(save, read, extra):
     path = save(f"Age,Q1\n{extra}31,slow\n45,dear\n")

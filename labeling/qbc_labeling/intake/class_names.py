@@ -7,8 +7,8 @@ from typing import Any
 
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import LABEL, SOURCE
-from qbc_labeling.intake.label_cells import unwrapped
-from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.intake.label_cells import label_parts, unwrapped
+from qbc_labeling.kinds.cells import NOT_AVAILABLE, as_text
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
@@ -17,7 +17,7 @@ from qbc_storage.phrases import counted, short_list
 
 Names = tuple[str, ...]  # the classes of one answer
 MADE = ("model", "duplicate")  # the sources of an export's labels that nobody gave
-_NO_LABEL = {"", "?", "#n/a"}
+_NO_LABEL = {"", "?", *NOT_AVAILABLE}
 _MAYBE_NO_LABEL = {
     "na",
     "n/a",
@@ -59,6 +59,9 @@ class ClassFinder:
         if column is None:
             return [None] * len(batch)
         cells = [*map(itemgetter(names.index(column)), batch)]
+        for part in label_parts(column, names):
+            nested = map(itemgetter(names.index(part)), batch)
+            cells = [c if as_text(c) else other for c, other in zip(cells, nested, strict=True)]
         if column == LABEL and SOURCE in names:
             origins = [
                 class_key(as_text(cell)) for cell in map(itemgetter(names.index(SOURCE)), batch)

@@ -7,7 +7,7 @@ from typing import Any
 from qbc_labeling.columns import ADDED_PREFIX, Column, LeftOut
 from qbc_labeling.intake.answer_columns import is_answer_name
 from qbc_labeling.intake.import_options import ImportOptions, as_list
-from qbc_labeling.intake.left_out import reason_to_leave_out
+from qbc_labeling.intake.left_out import is_a_tools_own, reason_to_leave_out
 from qbc_labeling.kinds import KINDS, infer_column
 from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.cells import stripped
@@ -79,7 +79,11 @@ class Guesser:
         unnamed = column.name in self.source.unnamed
         if column.name.startswith(ADDED_PREFIX):
             return "export"
-        reason = reason_to_leave_out(column, cells, unnamed and column.name == self.source.names[0])
+        if is_a_tools_own(column.name, self.source.names):
+            return "tool"
+        anonymous = unnamed and column.name == self.source.names[0]
+        header = self.source.understood.get("header", True)
+        reason = reason_to_leave_out(column, cells, anonymous, header)
         if reason == "constant" and not self.whole and is_answer_name(column.name):
             return None  # a file sorted by class: it must get its warning now
         spill = unnamed and sum(map(bool, stripped(cells))) < len(cells) / 10

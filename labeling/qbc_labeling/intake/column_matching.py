@@ -37,7 +37,7 @@ class ColumnMatch:
         self._sample = source.head(max(200, min(5000, 50_000 // max(1, len(source.names)))))
         self.positions = self._renamed()  # by the session's names
         self._match(str)
-        self._guessed = self._match(loose_key)
+        self._guessed = self._match(loose_key) + self._match(_own_key)
         nameless = source.understood["format"] == "lines" or len(source.unnamed) == 1
         if nameless and len(source.names) == len(self.features) == 1:
             self.positions = {self.features[0].name: 0}
@@ -113,6 +113,11 @@ def match_columns(view: SessionView, table: Table, options: ImportOptions) -> Co
         again = ColumnMatch(open_source(table, _filled(options, usual)), view, options)
         return found if again.missing else again
     return found
+
+
+def _own_key(name: str) -> str:
+    """Label Studio's JSON has a file's columns under "data"."""
+    return loose_key(name.removeprefix("data."))
 
 
 def _filled(options: ImportOptions, defaults: dict[str, Any]) -> ImportOptions:

@@ -21,6 +21,8 @@ _REASONS: dict[LeftOut, str] = {
     "nested": "lists of records",
     "spill": "unnamed and nearly empty",
     "bookkeeping": "filled only on labelled rows",
+    "tool": "a labeling tool's own records",
+    "labels": "part of the labels",
 }
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,11 @@ from qbc_plugin.errors import QbcError
 
 # Where Label Studio, doccano, Argilla and the like keep the class, or the way down to it.
 _KEYS = ("choices", "taxonomy", "result", "value", "label", "labels", "class", "rating", "name")
+
+
+def label_parts(column: str, names: Sequence[str]) -> list[str]:
+    """Where a JSON file's nested labels are: Label Studio writes "a" or {"choices": ["a", "b"]}."""
+    return [name for key in _KEYS if (name := f"{column}.{key}") in names]
 
 
 def unwrapped(cell: Any) -> Any:

@@ -15,6 +15,7 @@ from qbc_labeling.kinds.base import MARKERS
 from qbc_labeling.kinds.cells import stripped
 
 _BLANKS = {"", "[]", "{}", *MARKERS}
+_NOUGHTS = {"0", "0.0", "false"}  # a count of annotations, or a tick, is blank in this way
 _CHANCE = 0.001
 _FEWEST_ROWS, _MOST_ROWS = 6, 400  # on each side
 _TOO_EASY = 0.9  # the share of one side that a rule picks out, less its share of the other
@@ -23,6 +24,10 @@ _TOO_EASY = 0.9  # the share of one side that a rule picks out, less its share o
 def only_on_labelled(column: Column, labelled: Sequence[Any], others: Sequence[Any]) -> bool:
     """Whether the column is blank on nearly all the other rows, and not by chance."""
     blanks = _BLANKS | {gap.lower() for gap in column.gaps}
+    return any(_only_here(marks, labelled, others) for marks in (blanks, blanks | _NOUGHTS))
+
+
+def _only_here(blanks: set[str], labelled: Sequence[Any], others: Sequence[Any]) -> bool:
     here, there = (sum(t.lower() not in blanks for t in stripped(c)) for c in (labelled, others))
     # One stray cell, as in a row of totals, changes nothing.
     if not here or len(others) < 2 or (there - 1) / len(others) > 0.1 * here / len(labelled):

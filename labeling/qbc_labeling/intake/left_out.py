@@ -11,10 +11,32 @@ from qbc_labeling.kinds.base import PROBES
 from qbc_labeling.kinds.cells import ID_NAME, INTEGER, as_name, stripped
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_ROW_NAME = re.compile(r"\d+(?:\.[1-9])?")  # R gives a row that is drawn again 7.1, 7.2
+_ONCE_NAMELESS = re.compile(r"X(?:\.\d)?|\.\.\.1")  # as R names such a column when it reads one
+# The columns that a labeling tool adds to an export, by those that show it to be that tool's.
+_LABEL_STUDIO = {
+    *("annotator", "annotation_id", "lead_time", "created_at", "updated_at", "updated_by"),
+    *("agreement", "inner_id", "project", "file_upload", "is_labeled", "overlap", "drafts"),
+    *("total_annotations", "cancelled_annotations", "total_predictions", "predictions"),
+    *("comment_count", "unresolved_comment_count", "last_comment_updated_at", "comment_authors"),
+}
+_TOOLS = [
+    ({"total_annotations"}, _LABEL_STUDIO),
+    ({"annotator", "lead_time"}, _LABEL_STUDIO),
+    ({"_task_hash"}, {"_timestamp", "_annotator_id", "_session_id", "_view_id"}),  # Prodigy
+]
+_FEWEST_COUNTED = 5
 _CODE = re.compile(r"[A-Za-z]{0,12}[-_#]?\d[\d_-]*|(?=.*\d)[0-9a-fA-F-]{16,}")
 
 
-def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -> LeftOut | None:
+def is_a_tools_own(name: str, names: Sequence[str]) -> bool:
+    """Such columns tell of the labeling, and the rows to be predicted do not have them."""
+    return any(name in added and signs.issubset(names) for signs, added in _TOOLS)
+
+
+def reason_to_leave_out(
+    column: Column, cells: Sequence[Any], anonymous: bool, header: bool
+) -> LeftOut | None:
     """Why a column would teach nothing. ``anonymous`` is for a first column with no name."""
     texts = stripped(cells)
     distinct = set(texts)
@@ -26,7 +48,9 @@ def reason_to_leave_out(column: Column, cells: Sequence[Any], anonymous: bool) -
         isinstance(cell, list) and cell and isinstance(cell[0], dict) for cell in cells[:PROBES]
     ):
         return "nested"
-    if _PANDAS_INDEX.fullmatch(column.name):
+    # A header leaves out only the name of the row numbers, which may be filtered or shuffled.
+    numbered = anonymous and header and all(map(_ROW_NAME.fullmatch, distinct))
+    if _PANDAS_INDEX.fullmatch(column.name) or (numbered and 2 * len(distinct) >= len(texts)):
         return "id"
     return "id" if _is_id(column, [as_name(text) for text in texts if text], anonymous) else None
 
@@ -48,7 +72,11 @@ def _is_id(column: Column, texts: list[str], anonymous: bool) -> bool:
         return True
     if anonymous and share > 0.9 and min(map(len, texts)) >= 5:
         return True
-    return _counts_rows(texts) and (anonymous or (len(texts) >= 20 and texts[0] in ("0", "1")))
+    if _ONCE_NAMELESS.fullmatch(column.name) and len(texts) >= _FEWEST_COUNTED:
+        return all(int(a) < int(b) for a, b in pairwise(texts))
+    fewest = 0 if anonymous else _FEWEST_COUNTED if texts[0] in ("0", "1") else 20
+    years = not anonymous and 1800 < int(texts[0]) < 2100
+    return _counts_rows(texts) and len(texts) >= fewest and not years
 
 
 def _counts_rows(texts: list[str]) -> bool:

@@ -17,6 +17,7 @@ from qbc_labeling.intake.column_lookup import asked_uses, check_use, find_column
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.intake.label_cells import label_parts
 from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.kinds import giving
 from qbc_labeling.settings import Settings
@@ -121,6 +122,7 @@ class ImportPlan:
         if role is not None:
             guess.column = replace(guess.column, role=role, left_out=None)
             guess.chosen_role = True
+        self._leave_out_label_parts()
 
     def check(self) -> None:
         """Raise unless a session can be made from this plan."""
@@ -174,6 +176,7 @@ class ImportPlan:
         """Take in the columns that the source has found since."""
         for name in self.source.names[len(self._guesses) :]:
             self._guesses[name] = self._guesser.guess(name)
+        self._leave_out_label_parts()
 
     def column_notices(self) -> list[str]:
         features = [guess for guess in self._guesses.values() if guess.column.role == "feature"]
@@ -207,6 +210,11 @@ class ImportPlan:
             for column in self.columns:
                 if column.left_out in ("id", "constant"):
                     self.set_column(column.name, role="feature")
+
+    def _leave_out_label_parts(self) -> None:
+        for name in label_parts(self.label_name, [*self._guesses]) if self.label_name else ():
+            if not (guess := self._guesses[name]).chosen_role:
+                guess.column = replace(guess.column, role="ignore", left_out="labels")
 
     def _sample_labels(self) -> ClassFinder:
         finder = self.class_finder()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.cells import as_name, stripped
+from qbc_labeling.kinds.cells import FORMULA_ERRORS, NOT_AVAILABLE, as_name, stripped
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -23,8 +23,8 @@ Respelling = tuple[Callable[[str], str] | None, list[str]]  # and the same notic
 MOSTLY = 0.95  # the share of cells that a kind must be able to read
 PROBES = 300
 MARKERS = {"?", "-", "--", "—", "–", ".", "na", "n/a", "n.a.", "nan", "null", "none", "nil"}
-MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf", "#n/a", "#div/0!"}
-MARKERS |= {"#value!", "#ref!", "#num!", "#name?", "#null!"}
+MARKERS |= {"missing", "unknown", "<na>", "nat", "\\n", "inf", "-inf"}
+MARKERS |= NOT_AVAILABLE | FORMULA_ERRORS
 
 
 @dataclass(frozen=True)

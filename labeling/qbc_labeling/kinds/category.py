@@ -7,11 +7,11 @@ from typing import Any
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds.base import ColumnKind, Hints, Reading, Respelling, Sample
-from qbc_labeling.kinds.cells import PLAIN_NUMBER, as_text
+from qbc_labeling.kinds.cells import NOT_AVAILABLE, PLAIN_NUMBER, as_text
 from qbc_labeling.spelling import loose_key
 
 # Among words, "NA" may be Namibia and "none" an answer.
-_MARKERS = {"?", "#n/a", "\\n", "<na>"}
+_MARKERS = {"?", "\\n", "<na>", *NOT_AVAILABLE}
 
 
 class Category(ColumnKind):

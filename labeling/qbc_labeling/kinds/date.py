@@ -20,11 +20,23 @@ _DATE_FORMATS = [
     "%d/%b/%y", "%d/%b/%Y", "%d %b %y", "%d %b, %Y", "%B %d %Y", "%a, %d %b %Y", "%a %d %b %Y",
     "%a %b %d %Y", "%a, %b %d, %Y", "%A, %B %d, %Y", "%A, %d %B %Y", "%a %b %d %H:%M:%S %Y",
     "%a %b %d %H:%M:%S %Z %Y", "%d. %m. %Y", "%Y年%m月%d日", "%d%b%Y",
+    "%d. %b %Y", "%d. %b %y", "%d de %b de %Y",
 ]  # fmt: skip
 _DATE_AND_TIME = re.compile(
-    r"(.*?),?(?: at | - |[ T:])(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s?([AaPp][Mm])?"
+    r"(.*?),?(?: at | - |[ T:])(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,]\d+)?"
+    r"\s?((?i:[ap]\.?\s?m\.?|vorm\.|nachm\.))?"
     # A zone's name alone is ambiguous (CST is three zones), so only an offset moves the time.
     r"\s?(?:[A-Z]{1,5}|[A-Z]\w+/[\w/]+)?\s?(?:([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{3,5}| \([\w ]+\))?"
+)
+# How each month's name starts in Europe's larger languages. strptime knows only English.
+_MONTHS = {
+    "Jan": "jan|jän|ene|gen|sty|янв", "Feb": "f[eé][bv]|lut|фев", "Mar": "m[aä]r|mr[zt]|maa|мар",
+    "Apr": "a[pbv]r|kwi|апр", "May": "ma[yijg]|mei|ма[йя]", "Jun": "jui?n|giu|cze|июн",
+    "Jul": "jui?l|lug|lip|июл", "Aug": "aug|ao[uû]|ago|sie|авг", "Sep": "se[pt]|wrz|сен",
+    "Oct": "o[cktu]t|paź|окт", "Nov": "nov|lis|ноя", "Dec": "d[eéi][cz]|des|gru|дек",
+}  # fmt: skip
+_MONTH = re.compile(
+    rf"(?i)\b(?:{'|'.join(f'(?P<{name}>{starts})' for name, starts in _MONTHS.items())})[^\W\d]*\.?"
 )
 _SERIAL_OF_EPOCH = 25_569
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -102,7 +114,7 @@ def as_days(cell: Any, date_format: str | None = None) -> float:
     if not (found := _DATE_AND_TIME.fullmatch(text)):
         return math.nan
     day, hours, minutes, seconds, half, sign, zone_hours, zone_minutes = found.groups()
-    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
+    hour = int(hours) % 12 + 12 * (half[0].lower() in "pn") if half else int(hours)
     time = 3600 * hour + 60 * int(minutes) + int(seconds or 0)
     if sign:
         time -= int(f"{sign}1") * (3600 * int(zone_hours) + 60 * int(zone_minutes or 0))
@@ -129,7 +141,12 @@ def _iso(text: str) -> datetime | None:
 
 
 def _formatted(text: str, date_format: str | None) -> datetime | None:
-    try:
-        return datetime.strptime(text, date_format) if date_format else None
-    except ValueError:
+    if not date_format:
         return None
+    with suppress(ValueError):
+        return datetime.strptime(text, date_format)
+    if "%b" in date_format.lower():
+        english = _MONTH.sub(lambda found: str(found.lastgroup), text)
+        with suppress(ValueError):
+            return datetime.strptime(english, date_format.replace("%B", "%b"))
+    return None

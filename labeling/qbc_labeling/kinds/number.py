@@ -13,7 +13,7 @@ from qbc_labeling.columns import Column
 from qbc_labeling.kinds.base import MOSTLY, PROBES, ColumnKind, Hints, Reading, Respelling, Sample
 from qbc_labeling.kinds.cells import DAY_NUMBER, ID_NAME, INTEGER, LONGEST, PLAIN_NUMBER, as_text
 
-_CURRENCY = r"(?:[$€£¥₹]|R\$|USD|EUR|GBP|CHF)"
+_CURRENCY = r"(?:[$£¥₠-₿円元원]|R\$|USD|EUR|GBP|CHF|PLN|SEK|NOK|DKK|CZK|zł|Kč|Ft|kr\.?|руб\.?|р\.)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−]?)\s?{_CURRENCY}?\s?(?P<late>[-−]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?[.,]?)(?P<power>[eE][-+]?\d+)?(?P<last>-?)"
@@ -28,7 +28,7 @@ _DIGITS = {
 _OTHER_MARK = str.maketrans(".,", ",.")
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:zip|zipcode|postcode|plz|code|sku|isbn|phone)$")
 _DATE_NAME = re.compile(
-    r"(?i)(?:^|[\W_])(?:date|datum|fecha|created|updated|opened|closed)(?:$|[\W_])"
+    r"(?i)(?:^|[\W_])(?:date|day|timestamp|datum|fecha|created|updated|opened|closed)(?:$|[\W_])"
 )
 _NARROW_FLOATS = {"float": "<f", "halffloat": "<e"}
 _CLEAR_FRACTION = re.compile(r"\s*-?\d+(?:[ .,]\d{3})*([.,])(?:\d\d?|\d{4,})\s*")

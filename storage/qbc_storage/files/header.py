@@ -15,7 +15,8 @@ _USUAL_NAME = re.compile(
     r"(?i)(?:\w+[_.])?(?:id|text|label|class|category|message|comment|review|title|name|status"
     r"|description|sentence|content)s?(?:[_.]\w+)?"
 )
-_SURVEY_MARK = re.compile(r"\{.ImportId.:|Open-Ended Response$")  # Qualtrics, SurveyMonkey
+# In the further header rows of Qualtrics and SurveyMonkey.
+_SURVEY_MARK = re.compile(r"\{.ImportId.:|Duration \(in seconds\)$|Open-Ended Response$")
 _GAPS = {"", "?", "-", "na", "n/a", "nan", "null"}
 
 
@@ -119,8 +120,9 @@ def _is_sentence(cell: str, below: list[str]) -> bool:
 
 def _survey_header_rows(table: Sequence[Row]) -> int:
     """How many header rows a survey tool wrote, or 0 if there is no sign of one."""
-    marked = [any(_SURVEY_MARK.match(cell_text(cell)) for cell in row) for row in table[1:4]]
-    return marked.index(True) + 2 if marked.count(True) == 1 else 0
+    rows = enumerate(table[1:4], 2)
+    marked = [n for n, row in rows if any(_SURVEY_MARK.match(cell_text(cell)) for cell in row)]
+    return marked[-1] if 0 < len(marked) < 3 else 0
 
 
 def _likely_header_rows(table: Sequence[Row]) -> int:

@@ -66,9 +66,9 @@ class TextFile:
             self.start = start = text.read(BLOCK_CHARACTERS).lstrip("\ufeff")
         self.doubt = ""  # a word to check the guess by, which a few letters can mislead
         if not encoding and not self.encoding.startswith("utf"):
-            word = "".join(re.findall(r"\w{0,15}[^\0-\x7f]\w{0,15}", start)[:1])
+            word = "".join(re.findall(r"\w{0,15}[^\0-\xa0]\w{0,15}", start)[:1])
             seen = f"as {self.encoding}, which gives {word!r}" if word else f"as {self.encoding}"
-            self.doubt = f"{seen}; if letters look wrong, pass --encoding, such as cp1252."
+            self.doubt = f"{seen}; if letters look wrong, pass --encoding."
         # A bare CR ends a line only where the first line ends so: elsewhere it is part of a cell.
         bare = "\r" in start.partition("\n")[0][:-1] and (
             start.count("\r") > 2 * start.count("\n") or start.endswith("\r")
