@@ -1,5 +1,6 @@
 """How long `qbc report` takes on 2,000 labels, from the command's start to its end."""
 
+import os
 import subprocess
 import sys
 import warnings
@@ -28,7 +29,8 @@ def make_session(data, name, path):
 def seconds(*arguments):
     command = [sys.executable, "-m", "qbc_tui", "report", *arguments]
     run = partial(subprocess.run, command, check=True, capture_output=True)
-    return f"{median_seconds(run, repeats=1):.1f}"
+    used = sum(os.times()[2:4])
+    return f"{median_seconds(run, repeats=1):.1f} ({sum(os.times()[2:4]) - used:.1f})"
 
 
 if __name__ == "__main__":
@@ -44,4 +46,4 @@ if __name__ == "__main__":
             if not path.exists():
                 make_session(arguments.data, name, path)
             rows.append([name, seconds(path), seconds(path, "-o", Path(scratch) / f"{name}.html")])
-    print_table(["session", "terminal (s)", "HTML (s)"], rows)
+    print_table(["session", "terminal, s (of CPU)", "HTML, s (of CPU)"], rows)

@@ -41,7 +41,8 @@ def pool_mean(
     usable = ~np.isnan(values)
     if not (draws := sample.drawn[usable].sum()):
         return None
-    weights = pool_weights(sample, usable)[usable]
+    if (weights := sample.known_weights.get(usable.tobytes())) is None:
+        weights = sample.known_weights[usable.tobytes()] = pool_weights(sample, usable)[usable]
     return _weighted_mean(np.asarray(values)[usable], weights, bounds, sample, _TRUST * draws)
 
 

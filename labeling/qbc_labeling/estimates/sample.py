@@ -1,7 +1,8 @@
 """A round's labelled items as a sample of its unlabelled rows, by the audit's rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -18,13 +19,15 @@ class AuditedSample:
     labels: Ints  # for an audit item its first blind answer, whatever became of it later
     drawn: Floats  # what each counts for as a random draw; 0 if it was none
     unknown: float  # the share of the pool of which the draws say nothing
+    # By the usable items. A report takes some twenty means of each round with the same ones.
+    known_weights: dict[bytes, Floats] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def draws(self) -> float:
         """How many plain random draws the audit items are worth."""
         return float(self.drawn.sum())
 
-    @property
+    @cached_property
     def pool_shares(self) -> Floats:
         return np.asarray(self.votes.pool_copies / self.votes.pool_copies.sum())
 

@@ -1,5 +1,7 @@
 """qbc report"""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +42,10 @@ def report(
         if output.suffix.lower() not in (".html", ".htm"):
             raise QbcError(f"-o writes a page, so end {output} in .html; for JSON, use --json.")
         check_target(output, force)
+
+    # Searching all that is imported for cycles, again and again and at exit, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
     from rich.console import Console
 
