@@ -40,7 +40,8 @@ class PostgresDatabase(database.Database):
         # `locate` has checked that the name holds only letters, digits and underscores.
         self._enter = (
             f"SELECT set_config('search_path', '\"{location.schema}\"', true), "
-            f"set_config('lock_timeout', '{database.WAIT_SECONDS}s', true)"
+            f"set_config('lock_timeout', '{database.WAIT_SECONDS}s', true), "
+            "set_config('jit', 'off', true)"  # compiling would take longer than any query
         )
         self._identity: int | None = None
 
