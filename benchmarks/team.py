@@ -19,7 +19,7 @@ from qbc_labeling import Session
 from qbc_labeling.loop.schedule import round_is_due
 from qbc_plugin import QbcError
 
-PEOPLE, LABELS, KILLS, ROWS, OVERLAP = 8, 500, 12, 20_000, 0.1
+PEOPLE, LABELS, KILLS, ROWS, OVERLAP = 8, 200, 12, 20_000, 0.1
 LEASE_SECONDS = 30
 
 
