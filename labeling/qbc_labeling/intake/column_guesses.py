@@ -41,10 +41,14 @@ class Guesser:
     ) -> Guess:
         source = self.source
         cells = self.cells(name) if cells is None else cells
+        role = source.roles.get(name)
+        kind = kind or (role and "text")
         column, notices = infer_column(name, cells, self._hints(name, kind))
         column = replace(
             column, source_type=source.types.get(name), path=source.paths.get(name, ())
         )
+        if role:
+            return Guess(replace(column, role=role), notices, kind, chosen_role=True)
         if reason := self._reason_to_leave_out(column, cells):
             column = replace(column, role="show" if reason == "id" else "ignore", left_out=reason)
         return Guess(column, notices, kind)

@@ -9,7 +9,7 @@ from qbc_storage.phrases import short_list
 
 _FORMATS = {
     "csv": "delimited text", "lines": "lines of text", "json": "JSON", "jsonl": "JSON Lines",
-    "parquet": "Parquet", "excel": "a spreadsheet", "arff": "ARFF",
+    "parquet": "Parquet", "excel": "a spreadsheet", "arff": "ARFF", "ris": "RIS",
     "folder": "a folder of text files", "dataframe": "a table",
 }  # fmt: skip
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "": "one column"}

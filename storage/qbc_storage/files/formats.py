@@ -18,6 +18,7 @@ FORMATS = {
     "parquet": "parquet:ParquetSource",
     "excel": "excel:SheetSource",
     "arff": "arff:ArffSource",
+    "ris": "ris:RisSource",
 }
 _ALIASES = {"tsv": "csv", "ndjson": "jsonl", "xlsx": "excel", "xls": "excel", "ods": "excel"}
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
@@ -49,6 +50,8 @@ def _format_of(path: Path, options: ReadOptions) -> str:
         return named
     if re.match(rb'\W{0,3}\s*(\{\s*"|\[\s*[{"])', start) and options.delimiter is None:
         return "json"
+    if re.search(rb"(?m)^(\xef\xbb\xbf)?TY  - ", start[:1000]) and options.delimiter is None:
+        return "ris"
     return "arff" if re.search(rb"(?im)^@relation\s", start) else "csv"
 
 

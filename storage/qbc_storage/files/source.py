@@ -66,6 +66,7 @@ class Source(ABC):
         # By column name: what a writer needs in order to give typed and nested cells back.
         self.types: dict[str, str] = {}
         self.paths: dict[str, tuple[str, ...]] = {}
+        self.roles: dict[str, Any] = {}  # where the format tells what a column is for
         self.understood: dict[str, Any] = {"format": format}
         self.length: int | None = None  # about how many rows, where the format tells it
         self.fraction = 0.0  # of the file, read by the latest pass

@@ -1,4 +1,4 @@
-"""Tables to CSV, TSV, JSON, JSON Lines, Parquet and Excel."""
+"""Tables to CSV, TSV, JSON, JSON Lines, Parquet, Excel and RIS."""
 
 import codecs
 import gzip
@@ -18,7 +18,11 @@ from qbc_storage.files.json_records import write_json
 from qbc_storage.files.source import Field, Row
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_TYPED_WRITERS = {".parquet": "parquet:write_parquet", ".xlsx": "excel:write_excel"}  # load late
+_TYPED_WRITERS = {
+    ".parquet": "parquet:write_parquet",
+    ".xlsx": "excel:write_excel",
+    ".ris": "ris:write_ris",
+}  # load late
 
 
 @dataclass
@@ -36,7 +40,7 @@ def check_output(target: str | os.PathLike[str], force: bool) -> str:
         return suffix
     raise QbcError(
         f"Cannot tell a format from the name {Path(target).name!r}; end it in .csv, .tsv, "
-        ".jsonl, .json, .parquet or .xlsx."
+        ".jsonl, .json, .parquet, .xlsx or .ris."
     )
 
 
