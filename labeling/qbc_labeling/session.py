@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from qbc_labeling.browsing.lists import Browser
 from qbc_labeling.estimates.intervals import Estimate
-from qbc_labeling.goals import chosen_goal
+from qbc_labeling.goals import chosen_goal, with_goal
 from qbc_labeling.goals.base import Status
 from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
 from qbc_labeling.kinds import giving
@@ -18,7 +18,7 @@ from qbc_labeling.ledger import class_changes, history
 from qbc_labeling.ledger.classes import create_classes, storable
 from qbc_labeling.ledger.history import Action
 from qbc_labeling.ledger.items import Item
-from qbc_labeling.settings import Settings
+from qbc_labeling.settings import Settings, highlighted
 from qbc_labeling.sitting import Sitting
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
@@ -312,13 +312,16 @@ class Session:
         embed_model: str | None = None,
         target: float | str | None = None,
         target_predicted: bool = False,
+        find: str | None = None,
+        recall: float | str | None = None,
+        highlight: str | Sequence[str] | None = None,
         **columns: Any,
     ) -> None:
-        """Change the share that two people label, the embedding model, the goal or the columns.
+        """Change the overlap, the embedding model, the goal, the highlights or the columns.
 
         ``columns`` are the options of ``qbc columns``, such as ``ignore``. The labels stay.
         """
-        goal = chosen_goal(target, target_predicted)
+        goal = chosen_goal(target, target_predicted, find, recall)
         if overlap is not None and not 0 <= overlap <= 1:
             raise QbcError(f"The overlap is a share from 0 to 1, not {overlap}; try 0.1.")
         if unknown := sorted(columns.keys() - {*USE_OPTIONS, *CELL_OPTIONS}):
@@ -334,7 +337,9 @@ class Session:
                     raise QbcError("Embeddings need a text column, and this session has none.")
                 settings = replace(settings, embed_model=embed_model)
                 tx.vectors.keep_only([embed_model])
-            settings = replace(settings, goal=goal or settings.goal)
+            if highlight is not None:
+                settings = replace(settings, highlight=highlighted(highlight))
+            settings = with_goal(tx, settings, goal)
             settings.save(tx)
         self.view.settings = settings
 

@@ -1,5 +1,6 @@
 """A session's settings, as they are saved."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ class Settings:
     rows_version: int = 0  # goes up when rows are taken back, so that nobody keeps the old ones
     answer_type: str = "one_class"
     goal: dict[str, Any] = field(default_factory=lambda: {"kind": "accuracy"})  # and its options
+    highlight: tuple[str, ...] = ()  # words that the screen marks
+    near_copies: bool = False  # rows are copies whatever their case and punctuation, or by DOI
 
     @classmethod
     def load(cls, tx: Transaction) -> Self:
@@ -32,6 +35,13 @@ class Settings:
 
     def save(self, tx: Transaction) -> None:
         tx.settings.update(**asdict(self))
+
+
+def highlighted(words: str | Iterable[str]) -> tuple[str, ...]:
+    """From a list, or from words and phrases with commas between."""
+    given = [words] if isinstance(words, str) else words
+    parts = (part.strip() for each in given for part in str(each).split(","))
+    return tuple(dict.fromkeys(filter(None, parts)))
 
 
 def _frozen(value: Any) -> Any:

@@ -7,15 +7,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import PurePath
 from random import Random
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from qbc_labeling.goals import goal_of
-from qbc_labeling.goals.base import Predictions, Status
+from qbc_labeling.goals.base import Goal, Predictions, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import settled_draws
 from qbc_labeling.loop.status import read_status
 from qbc_labeling.settings import Settings
+from qbc_plugin.errors import QbcError
 from qbc_storage.location import Location
 from qbc_storage.records import Draw, Event, Round, State, StoredItem
 from qbc_storage.store import Store, Transaction
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
     from qbc_labeling.ledger.round_votes import Votes
     from qbc_labeling.loop.rounds import RoundResult, RoundRunner
     from qbc_labeling.loop.snapshots import Snapshot
+
+
+class Ranked(NamedTuple):
+    class_id: int | None
+    items: list[int]  # the unlabelled ones, from the likeliest down
 
 
 class SessionView:
@@ -42,6 +48,11 @@ class SessionView:
         """The source's name, or the session's where the rows came from no file."""
         name = self.settings.name
         return PurePath(str(self.location)).name if name == "DataFrame" else name
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the goal orders the items by a ranking of its own."""
+        return type(goal_of(self.settings)).ranking is not Goal.ranking
 
     @contextmanager
     def at_one_moment(self) -> Iterator[Self]:
@@ -112,6 +123,10 @@ class SessionView:
         with self.read() as tx:
             return {number: load_votes(tx, number) for number, _ in tx.rounds.with_votes()}
 
+    def unsaved_votes(self) -> Votes | None:
+        """Those of a new fit, under a goal whose rounds fit no committee. It may train."""
+        return self.current_round(embed=False).fit.votes if self.is_ranked else None
+
     def doubted_rows(self, votes: Votes) -> list[int]:
         from qbc_labeling.ledger.doubts import most_doubted
 
@@ -126,6 +141,13 @@ class SessionView:
         """Those that the goal has frozen, which an export holds in place of the current fit's."""
         with self.read() as tx:
             return goal_of(self.settings).predictions(tx)
+
+    def ranking(self) -> Ranked:
+        """By today's labels. It may train."""
+        if not self.is_ranked:
+            raise QbcError("Rows are ranked for one class; choose it first, with --find CLASS.")
+        sought = self.classes().current(self.settings.goal["class"])
+        return Ranked(sought, [ask.item_id for ask in self._runner().whole_queue()])
 
     def snapshot(self) -> Snapshot:
         """What a learner would be given now, for fitting others in memory."""

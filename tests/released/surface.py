@@ -231,6 +231,8 @@ def _team(frame, y):
         status = first.status()
         first.configure(target=0.9)
         guarantee = first.status().goal
+        first.configure(find=first.classes[0])
+        finding = first.status().goal
         first.configure(target=0)
         return {
             "Item": item,
@@ -241,6 +243,7 @@ def _team(frame, y):
             "advice": status.advice,
             "goal": status.goal,
             "guarantee": guarantee,
+            "finding": finding,
             "details": first.class_details()[0],
             "entry": first.browse.history()[0],
             "conflict": first.browse.conflicts()[0],

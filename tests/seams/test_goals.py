@@ -10,7 +10,7 @@ from qbc_labeling.goals import GOALS
 from qbc_tui.cli import main
 from tests.session.helpers import answer, blobs, new_session
 
-OPTIONS = {"accuracy": {}, "guarantee": {"target": 0.9}}
+OPTIONS = {"accuracy": {}, "guarantee": {"target": 0.9}, "find": {"find": "b", "recall": 0.3}}
 ROWS = 400
 
 
@@ -20,6 +20,7 @@ def worked(request, tmp_path_factory):
     path, statuses = tmp_path_factory.mktemp("goal") / "s.qbc", []
     with new_session(path, rows=ROWS, **OPTIONS[request.param]) as session:
         statuses.append(session.status())
+        session.audit(2)
         while not statuses[-1].goal.reached:
             assert answer(session, 10)
             session.retrain()

@@ -6,6 +6,7 @@ from qbc_labeling.goals.base import Progress
 from qbc_tui.goals import GOAL_DISPLAYS
 from qbc_tui.goals.base import GoalDisplay
 from qbc_tui.lines import plain
+from qbc_tui.widgets.fields import draw_fields
 
 
 class Countdown(GoalDisplay):
@@ -39,3 +40,27 @@ async def test_the_screen_follows_a_change_of_goal(open_app, session, monkeypatc
         await person.pilot.resize_terminal(60, 24)
         await person.settle()
         assert "counting · " in person.text
+
+
+async def test_a_search_is_started_and_followed_on_the_screen(open_app, trained):
+    async with open_app(trained) as person:
+        await person.type("*tool", "<enter>", "<enter>")
+        assert (trained.status().goal.name, trained.status().goal.recall) == ("tool", 0.95)
+        assert all(part in person.text for part in ("21 found · tool", "0 since the last find"))
+        await person.type("1")
+        assert "1 since the last find" in person.text
+        await person.type("d")
+        assert ("estimated recall" in person.text, "bias" in person.text) == (True, False)
+        await person.type("<escape>", "Hotter, sea otter", "<enter>", "e")
+        assert trained.settings.highlight == ("otter", "sea otter")
+        assert "Labels, ranked" in person.text
+
+
+def test_a_title_stands_apart_and_long_text_takes_the_width():
+    abstract = "Otters eat eels. " * 40
+    for cells in ({"abstract": abstract, "Title": "On otters"}, {"t": f"On otters\n{abstract}"}):
+        lines = draw_fields(cells, [*cells], 160, 30, ["eels"])
+        assert [line.plain for line in lines[:2]] == ["On otters", ""]
+        assert [span.style for span in lines[0].spans] == ["bold"]
+        assert 150 < lines[-2].cell_length <= 160
+        assert {lines[-2].plain[span.start : span.end] for span in lines[-2].spans} == {"eels"}

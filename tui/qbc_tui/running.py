@@ -94,7 +94,8 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if not state.status.complete:
         lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
         # The command has no way to load a user's learner, and would predict with another model.
-        export += _OWN_PREDICTIONS if session.make_learner else " --predictions"
+        option = " --ranked" if session.view.is_ranked else " --predictions"
+        export += _OWN_PREDICTIONS if session.make_learner else option
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
 

@@ -12,10 +12,11 @@ from qbc_storage.phrases import counted
 
 _SNIPPET_LENGTH = 200
 _REASONS = {
-    "audit": "it was drawn at random, to measure the accuracy",
+    "audit": "it was drawn at random, to learn what the unlabelled rows hold",
     "cold_start": "it stands for a part of the pool that had no label yet",
     "disagreement": "the committee was split on it",
     "explore": "it is unlike the items labelled so far",
+    "likely": "it was the likeliest to be of the class that you are looking for",
     "random": "it was picked at random, as no round had a better one ready",
     "strategy": "your query strategy chose it",
     "overlap": "it was drawn for a second opinion",

@@ -128,19 +128,21 @@ class Browser:
         """Unlabelled items that the last round put in a class, the least confident first."""
         from qbc_labeling.ledger.doubts import least_confident
 
+        votes = self._view.unsaved_votes()
         with self._view.read() as tx:
             closed = _closed(tx, self._annotator)
             # These are shown with their prediction, which an audit item must never be.
             closed |= {draw.item_id for draw in tx.draws.all()}
-            asks = least_confident(tx, ClassSet(tx).get(label).id, closed, limit)
+            asks = least_confident(tx, ClassSet(tx).get(label).id, closed, limit, votes)
         return self._items(asks)
 
     def doubtful(self, limit: int = 30) -> list[Item]:
         """The labels that the committee's held-out votes most doubt."""
         from qbc_labeling.ledger.doubts import most_doubted
 
+        votes = self._view.unsaved_votes()
         with self._view.read() as tx:
-            asks = most_doubted(tx, limit)
+            asks = most_doubted(tx, limit, votes)
         return [item for item in self._items(asks) if not item.blind]
 
     def nearest(self, label: str, limit: int = 20) -> list[Item]:

@@ -50,6 +50,9 @@ def advise(
         return Advice("unknown", "Too early to tell: go on.")
     if sample.unknown > _MOST_UNKNOWN:
         return Advice("unknown", "Many rows are new or skipped: go on.")
+    lopsided = figures["baseline"] >= _LOPSIDED
+    if lopsided and _may_be_mostly_missed(sample, figures["accuracy"]["low"]):
+        return Advice("go_on", "A rare class may be mostly missed: * or --find looks for it all.")
     recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
@@ -58,6 +61,17 @@ def advise(
     if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(classes)):
         return Advice("go_on", "A class has few examples: go on.")
     return _stop(figures["accuracy"]["estimate"], figures["baseline"])
+
+
+def _may_be_mostly_missed(sample: AuditedSample, least_accuracy: float) -> bool:
+    """Whether the errors could outnumber the rows labelled or predicted as the rarer classes."""
+    votes = sample.votes
+    predicted = votes.pool_ranking[:, 0]
+    commonest = np.bincount(predicted, votes.pool_copies).argmax()
+    # A large pool is seen through a sample, so compare shares of the unlabelled rows.
+    rare = np.average(predicted != commonest, weights=votes.pool_copies)
+    rare += np.sum(votes.labels != commonest) / sample.population
+    return bool(1 - least_accuracy > rare)
 
 
 def _stop(accuracy: float, baseline: float) -> Advice:

@@ -19,6 +19,7 @@ class AuditedSample:
     labels: Ints  # for an audit item its first blind answer, whatever became of it later
     drawn: Floats  # what each counts for as a random draw; 0 if it was none
     unknown: float  # the share of the pool of which the draws say nothing
+    population: int  # unlabelled rows, at the last draw
     # By the usable items. A report takes some twenty means of each round with the same ones.
     known_weights: dict[bytes, Floats] = field(default_factory=dict, init=False, compare=False)
 
@@ -65,7 +66,7 @@ def audited_sample(votes: Votes, audit: Sequence[Draw]) -> AuditedSample | None:
     labels[where] = np.array([draw.answer for draw in answered])
     heard = weights.sum() / (1 / _chances(np.array([draw.item_id for draw in audit]), audit)).sum()
     known = heard * reach.sum() / votes.pool_copies.sum()
-    return AuditedSample(votes, labels, drawn, max(0.0, float(1 - known)))
+    return AuditedSample(votes, labels, drawn, max(0.0, float(1 - known)), audit[-1].population)
 
 
 def _chances(rows: Ints, audit: Sequence[Draw]) -> Floats:

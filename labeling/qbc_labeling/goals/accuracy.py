@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
-from qbc_labeling.goals.base import Plan, Progress, Status
+from qbc_labeling.goals.base import Goal, Plan, Progress, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.draws import draw_item, settled_draws
 from qbc_labeling.settings import Settings
@@ -23,7 +23,7 @@ QUEUED_REASONS = ("cold_start", "disagreement", "explore", "random", "strategy")
 _DRAWS_PER_REQUEST = 20
 
 
-class AccuracyGoal:
+class AccuracyGoal(Goal):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
@@ -78,9 +78,6 @@ class AccuracyGoal:
         if status.labels_since:
             text += f". The figure is {counted(status.labels_since, 'label')} old"
         return [text + (". It is stale: classes or rows have changed." if status.stale else ".")]
-
-    def predictions(self, tx: Transaction) -> None:
-        return None
 
     def _audit_is_due(self, tx: Transaction) -> bool:
         share = self._settings.audit_share

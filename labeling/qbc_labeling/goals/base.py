@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_labeling.ledger.class_changes import REGROUPING
+from qbc_labeling.settings import Settings
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
-    from qbc_labeling.learners.base import Fit
+    from qbc_labeling.learners.base import Fit, RoundInput
+    from qbc_labeling.learners.pool import StoredPool
     from qbc_plugin.arrays import Floats, Ints
+
+Ranking = Callable[["RoundInput"], list[Ask]]
+_SETBACKS = ("undo", "redo", "settle", "import", "set_columns", "undo_add", *REGROUPING)
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,37 @@ class Predictions(Protocol):
 
 
 class Goal(Protocol):
-    """All but the planner and the predictions run at a key press, so they must be quick."""
+    """All but the planner, ranking and predictions run at a key press, so they must be quick."""
+
+    screens_records: ClassVar[bool] = (
+        False  # whether a session made for it takes near-copies for copies
+    )
+
+    def __init__(self, settings: Settings) -> None: ...
+
+    @staticmethod
+    def classes(chosen: dict[str, Any]) -> list[str]:
+        """Those of a new session that is given none."""
+        return []
+
+    @staticmethod
+    def adopt(tx: Transaction, chosen: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
+        """The goal as it is saved, from the options ``chosen`` and the goal that they replace."""
+        return chosen
 
     def draw(self, tx: Transaction, requested: bool) -> int | None:
         """Draw an item at random, if one is due or the person has ``requested`` it."""
 
     def spacing(self, latest: Round) -> int:
         """The answers from this round to the next: 0 if it was made for another goal."""
+
+    def is_urgent(self, tx: Transaction, latest: Round) -> bool:
+        """Whether an answer since this round calls for the next at once."""
+        return False
+
+    def ranking(self, tx: Transaction, pool: StoredPool) -> Ranking | None:
+        """An order of its own, for which a round need fit no committee."""
+        return None
 
     def planner(self, tx: Transaction, labels: int) -> Callable[[Fit], Plan]:
         """Read what a round needs, in the transaction that its fit is made from."""
@@ -79,3 +109,12 @@ class Goal(Protocol):
 
     def predictions(self, tx: Transaction) -> Predictions | None:
         """Those that an export must hold, in place of the current fit's."""
+        return None
+
+
+def only_new_labels(tx: Transaction, latest: Round, counts: Status) -> bool:
+    """Whether nothing has happened since the round that could weaken what it proved."""
+    return (latest.item_count, latest.labels + counts.labels_since) == (
+        counts.items,
+        counts.labelled,
+    ) and not tx.counts.since_round(_SETBACKS)

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.goals.accuracy import AccuracyGoal
-from qbc_labeling.goals.base import Plan, Predictions, Progress, Status
+from qbc_labeling.goals.base import Goal, Plan, Predictions, Progress, Status, only_new_labels
 from qbc_labeling.goals.target import RISK, Target
-from qbc_labeling.ledger.class_changes import REGROUPING
 from qbc_labeling.settings import Settings
 from qbc_storage.phrases import counted, percent_down
 from qbc_storage.records import Round
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from qbc_labeling.learners.base import Fit
 
 ASSUMPTION = "A row counts as right if its class is the answer that was or would be given for it."
-_SETBACKS = ("undo", "redo", "settle", "import", "set_columns", "undo_add", *REGROUPING)
 _DRAWS_PER_ITEM = 20  # a draw may land on a skipped item, or one on another screen
 # An audit item teaches less than a chosen one, so a long session draws a third as many.
 _AUDITED_LABELS = 200
@@ -50,7 +48,7 @@ class Guarantee(Progress):
         )
 
 
-class GuaranteeGoal:
+class GuaranteeGoal(Goal):
     """Until it is time to check, it learns and draws as the goal of accuracy does."""
 
     def __init__(self, settings: Settings) -> None:
@@ -88,7 +86,7 @@ class GuaranteeGoal:
     def judge(self, tx: Transaction, latest: Round | None, counts: Status) -> Status:
         state, unlabelled = self._state(latest), counts.items - tx.counts.covered_rows()
         most_wrong, lapsed = state.get("most_wrong", unlabelled), state.get("lapsed")
-        if not (state and latest and _only_new_labels(tx, latest, counts)) and tx.freezes.all():
+        if not (state and latest and only_new_labels(tx, latest, counts)) and tx.freezes.all():
             from qbc_labeling.estimates.guarantee import prove
 
             proof = prove(tx)
@@ -139,14 +137,6 @@ class GuaranteeGoal:
 def guarantee_of(status: Status) -> Guarantee:
     assert isinstance(status.goal, Guarantee)
     return status.goal
-
-
-def _only_new_labels(tx: Transaction, latest: Round, counts: Status) -> bool:
-    """Whether nothing has happened since the round that could weaken its bound."""
-    return (latest.item_count, latest.labels + counts.labels_since) == (
-        counts.items,
-        counts.labelled,
-    ) and not tx.counts.since_round(_SETBACKS)
 
 
 def _advice(goal: Guarantee, at_least: bool) -> Advice:

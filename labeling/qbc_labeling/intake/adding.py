@@ -9,7 +9,7 @@ from qbc_labeling.columns import ADDED_PREFIX, LABEL
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_lookup import find_column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
-from qbc_labeling.intake.copies import encoded
+from qbc_labeling.intake.copies import encoded, join_near_copies
 from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress
@@ -169,6 +169,8 @@ class _Addition:
             tally.update(read=len(batch), new=len(new))
             if progress:
                 progress(tally["read"], self._source.fraction)
+        if tally["new"] and tx.settings.get("near_copies"):
+            join_near_copies(tx, self._columns, tx.items.count() - tally["new"])
         return said, tally
 
     def _check_matches(self, matcher: RowMatcher, tally: Counter[str], check: bool) -> None:

@@ -61,7 +61,7 @@ def _follow_features(tx: Transaction, old: Settings, new: Settings, notices: lis
     """Bring up to date all that was worked out from the features."""
     tx.events.append(Event("set_columns", detail=[column.name for column in _features(new)]))
     tx.queue.replace([])
-    finder, moved = regroup_copies(tx, new.columns)
+    finder, moved = regroup_copies(tx, new.columns, new.near_copies)
     if moved:
         tx.leases.clear()
         tx.draws.follow(moved)

@@ -1,18 +1,24 @@
 """Finding rows that are equal in every feature column, and labels that conflict on them."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from typing import Any
 
 import orjson
 
 from qbc_labeling.columns import Column
+from qbc_labeling.kinds import giving
+from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.files import Row
 from qbc_storage.records import Event
 from qbc_storage.store import Transaction
 
 _PAGE = 5_000
+_DOI = re.compile(r"10\.\d{4,9}/\S*[^\s.,;]")
 
 
 def encoded(rows: Iterable[Row]) -> list[str]:
@@ -42,9 +48,63 @@ class CopyFinder:
         return self.rows - len(self._first)
 
 
-def regroup_copies(tx: Transaction, columns: Sequence[Column]) -> tuple[CopyFinder, dict[int, int]]:
+class NearCopyFinder(CopyFinder):
+    """Records are also copies if their texts have the same letters and digits, or share a DOI."""
+
+    def __init__(self, positions: Sequence[int], columns: Sequence[Column]) -> None:
+        super().__init__(positions)
+        prose = giving("ngrams", columns)
+        self._prose = {n for n, column in enumerate(columns) if column.name in prose}
+        self._dois = [n for n, column in enumerate(columns) if column.name.lower() == "doi"]
+        self._copies = 0
+
+    def originals(self, batch: list[Row], texts: list[str] | None = None) -> list[int]:
+        found = []
+        for number, row in enumerate(batch, self.rows):
+            dois = [doi for n in self._dois for doi in _DOI.findall(as_text(row[n]).lower())[:1]]
+            cells = tuple(
+                _letters(row[n]) if n in self._prose else as_text(row[n]) for n in self._positions
+            )
+            # Records without a word are not alike for that: only their DOIs tell them apart.
+            keys = [*map(hash, dois), *([hash(cells)] if any(cells) or not dois else [])]
+            original = next((self._first[key] for key in keys if key in self._first), number)
+            self._first |= {key: original for key in keys if key not in self._first}
+            self._copies += original != number
+            found.append(original)
+        self.rows += len(batch)
+        return found
+
+    @property
+    def copies(self) -> int:
+        return self._copies
+
+
+def _letters(cell: Any) -> str:
+    """With their marks, which are vowels in many scripts, and with symbols such as + and emoji."""
+    text = unicodedata.normalize("NFKC", as_text(cell)).casefold()
+    return text.translate(_UNWRITTEN) or text
+
+
+class _Unwritten(dict[int, int | None]):
+    def __missing__(self, point: int) -> int | None:
+        self[point] = None if unicodedata.category(chr(point))[0] in "PZC" else point
+        return self[point]
+
+
+_UNWRITTEN = _Unwritten()
+
+
+def is_bibliography(columns: Sequence[Column]) -> bool:
+    names = {column.name.lower() for column in columns}
+    return "title" in names and bool(names & {"abstract", "doi"})
+
+
+def regroup_copies(
+    tx: Transaction, columns: Sequence[Column], near: bool
+) -> tuple[CopyFinder, dict[int, int]]:
     """Find the copies again, for other features. Also returns each moved row's new original."""
-    finder = CopyFinder([n for n, column in enumerate(columns) if column.role == "feature"])
+    features = [n for n, column in enumerate(columns) if column.role == "feature"]
+    finder = NearCopyFinder(features, columns) if near else CopyFinder(features)
     moved: dict[int, int] = {}
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)
@@ -52,6 +112,22 @@ def regroup_copies(tx: Transaction, columns: Sequence[Column]) -> tuple[CopyFind
         moved |= {i.id: new for i, new in zip(items, originals, strict=True) if new != i.original}
     tx.items.regroup(moved)
     return finder, moved
+
+
+def join_near_copies(tx: Transaction, columns: Sequence[Column], first_row: int) -> None:
+    """Make the new, unlabelled rows from ``first_row`` on copies of the rows they are like."""
+    features = [n for n, column in enumerate(columns) if column.role == "feature"]
+    finder = NearCopyFinder(features, columns)
+    now: list[int] = []  # each row's original
+    moved: dict[int, int] = {}
+    for start in range(0, tx.items.count(), _PAGE):
+        items = tx.items.page(start, _PAGE)
+        for item, like in zip(items, finder.originals([i.cells for i in items]), strict=True):
+            first = like if item.id >= first_row and item.original == item.id else item.original
+            now.append(first if first == item.id else now[first])
+            if now[-1] != item.original:
+                moved[item.id] = now[-1]
+    tx.items.regroup(moved)
 
 
 def flag_conflicts(tx: Transaction, labelled: Iterable[int]) -> int:

@@ -11,6 +11,7 @@ from qbc_storage.files.source import ReadOptions
 OneOrMore = str | Sequence[str]
 # Those that an existing session can take too: the columns' uses, and how their cells are written.
 USE_OPTIONS = ("id_column", "text_column", "show_column", "ignore", "kinds")
+GOAL_OPTIONS = ("target", "target_predicted", "find", "recall")
 CELL_OPTIONS = ("decimal", "gaps", "date_format")
 
 
@@ -35,6 +36,9 @@ class ImportOptions(ReadOptions):
     embed_model: str | None = None
     target: float | str | None = None  # 0.97 or "97%"
     target_predicted: bool = False
+    find: str | None = None  # a class
+    recall: float | str | None = None
+    highlight: OneOrMore = ()
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

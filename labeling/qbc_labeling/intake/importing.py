@@ -9,16 +9,23 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from qbc_labeling.goals import screens_records, with_goal
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
-from qbc_labeling.intake.copies import CopyFinder, encoded, flag_conflicts, regroup_copies
+from qbc_labeling.intake.copies import (
+    CopyFinder,
+    encoded,
+    flag_conflicts,
+    is_bibliography,
+    regroup_copies,
+)
 from qbc_labeling.intake.later_rows import LaterRows, check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.states import import_labels, refresh_states
-from qbc_labeling.settings import Settings
+from qbc_labeling.settings import Settings, highlighted
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.creating import create_store
@@ -126,14 +133,18 @@ def _fill(
         if progress:
             progress(copies.rows, source.fraction)
     revised = later.revise_plan()
-    if later.leave_out_bookkeeping():
-        copies, _ = regroup_copies(tx, plan.columns)
+    near = screens_records(plan.goal) or is_bibliography(plan.columns)
+    if later.leave_out_bookkeeping() or near:
+        copies, _ = regroup_copies(tx, plan.columns, near)
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
     settings = Settings(name, columns, int(plan.options.seed), embed_model)
-    replace(settings, goal=plan.goal or settings.goal, **extra).save(tx)
+    replace(
+        settings, highlight=highlighted(plan.options.highlight), near_copies=near, **extra
+    ).save(tx)
     classes = plan.declared | dict.fromkeys(finder.found, "")
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
+    with_goal(tx, Settings.load(tx), plan.goal).save(tx)
     tx.events.append(*marks)
     refresh_states(tx, (event.item_id or 0 for event in marks))
     answers = {names: tuple(sorted(ids[name] for name in names)) for names in {*labels.values()}}
@@ -142,7 +153,7 @@ def _fill(
         rows=copies.rows,
         copies=copies.copies,
         labels=len(labels),
-        classes=list(classes),
+        classes=[stored.name for stored in tx.classes.all()],
         notices=[*source.notices, *plan.column_notices(), *revised, *finder.notices()],
         warnings=[*plan.column_warnings(), *finder.warnings(), *later.warnings(), *conflicts],
     )

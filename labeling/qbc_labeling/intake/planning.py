@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import LABEL, Column, Role
-from qbc_labeling.goals import chosen_goal
+from qbc_labeling.goals import chosen_goal, classes_for
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
@@ -62,10 +62,14 @@ class ImportPlan:
         self.whole = whole  # the sample is all of the source
         self.class_notices: list[str] = []
         self.declared = declared_classes(options, self.class_notices)
-        self.goal = chosen_goal(options.target, options.target_predicted)
+        self.goal = chosen_goal(
+            options.target, options.target_predicted, options.find, options.recall
+        )
         self._guesser = Guesser(source, options, sample, whole=whole)
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
+        if not self.declared and self.label_name is None:
+            self.declared = classes_for(self.goal)
         if whole and self.label_name is not None:  # else the full pass decides
             names = self.class_finder().names_in(sample, source.names, self.label_name)
             pairs = list(zip(sample, names, strict=True))

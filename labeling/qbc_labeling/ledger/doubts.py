@@ -10,8 +10,10 @@ from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
 
-def least_confident(tx: Transaction, class_id: int, closed: set[int], limit: int) -> list[Ask]:
-    votes = load_votes(tx)
+def least_confident(
+    tx: Transaction, class_id: int, closed: set[int], limit: int, votes: Votes | None
+) -> list[Ask]:
+    votes = votes or load_votes(tx)
     if votes is None or not len(votes.pool):
         return []
     places = np.flatnonzero(

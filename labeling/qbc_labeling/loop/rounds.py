@@ -3,18 +3,21 @@
 import time
 import warnings
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import numpy as np
+
 from qbc_labeling.goals.base import Plan
-from qbc_labeling.learners.base import Fit, Learner, Pool
+from qbc_labeling.learners.base import ColdStart, Fit, Learner, Pool
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.ledger.round_votes import pack_votes, thin_votes
 from qbc_labeling.loop.schedule import round_lock
 from qbc_labeling.loop.snapshots import Snapshot, SnapshotReader
-from qbc_storage.records import Round
+from qbc_storage.records import Ask, Round
 from qbc_storage.store import Store
 
 _LOCK_POLL_SECONDS = 0.2
@@ -50,7 +53,7 @@ class RoundRunner:
             with round_lock(self._store, self._holder) as held:
                 if held:
                     start, snapshot = time.perf_counter(), self.snapshots.read(embed=wait)
-                    return self._save(self._fit(snapshot, self._learner_on(snapshot.pool)), start)
+                    return self._save(self._round(snapshot), start)
             if not wait:
                 return None
             time.sleep(_LOCK_POLL_SECONDS)
@@ -71,6 +74,25 @@ class RoundRunner:
             return self._fit(snapshot, saved)
         return self._fit(snapshot, self._learner_on(snapshot.pool))
 
+    def whole_queue(self) -> list[Ask]:
+        """Every unlabelled item, skipped ones too, in the order that a round would give them."""
+        snapshot = self.snapshots.read(embed=True, repeatable=True)
+        given, pool = snapshot.given, snapshot.pool
+        rest = np.setdiff1d(pool.originals, given.items)
+        none = rest[:0]
+        given = replace(
+            given,
+            pool=rest,
+            pool_copies=pool.copies[rest],
+            carried=none,
+            excluded=none,
+            queue_size=len(rest),
+        )
+        last = self.last
+        queue = self._round(replace(snapshot, given=given)).plan.queue()
+        self.last = last  # that fit's pool was not a round's
+        return queue
+
     def made(self, record: Round) -> bool:
         """Whether a saved round is by this runner's kind of learner."""
         recipe = self._learner_on(self.snapshots.pool).recipe
@@ -81,8 +103,19 @@ class RoundRunner:
             self._learner = pool, (self._make_learner or CommitteeLearner)(pool)
         return self._learner[1]
 
+    def _round(self, snapshot: Snapshot) -> RoundResult:
+        """A goal's own ranking spares the committee's fit. A user's learner is always fitted."""
+        learner = self._learner_on(snapshot.pool)
+        if snapshot.ranking is None or not isinstance(learner, CommitteeLearner):
+            return self._fit(snapshot, learner)
+        ranked = partial(snapshot.ranking, snapshot.given)
+        return self._planned(snapshot, ColdStart(snapshot.given, ranked, learner.recipe))
+
     def _fit(self, snapshot: Snapshot, learner: Learner) -> RoundResult:
-        fit = learner.fit(snapshot.given)
+        self.last = self._planned(snapshot, learner.fit(snapshot.given))
+        return self.last
+
+    def _planned(self, snapshot: Snapshot, fit: Fit) -> RoundResult:
         plan = snapshot.plan(fit)
         committee = {
             "members": [member._asdict() for member in fit.members],
@@ -91,10 +124,7 @@ class RoundRunner:
             "versions": _versions(),
         }
         counts = snapshot.revision, snapshot.labelled, len(snapshot.pool)
-        self.last = RoundResult(
-            snapshot, fit, plan, Round(0, 0, 0, *counts, plan.figures, committee)
-        )
-        return self.last
+        return RoundResult(snapshot, fit, plan, Round(0, 0, 0, *counts, plan.figures, committee))
 
     def _save(self, result: RoundResult, start: float) -> Round:
         queue, save_more, votes = result.plan.queue(), result.plan.prepare(), result.fit.votes

@@ -24,6 +24,7 @@ def round_is_due(tx: Transaction, goal: Goal) -> bool:
         changes >= goal.spacing(latest)
         or tx.queue.waiting() < _FEWEST_WAITING
         or regrouped_since(tx, latest.revision)
+        or goal.is_urgent(tx, latest)
     )
 
 

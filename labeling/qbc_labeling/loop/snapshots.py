@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qbc_labeling.goals import goal_of
-from qbc_labeling.goals.base import Plan
+from qbc_labeling.goals.base import Plan, Ranking
 from qbc_labeling.learners.base import Fit, RoundInput
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.ledger.classes import ClassSet
@@ -33,6 +33,7 @@ class Snapshot:
     revision: int
     labelled: int  # rows with a label of their own
     plan: Callable[[Fit], Plan]
+    ranking: Ranking | None
 
 
 class SnapshotReader:
@@ -55,7 +56,8 @@ class SnapshotReader:
             states = [state for state in tx.states.labelled() if state.original < len(self.pool)]
             given = self._input(tx, states, repeatable)
             plan = self.goal.planner(tx, len(states))
-            snapshot = Snapshot(self.pool, given, tx.events.revision(), len(states), plan)
+            ranking = self.goal.ranking(tx, self.pool)
+            snapshot = Snapshot(self.pool, given, tx.events.revision(), len(states), plan, ranking)
         if given.embedded and not self._try_embedding(given.items):
             return self.read()
         return snapshot

@@ -14,7 +14,7 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import answers_of_originals
 from qbc_labeling.results.fitted import current_round, named_model
-from qbc_labeling.view import SessionView
+from qbc_labeling.view import Ranked, SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
 from qbc_storage.files.fingerprints import is_database
@@ -24,6 +24,7 @@ from qbc_storage.store import Transaction
 
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
+_RANK = Column("qbc_rank", source_type="int64")
 _HISTORY = "event at annotator kind class reason seconds suggested undone refers_to detail row"
 
 
@@ -34,6 +35,7 @@ class ExportOptions:
     labelled: bool = False  # only the rows that get a class
     flagged: bool = False  # only the flagged rows
     notes: bool = False  # add each row's flag and note
+    ranked: bool = False  # the finds, then the unread rows from the likeliest down, then the rest
 
     def __post_init__(self) -> None:
         check_confidence(self.min_confidence)
@@ -54,7 +56,7 @@ def export_rows(
     bom: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Written:
-    """The rows in source order, with their own cells and the added columns."""
+    """The rows, in source order unless ranked, with their own cells and the added columns."""
     check_output(target, force)
     predictions, count, notices = None, 0, []
     with view.at_one_moment() as still, still.read() as tx:
@@ -67,7 +69,8 @@ def export_rows(
             else:
                 fitted = current_round(view)
                 predictions, count = fitted.fit, len(fitted.snapshot.pool)
-        table = _Table(tx, view.settings.columns, options, predictions, count)
+        ranking = view.ranking() if options.ranked else None
+        table = _Table(tx, view.settings.columns, options, predictions, count, ranking)
         written = write_table(
             target, table.fields, table.batches(progress), force=force, raw=raw, bom=bom
         )
@@ -91,6 +94,7 @@ class _Table:
         options: ExportOptions,
         predictions: Predictions | None,
         predicted_rows: int,
+        ranking: Ranked | None,
     ) -> None:
         self._tx, self._columns = tx, columns
         self._options, self._predictions, self._predicted_rows = (
@@ -106,25 +110,50 @@ class _Table:
         if any(state.agreement not in (None, "awaited") for state in self._states.values()):
             self._marks.append("agreement")
         added = [*ADDED, *(Column(f"qbc_{mark}") for mark in self._marks)]
-        replaced = {column.name for column in added}
+        self._ranking = ranking
+        self._ranks = {item: n for n, item in enumerate(ranking.items if ranking else (), 1)}
+        added += [_RANK] if ranking else []
+        replaced = {column.name for column in (*added, _RANK)}
         self._kept = [n for n, column in enumerate(columns) if column.name not in replaced]
         self.fields = [*(columns[position] for position in self._kept), *added]
 
     def batches(self, progress: Callable[[float], None] | None) -> Iterator[list[Row]]:
         count, size = self._tx.items.count(), min(5000, 1 + _PAGE_CELLS // len(self._columns))
+        order = self._ranked_rows(self._ranking.class_id, count) if self._ranking else None
         for start in range(0, count, size):
-            items = self._tx.items.page(start, size)
+            if order is None:
+                items = self._tx.items.page(start, size)
+            else:
+                stored = self._tx.items.get(rows := order[start : start + size])
+                items = [stored[row] for row in rows]
             if self._options.flagged:
                 items = [i for i in items if i.id in self._states and self._states[i.id].flagged]
             verdicts = [self._verdict(item) for item in items]
             self._predict(items, verdicts)
             yield [
-                self._own_cells(item) + verdict + self._marks_of(self._states.get(item.id))
+                self._own_cells(item)
+                + verdict
+                + self._marks_of(self._states.get(item.id))
+                + self._rank_of(item)
                 for item, verdict in zip(items, verdicts, strict=True)
                 if verdict[0] is not None or not self._options.labelled
             ]
             if progress:
                 progress(min(1, (start + size) / count))
+
+    def _ranked_rows(self, class_id: int | None, count: int) -> list[int]:
+        originals, last = self._tx.items.originals(range(count)), len(self._ranks) + 1
+
+        def place(row: int) -> int:
+            answer = self._inherited.get(originals[row])
+            if answer is None:
+                return self._ranks.get(originals[row], last)
+            return 0 if class_id in answer else last + 1
+
+        return sorted(range(count), key=place)
+
+    def _rank_of(self, item: StoredItem) -> Row:
+        return [self._ranks.get(item.original)] if self._ranking else []
 
     def _verdict(self, item: StoredItem) -> Row:
         state = self._states.get(item.id)

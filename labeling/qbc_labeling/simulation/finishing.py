@@ -1,4 +1,4 @@
-"""One run to a target: a real session, answered from known labels until it is guaranteed."""
+"""One run to a target: a real session, answered from known labels until its goal is reached."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from qbc_labeling.goals.find_progress import Finding, finding_of
 from qbc_labeling.goals.guarantee import Guarantee, guarantee_of
+from qbc_labeling.loop.schedule import round_is_due
 from qbc_labeling.simulation.cases import Case
 from qbc_labeling.simulation.replay import Replay, RunSettings, replaying
 from qbc_labeling.simulation.results import Finish
@@ -17,10 +19,37 @@ def run_to_target(wanted: RunSettings) -> tuple[Finish, bytes | None]:
     with TemporaryDirectory(prefix="qbc-") as folder:
         path = Path(folder) / "run.qbc"
         with replaying(case, path, strategy=wanted.strategy, **wanted.learner_options) as replay:
-            goal = answer_until_reached(replay, wanted.checkpoints[0])
-            right = 1 - wrong_rows(replay, case) / max(goal.rows, 1)
+            figures = FINISHERS[case.settings.goal["kind"]](replay, case, wanted.checkpoints[0])
         saved = path.read_bytes() if wanted.keep_session else None
-    return Finish(case.settings.seed, len(case.rows), goal.answered, goal.guaranteed, right), saved
+    return Finish(case.settings.seed, len(case.rows), *figures), saved
+
+
+def _guarantee(replay: Replay, case: Case, batch: int) -> tuple[int, float, float]:
+    goal = answer_until_reached(replay, batch)
+    return goal.answered, goal.guaranteed, 1 - wrong_rows(replay, case) / max(goal.rows, 1)
+
+
+def _find(replay: Replay, case: Case, batch: int) -> tuple[int, float, float]:
+    goal = search_until(replay, lambda goal: goal.reached)
+    there = np.sum(case.truth == case.settings.goal["class"])
+    return goal.read, goal.recall, float(goal.found / there) if there else 1.0
+
+
+FINISHERS = {"guarantee": _guarantee, "find": _find}
+
+
+def search_until(replay: Replay, done: Callable[[Finding], bool]) -> Finding:
+    """Rounds come when they would on the screen. ``done`` is asked after each."""
+    session = replay.session
+    while True:
+        session.retrain()
+        if done(goal := finding_of(session.status())):
+            return goal
+        due = False
+        while not due:
+            replay.label_up_to(answers := len(replay.asked) + 1)
+            with session.view.read() as tx:
+                due = len(replay.asked) < answers or round_is_due(tx, session.rounds.snapshots.goal)
 
 
 def answer_until_reached(

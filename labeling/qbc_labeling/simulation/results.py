@@ -26,13 +26,13 @@ class Run:
 
 
 class Finish(NamedTuple):
-    """One run to a target."""
+    """One run to a target, or to a recall."""
 
     seed: int
     rows: int
     answers: int
-    guaranteed: float
-    right: float  # the share that the export truly has right, of the rows that the target is for
+    guaranteed: float  # the share that is right, or the recall
+    right: float  # what that share truly is
 
 
 class Comparison(NamedTuple):
@@ -54,6 +54,7 @@ class Simulation:
     labels: list[int]  # the checkpoints
     runs: list[Run]
     finishes: list[Finish] = field(default_factory=list)  # with a target, in place of the curves
+    goal: str = "accuracy"
 
     @property
     def strategies(self) -> list[str]:

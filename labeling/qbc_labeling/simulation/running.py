@@ -16,7 +16,7 @@ from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.learners.queueing import DEFAULT_STRATEGY, Strategy, checked_strategy
 from qbc_labeling.parallel import check_parallel, parallel_map
 from qbc_labeling.simulation.cases import make_cases
-from qbc_labeling.simulation.finishing import run_to_target
+from qbc_labeling.simulation.finishing import FINISHERS, run_to_target
 from qbc_labeling.simulation.replay import RunSettings, run_once, strategy_name
 from qbc_labeling.simulation.results import RANDOM, Run, Simulation
 from qbc_plugin.errors import QbcError
@@ -66,8 +66,9 @@ def simulate(
         jobs: local processes, or -1 for every core.
         scheduler: the address of a Dask scheduler.
         progress: called with the share done.
-        options: those of `Session.create`. ``seed`` is the first seed. With a ``target``, each run
-            goes on until that is guaranteed, on up to 10,000 rows with none held out.
+        options: those of `Session.create`. ``seed`` is the first seed. With a ``target`` or
+            ``find``, each run goes on until the goal is reached, on up to 10,000 rows with none
+            held out.
     """
     _check_counts(budget=budget, seeds=seeds, batch=batch, rows=1 if rows is None else rows)
     strategies = _strategies(strategy, random_order)
@@ -78,7 +79,7 @@ def simulate(
     numbers = range(plan.options.seed, plan.options.seed + seeds)
     learner_options = {"committee": committee, "prune": prune}
     progress = progress or (lambda _: None)
-    if plan.goal and "target" in plan.goal:
+    if plan.goal and (kind := plan.goal["kind"]) in FINISHERS:
         cases = make_cases(plan, numbers, rows or DEFAULT_TARGET_ROWS, held_out=0)
         wanted = [
             RunSettings(case, strategies[0], [batch], learner_options, bool(session) and not number)
@@ -90,7 +91,7 @@ def simulate(
             progress(len(finishes) / seeds)
             if session is not None and saved:
                 _save(saved, session, force)
-        return Simulation([], [], finishes)
+        return Simulation([], [], finishes, kind)
     cases = make_cases(plan, numbers, rows or max(DEFAULT_ROWS, 3 * budget))
     if (most := min(case.item_count for case in cases)) < budget:
         warnings.warn(f"The pool has only {most:,} items, so that is the budget.", stacklevel=2)

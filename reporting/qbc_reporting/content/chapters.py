@@ -8,6 +8,7 @@ from qbc_reporting.analysis.intervals import told_apart
 from qbc_reporting.content import classes, errors, experiments, people
 from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import listed, number, share_cell
+from qbc_reporting.content.goals import GOALS
 from qbc_reporting.content.summary import summary, unknowns
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
@@ -29,6 +30,7 @@ _SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
     "Pace and skips": people.pace,
     "Experiments": experiments.experiments,
 }
+_UNDER_ANY_GOAL = ("Agreement", "Annotators", "Pace and skips", "Experiments")
 
 
 def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
@@ -45,7 +47,10 @@ def _session(title: str, findings: Findings) -> Chapter:
         counted(len(findings.classes), "class"),
         *([f"the user's own {overview.learner}"] if overview.learner else []),
     ]
-    sections = {name: blocks for name, make in _SECTIONS.items() if (blocks := [*make(findings)])}
+    goal = GOALS[findings.status.goal.kind]
+    names = _SECTIONS if goal.ABOUT_THE_COMMITTEE else _UNDER_ANY_GOAL
+    made = goal.sections(findings) | {name: [*_SECTIONS[name](findings)] for name in names}
+    sections = {name: blocks for name, blocks in made.items() if blocks}
     opening = [Paragraph(sentence, "lead") for sentence in summary(findings)]
     return Chapter(title, " · ".join(subtitle), opening, sections)
 

@@ -19,7 +19,7 @@ def summary(findings: Findings) -> list[str]:
     goal = GOALS[findings.status.goal.kind]
     paragraphs = (
         goal.headline(findings),
-        chain(_limit(findings), _doubling(findings)),
+        chain(_limit(findings), _doubling(findings)) if goal.ABOUT_THE_COMMITTEE else (),
         _labels(findings),
         chain(_label_fixes(findings), goal.advice(findings)),
     )
@@ -118,6 +118,8 @@ def _label_fixes(findings: Findings) -> Iterator[str]:
 
 def unknowns(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
+    if not GOALS[findings.status.goal.kind].ABOUT_THE_COMMITTEE:
+        return
     if latest is None:
         yield (
             "Bias, variance, confusions and doubtful labels: they need a round with at least "

@@ -23,7 +23,7 @@ OUTPUT = typer.Option(
     "--output",
     "-o",
     metavar="OUT",
-    help="Ends in .csv, .tsv, .jsonl, .json (each also with .gz), .parquet or .xlsx.",
+    help="Ends in .csv, .tsv, .jsonl, .json (each also with .gz), .parquet, .xlsx or .ris.",
 )
 Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with the byte-order mark for Excel.")]
 Raw = Annotated[bool, typer.Option("--raw", help="Don't guard cells that would run as formulas.")]

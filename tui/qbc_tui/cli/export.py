@@ -18,6 +18,7 @@ def export(
     labelled: Annotated[bool, option("--labelled", "Only the rows that get a class.")] = False,
     flagged: Annotated[bool, option("--flagged", "Only flagged rows, with their notes.")] = False,
     notes: Annotated[bool, option("--notes", "Add each row's flag and note.")] = False,
+    ranked: Annotated[bool, option("--ranked", "With --find: order the unread rows.")] = False,
     history: Annotated[bool, option("--history", "Every answer, note and undo instead.")] = False,
     model: Annotated[
         Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
@@ -43,6 +44,7 @@ def export(
         labelled=labelled,
         flagged=flagged,
         notes=notes,
+        ranked=ranked,
     )
     if output is None and (model is None or history or selection != ExportOptions()):
         raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")

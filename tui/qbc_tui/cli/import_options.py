@@ -13,7 +13,7 @@ from qbc_labeling.intake.import_options import CELL_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import ReadOptions
 
-FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, lines of text, or a folder of text files."
+FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, RIS, lines of text, or a folder of text files."
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP, readable=False)]
 SessionOption = Annotated[
     str | None,
@@ -40,10 +40,13 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "embed_model": (str, "--embed-model NAME", "A model on the hub, or a folder. Implies --embed."),
     "target": (str, "--target SHARE", "Go on until so much is guaranteed right: 0.97 or 97%."),
     "target_predicted": (bool, "--target-predicted", "Put the target on the predicted rows alone."),
+    "find": (str, "--find CLASS", "Find all of this class: ask the likeliest items first."),
+    "recall": (str, "--recall SHARE", "How much of that class must be found. [default: 0.95]"),
+    "highlight": (list[str], "--highlight WORD", "Mark it wherever it is shown. Repeatable."),
     "decimal": (str, "--decimal MARK", "The decimal mark: . or ,"),
     "gaps": (list[str], "--gap TEXT", "A cell that means unknown. Repeatable; '' for none."),
     "date_format": (str, "--date-format FORMAT", "As for strptime, such as %m/%d/%Y."),
-    "format": (str, "--format NAME", "csv, lines, json, jsonl, parquet, excel or arff."),
+    "format": (str, "--format NAME", "csv, lines, json, jsonl, parquet, excel, arff or ris."),
     "encoding": (str, "--encoding NAME", "Such as utf-8, cp1251 or shift_jis."),
     "delimiter": (str, "--delimiter TEXT", "Such as ';', tab, space or none."),
     "header": (bool, "--header/--no-header", "Whether the first row names the columns."),

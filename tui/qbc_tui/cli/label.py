@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
+from qbc_labeling.intake.import_options import (
+    CELL_OPTIONS,
+    GOAL_OPTIONS,
+    USE_OPTIONS,
+    ImportOptions,
+)
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
 from qbc_tui.output import progress, say, say_notices
@@ -131,8 +136,11 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
         from qbc_labeling.model.embedding import DEFAULT_MODEL
 
         session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
-    if options.target is not None or options.target_predicted:
-        session.configure(target=options.target, target_predicted=options.target_predicted)
+    goal = {name: getattr(options, name) for name in GOAL_OPTIONS}
+    if any(value is not None and value is not False for value in goal.values()):
+        session.configure(**goal)
+    if options.highlight:
+        session.configure(highlight=options.highlight)
     labels = [column.name for column in session.settings.columns if column.role == "label"]
     if options.label_column not in (None, *labels):
         warnings.append(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from qbc_labeling.simulation.results import Comparison, Simulation
 
 _CHART_WIDTH, _CHART_HEIGHT = 100, 18
+_TRUTHS = {"guarantee": "truly right", "find": "truly found"}
 
 
 @import_options()
@@ -90,7 +91,7 @@ def simulate(
 def _finishes(result: Simulation) -> str:
     from qbc_storage.phrases import counted, percent_down
 
-    runs, lines = result.finishes, ["seed  answers  guaranteed  truly right"]
+    runs, lines = result.finishes, [f"seed  answers  guaranteed  {_TRUTHS[result.goal]:>11}"]
     for seed, _, answers, guaranteed, right in runs:
         shares = f"{percent_down(guaranteed):>10}  {percent_down(right):>11}"
         lines.append(f"{seed:4}  {answers:7,}  {shares}")

@@ -18,6 +18,7 @@ _MOST_POINTS = 200
 class GoalDisplay(Protocol):
     chart_title: str
     chart_if_empty: str
+    about_the_committee: bool = True  # whether the dashboard has its three charts too
 
     def read(self, view: SessionView, status: Status) -> None:
         """Read what the status lacks. Called in a thread at every key, so it must be quick."""

@@ -61,8 +61,8 @@ class Dashboard(Page):
             Chart(1, "disagreement on the pool", soon),
             Chart(2, "members before and after pruning", soon),
             Chart(3, "bias and variance", soon),
-        ]
-        self._grid = Grid(*self.charts, id="charts")
+        ][: None if self._goal.about_the_committee else 1]
+        self._grid = Grid(*self.charts, id="charts", classes="" if self.charts[1:] else "-alone")
 
     def parts(self) -> ComposeResult:
         yield self._grid
@@ -74,6 +74,9 @@ class Dashboard(Page):
         if event.state is WorkerState.ERROR and event.worker.error:
             self.message.say(f"✗ {describe_error(event.worker.error)}")
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "zoom" or len(self.charts) > 1
+
     def action_zoom(self, place: int) -> None:
         alone = not (self._grid.has_class("-alone") and self.charts[place].display)
         self._grid.set_class(alone, "-alone")
@@ -81,9 +84,11 @@ class Dashboard(Page):
             chart.display = chart is self.charts[place] or not alone
 
     def _read(self, later: Callable[..., object]) -> None:
-        goal, disagreement, committee, terms = self.charts
         rounds = self._view.rounds()
-        later(goal.show, _plot(self._goal.chart(rounds)))
+        later(self.charts[0].show, _plot(self._goal.chart(rounds)))
+        if not self.charts[1:]:
+            return
+        _, disagreement, committee, terms = self.charts
         known = figure_by_labels(rounds, "disagreement")
         later(disagreement.show, _plot([Series("disagreement", [*known], [*known.values()])]))
         members = rounds[-1].committee.get("members", []) if rounds else []

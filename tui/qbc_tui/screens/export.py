@@ -14,9 +14,10 @@ from qbc_tui.screens.state_screen import StateScreen
 _PREDICTIONS = Choice("Labels and predictions", "every row, with a class")
 _LABELS = Choice("Labels", "every row, the unlabelled ones blank")
 _LABELLED = Choice("Labelled rows only")
+_RANKED = Choice("Labels, ranked", "the finds, then the unread rows from the likeliest down")
 _MODEL = Choice("Model", "a scikit-learn pipeline")
 _KEEP, _REPLACE = Choice("Choose another name"), Choice("Replace it")
-_FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet or .xlsx."
+_FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet, .xlsx or .ris."
 
 
 def default_target(session: Session, ending: str = "labelled.csv") -> Path:
@@ -39,7 +40,9 @@ class Export:
         self._what, self._target = _PREDICTIONS, Path()
 
     def start(self) -> None:
-        self._open(Picker("Export", [_PREDICTIONS, _LABELS, _LABELLED, _MODEL], self._ask_where))
+        ranked = [_RANKED] if self._main.session.view.is_ranked else []
+        choices = [*ranked, _PREDICTIONS, _LABELS, _LABELLED, _MODEL]
+        self._open(Picker("Export", choices, self._ask_where))
 
     async def _ask_where(self, what: Choice) -> None:
         self._what = what
@@ -78,7 +81,9 @@ class Export:
             export_model(session.view, target, force=force)
             return f"Wrote the model to {target}."
         wanted = ExportOptions(
-            predictions=self._what is _PREDICTIONS, labelled=self._what is _LABELLED
+            predictions=self._what is _PREDICTIONS,
+            labelled=self._what is _LABELLED,
+            ranked=self._what is _RANKED,
         )
         written = export_rows(session.view, target, wanted, force=force, progress=report)
         return " ".join([f"Wrote {counted(written.rows, 'row')} to {target}.", *written.notices])

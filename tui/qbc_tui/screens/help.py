@@ -18,7 +18,7 @@ _COLUMN = 36
 _ABOUT = (
     "Every answer is saved before the next item appears. Between answers a committee is trained in "
     "the background, and you are asked where it disagrees. Some items are drawn at random instead: "
-    "these audit items give the accuracy figure, so they never show a suggestion."
+    "these audit items are the evidence for the figures, so they never show a suggestion."
 )
 _QUITTING = "ctrl+c quits from anywhere, at once."
 

@@ -43,10 +43,12 @@ GROUPS = {
         _key("d", "dashboard", "Dashboard", "dashboard"),
         _key("a", "audit", f"Audit {AUDIT_ITEMS} random items"),
         _key("percent_sign", "target", "Set a target to guarantee", shown_as="%"),
+        _key("asterisk", "find", "Find all of a class", shown_as="*"),
         _key("e", "export", "Export", "export"),
     ],
     "Screen": [
         _key("down", "scroll(1)", "Scroll; also page up and down", shown_as="↑↓"),
+        _key("H", "highlight", "Words to highlight"),
         _key("y", "copy", "Copy the item's text"),
         _key("t", "theme", "Change the colours"),
         _key("colon,ctrl+p", "palette", "Command palette", "commands", ":"),

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from qbc_labeling.goals.find_all import DEFAULT_RECALL
 from qbc_labeling.ledger.items import Item
 from qbc_plugin.errors import QbcError
 from qbc_tui import review_lists
@@ -153,6 +154,16 @@ class LabelScreen(StateScreen):
         hint = "The share of the rows to guarantee, as in 97% or 97% predicted. 0 is for none."
         self.ask("Target", save, hint=hint)
 
+    def action_find(self) -> None:
+        async def ask_recall(name: str) -> None:
+            def save(text: str) -> None:
+                self.session.configure(find=name, recall=text or DEFAULT_RECALL)
+
+            hint = f"The share that must be found. Enter alone takes {DEFAULT_RECALL:.0%}."
+            self.ask(f"Find all of {name}", save, hint=hint, if_unchanged=True)
+
+        self.pick_class("Find all of which class", ask_recall)
+
     def action_export(self) -> None:
         Export(self).start()
 
@@ -168,6 +179,12 @@ class LabelScreen(StateScreen):
         if item := self._item():
             self.app.copy_to_clipboard("\t".join(self.presenter(item).cells.values()))
             self.say("Copied, if your terminal lets programs use the clipboard.")
+
+    def action_highlight(self) -> None:
+        now, hint = self.session.settings.highlight, "Words or phrases, with commas between."
+        self.ask(
+            "Highlight", lambda text: self.session.configure(highlight=text), ", ".join(now), hint
+        )
 
     def action_theme(self) -> None:
         if self.app.no_color:

@@ -102,8 +102,8 @@ class StateScreen(Screen[None]):
         shown = self.presenter(item) if item else ItemContent({"": captions.ending(state)})
         if self.item_view.may_overflow:
             self._sidebar.refresh()
-        words = state.review.words if state.review else ()
-        self.item_view.show(shown, captions.frame(state, suggested), words)
+        words = (*(state.review.words if state.review else ()), *self.session.settings.highlight)
+        self.item_view.show(shown, captions.frame(state, suggested), words if item else ())
         for panel in self.top, self._sidebar, self.messages:
             panel.redraw()
         if self._nearby.display:  # all its lines move, and the item should not wait for them
@@ -115,12 +115,18 @@ class StateScreen(Screen[None]):
         self.shown.publish(None)
 
     def ask(
-        self, title: str, save: Callable[[str], object], value: str = "", hint: str = ""
+        self,
+        title: str,
+        save: Callable[[str], object],
+        value: str = "",
+        hint: str = "",
+        *,
+        if_unchanged: bool = False,
     ) -> None:
         """Ask for a line and save it. What is wrong with it is said in the prompt."""
 
         async def accept(text: str) -> str | None:
-            if text == unchanged:
+            if text == unchanged and not if_unchanged:
                 return None
             return await self.perform(lambda: save(text), prompted=True)
 

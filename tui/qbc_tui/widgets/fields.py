@@ -11,6 +11,8 @@ from qbc_labeling.display import visible
 from qbc_tui.lines import BLANK, QUIET, clip, plain, wrap, wrapped
 
 _LONGEST_LINE = 100  # longer lines are hard to read
+_LONG_TEXT = 500  # but scrolling is worse, so such a text gets the whole width
+_TITLES, _LONGEST_TITLE = ("title", "article title", "document title"), 300
 _SHORT = 44  # a longer value is a paragraph
 _GAP = 4
 
@@ -30,20 +32,37 @@ def draw_fields(
     }
     pairs = [(name, cell) for name, cell in cells.items() if name not in paragraphs]
     lines: list[Content] = []
-    for name, cell in paragraphs.items():
-        if len(paragraphs) > 1 or (pairs and name not in texts):
+    is_long = any(len(cell) > _LONG_TEXT for cell in paragraphs.values())
+    length = width if is_long else min(width, _LONGEST_LINE)
+    for name, cell in sorted(paragraphs.items(), key=lambda pair: pair[0].lower() not in _TITLES):
+        title, body = _title_and_body(name, visible(cell).strip("\n"))
+        if title:
+            lines += [*wrap(_marked(title, words).stylize_before("bold"), length), BLANK]
+        elif len(paragraphs) > 1 or (pairs and name not in texts):
             lines += wrapped(name, width, QUIET)
-        text = _marked(visible(cell).strip("\n"), words) if cell.strip() else plain("empty", QUIET)
-        lines += [*wrap(text, min(width, _LONGEST_LINE)), BLANK]
+        if body or not title:
+            text = _marked(body, words) if body.strip() else plain("empty", QUIET)
+            lines += [*wrap(text, length), BLANK]
     if not pairs:
         return lines[:-1]
     return lines + _table(pairs, width, max(height - len(lines), 3), words)
 
 
+def _title_and_body(name: str, text: str) -> tuple[str, str]:
+    """A title has a column of its own, or is the one line above a long paragraph."""
+    if name.lower() in _TITLES:
+        return text.strip(), ""
+    first, _, rest = text.partition("\n")
+    stands_apart = len(first) < _LONGEST_TITLE < len(rest) and "\n" not in rest.strip()
+    return (first.strip(), rest.strip()) if stands_apart and first.strip() else ("", text)
+
+
 def _marked(text: str, words: Sequence[str]) -> Content:
     if not words:
         return Content(text)
-    pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+    pattern = re.compile(
+        "|".join(map(re.escape, sorted(words, key=len, reverse=True))), re.IGNORECASE
+    )
     return Content(text).highlight_regex(pattern, style="bold underline $warning")
 
 

@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from qbc_reporting.content.goals import accuracy, guarantee
+from qbc_reporting.content.blocks import Block
+from qbc_reporting.content.goals import accuracy, find_all, guarantee
 from qbc_reporting.findings import Findings, Overview
 
 
 class GoalReport(Protocol):
     """A goal's own figures are in ``findings.status.goal``."""
 
+    ABOUT_THE_COMMITTEE: bool  # whether its accuracy, bias and variance belong in the report
+
     def headline(self, findings: Findings) -> Iterator[str]:
         """The sentences of the first paragraph."""
 
     def advice(self, findings: Findings) -> Iterator[str]:
         """The sentences that end the opening, on what to do next."""
+
+    def sections(self, findings: Findings) -> dict[str, list[Block]]:
+        """Its own, by title. They come first."""
 
     def more_labels_help(self, overview: Overview) -> bool | None:
         """What the goal's advice implies for the model, while rows are left. None if nothing."""
@@ -23,4 +29,4 @@ class GoalReport(Protocol):
         """Keys to add to the session's JSON."""
 
 
-GOALS: dict[str, GoalReport] = {"accuracy": accuracy, "guarantee": guarantee}
+GOALS: dict[str, GoalReport] = {"accuracy": accuracy, "guarantee": guarantee, "find": find_all}

@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+from qbc_reporting.content.blocks import Block
 from qbc_reporting.content.formatting import command, percent, with_interval
 from qbc_reporting.findings import Findings, Overview
 from qbc_storage.phrases import counted
 
 _WIDE_INTERVAL = 0.15
+
+ABOUT_THE_COMMITTEE = True
+
+
+def sections(findings: Findings) -> dict[str, list[Block]]:
+    return {}
 
 
 def more_labels_help(overview: Overview) -> bool | None:

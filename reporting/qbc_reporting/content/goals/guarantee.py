@@ -5,8 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from qbc_labeling.goals.guarantee import guarantee_of
+from qbc_reporting.content.blocks import Block
 from qbc_reporting.content.formatting import command
 from qbc_reporting.findings import Findings, Overview
+
+ABOUT_THE_COMMITTEE = True
+
+
+def sections(findings: Findings) -> dict[str, list[Block]]:
+    return {}
 
 
 def more_labels_help(overview: Overview) -> None:

@@ -1,0 +1,118 @@
+"""The report's part for the goal "find": the recall curve, the test, and a paragraph on methods."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from qbc_labeling.estimates.recall import too_many_missed
+from qbc_labeling.goals.find_progress import Finding, finding_of
+from qbc_reporting.content.blocks import Block, Lines, Paragraph, Table
+from qbc_reporting.content.formatting import command
+from qbc_reporting.findings import Findings, Overview
+from qbc_reporting.text_chart import Series
+from qbc_storage.phrases import counted, percent_down
+
+ABOUT_THE_COMMITTEE = False
+
+
+def more_labels_help(overview: Overview) -> None:
+    return None
+
+
+def to_json(findings: Findings) -> dict[str, Any]:
+    return {"goal": asdict(findings.status.goal), "methods": _methods(findings)}
+
+
+def headline(findings: Findings) -> Iterator[str]:
+    goal = finding_of(findings.status)
+    yield goal.tally
+    if not findings.status.complete:
+        yield from goal.outlook
+
+
+def advice(findings: Findings) -> Iterator[str]:
+    yield findings.status.advice.text
+    if findings.status.goal.reached:
+        yield f"Export the result: {command(findings, 'export', '-o OUT.csv --ranked')}."
+
+
+def sections(findings: Findings) -> dict[str, list[Block]]:
+    goal = finding_of(findings.status)
+    note = (
+        "The finds so far, as a share of all that there are estimated to be. The estimate leans on "
+        "the ranking, and cannot see items unlike any find until a random draw meets one."
+    )
+    curve = recall_curve(goal)
+    chart: list[Block] = [Lines("Estimated recall", "items read", curve), Paragraph(note, "note")]
+    return {
+        "Recall curve": chart if curve else [],
+        "Stopping test": [*_test(goal, findings.overview)],
+        "Methods": [Paragraph(_methods(findings))],
+    }
+
+
+def recall_curve(goal: Finding) -> list[Series]:
+    if not (goal.found and goal.remaining):
+        return []
+    read, found = zip(*dict([(0, 0), *goal.curve, (goal.read, goal.found)]).items(), strict=True)
+    totals = (goal.found + goal.remaining[end] for end in ("estimate", "high", "low"))
+    return [Series("estimated recall", read, *([n / total for n in found] for total in totals))]
+
+
+def _test(goal: Finding, overview: Overview) -> Iterator[Block]:
+    rows = {
+        "recall asked for": percent_down(goal.recall),
+        "rows found": f"{goal.found:,}",
+        "rows unread": f"{overview.unlabelled:,}",
+        "missed rows that would put recall lower": f"{too_many_missed(goal.found, goal.recall):,}",
+        "random draws answered": f"{goal.draws:,}",
+        "finds among them": f"{goal.drawn_finds:,}",
+        "test of a lower recall": goal.p_words,
+        f"passed, at {goal.confidence:.0%} confidence": "yes" if goal.reached else "no",
+    }
+    yield Table(["", goal.name], [*rows.items()])
+    yield Paragraph(
+        "Only random draws count as evidence, so the test holds however poor the ranking is, and "
+        f"whatever was searched for or imported. {goal.assumes}",
+        "note",
+    )
+
+
+def _methods(findings: Findings) -> str:
+    goal, overview = finding_of(findings.status), findings.overview
+    recall, covered = percent_down(goal.recall), overview.items - overview.unlabelled
+    ranker = overview.learner or "linear support vector machine"
+    said = [
+        f"We screened {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
+        f"{version('qbc-plugin')}.",
+        f"Of these, {goal.read:,} were labelled" + _sources(goal) + ".",
+        f"A further {covered - goal.read:,} were copies of those, took their labels and are "
+        "counted in all figures." * (covered > goal.read),
+        f"The ranking came from a {ranker}, refitted as labels came in." * bool(goal.ranked),
+        f"In all, {goal.found:,} {'was' if goal.found == 1 else 'were'} of the class.",
+    ]
+    if findings.status.complete:
+        said.append("No record was left unread.")
+    elif goal.reached and not goal.p_value:
+        said.append(
+            f"Even if the {overview.unlabelled:,} unread were too, recall is {recall} or more."
+        )
+    else:
+        said += [
+            f"The hypothesis that recall is under {recall} was tested by a sequential probability "
+            f"ratio test on {counted(goal.draws, 'record')} drawn uniformly at random from those "
+            f"unread, with {counted(goal.drawn_finds, 'find')} among them.",
+            "The test is valid at any stopping time, and assumes nothing about the ranking.",
+            f"It {'rejected' if goal.reached else 'has not rejected'} the hypothesis at the "
+            f"{1 - goal.confidence:.0%} level ({goal.p_words}), with "
+            f"{counted(overview.unlabelled, 'record')} left unread.",
+        ]
+    return " ".join(filter(None, said))
+
+
+def _sources(goal: Finding) -> str:
+    counts = {"in ranked order": goal.ranked, "imported": goal.imported}
+    counts["drawn at random or otherwise chosen"] = goal.read - sum(counts.values())
+    parts = [f"{count:,} {how}" for how, count in counts.items() if count]
+    return f": {', '.join(parts)}" if parts else ""

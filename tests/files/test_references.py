@@ -1,0 +1,106 @@
+"""RIS files, and records that are nearly the same."""
+
+import pandas as pd
+import pytest
+import rispy
+
+from qbc_labeling import Session
+from qbc_plugin.errors import QbcError
+
+RIS = """Provider: a database
+
+TY  - JOUR
+T1  - Otters of the Tay
+AU  - Müller, A.
+AU  - Li, B.
+N2  - They eat eels,
+  and TYpically fish.
+SN  - 1234-5678
+SN  - 8765-4321
+ZZ  - a tag of someone's own
+DO  - 10.1000/Tay.1
+N1  - ASReview_relevant
+ER  -
+
+TY  - BOOK
+TI  - Badgers
+KW  - setts
+woods
+N1  - cited by 3
+TY  - JOUR
+TI  - The otters of the River Tay
+DO  - https://doi.org/10.1000/tay.1
+ER  -
+"""
+
+
+def opened(tmp_path, text, name="refs.ris", **options):
+    (tmp_path / name).write_bytes(text.encode())
+    return Session.create(tmp_path / f"{name}.qbc", tmp_path / name, **options)
+
+
+@pytest.mark.parametrize(("name", "end"), [("refs.ris", "\n"), ("refs.txt", "\r\n")])
+def test_records_keep_every_tag_and_their_decisions(tmp_path, name, end):
+    with opened(tmp_path, RIS.replace("\n", end), name, find="relevant") as session:
+        learned = [c.name for c in session.settings.columns if c.role == "feature"]
+        assert learned == ["title", "abstract", "keywords"]
+        assert session.browse.item(0).values == {
+            "title": "Otters of the Tay",
+            "abstract": "They eat eels, and TYpically fish.",
+            "keywords": "",
+            "authors": "Müller, A.; Li, B.",
+            "doi": "10.1000/Tay.1",
+        }
+        session.label(1, "not relevant")
+        session.note(1, "first\nER  - \nTY  - JOUR")
+        session.export(tmp_path / "out.ris", notes=True)
+        before = session.to_frame(notes=True).drop(columns="qbc_source")
+    otters, badgers, copy = rispy.load(tmp_path / "out.ris", encoding="utf-8")
+    assert (otters["authors"], badgers["keywords"]) == (
+        ["Müller, A.", "Li, B."],
+        ["setts", "woods"],
+    )
+    assert badgers["notes"][:2] == ["cited by 3", "qbc_label: not relevant"]
+    assert copy["notes"][:2] == ["qbc_label: relevant", "qbc_source: duplicate"]
+    with Session.create(tmp_path / "again.qbc", tmp_path / "out.ris") as again:
+        after = again.to_frame(notes=True)[before.columns]
+    assert before["SN"][0] == "1234-5678\n8765-4321"
+    assert after["qbc_note"][1].split() == before["qbc_note"][1].split()
+    assert after.drop(columns="qbc_note").equals(before.drop(columns="qbc_note"))
+
+
+def test_a_table_becomes_ris(tmp_path):
+    frame = pd.DataFrame({"Title": ["On\notters", "On eels"], "Source": ["Scopus", "Embase"]})
+    with Session.create(tmp_path / "s.qbc", frame, classes="a,b") as session:
+        session.export(tmp_path / "out.ris")
+    first = rispy.load(tmp_path / "out.ris")[0]
+    assert (first["title"], first["notes"]) == ("On otters", ["Source: Scopus"])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("a,b\n1,2\n", "check that it is RIS"), (f"{RIS}TI  - Lost\n", "Line 25")]
+)
+def test_no_record_is_passed_over(tmp_path, text, words):
+    with pytest.raises(QbcError, match=words):
+        opened(tmp_path, text)
+
+
+TEXTS = ["Otters: a survey.", "OTTERS —  a Survey", "C++ tools", "C tools", "?", "!", "कि", "का"]
+
+
+@pytest.mark.parametrize(("options", "copies"), [({"find": "a"}, {0: 2, 1: 0}), ({}, {})])
+def test_a_search_asks_near_copies_once(tmp_path, options, copies):
+    frame = pd.DataFrame({"text": TEXTS})
+    with Session.create(tmp_path / "s.qbc", frame, text_column="text", **options) as session:
+        assert session.view.copies() == copies
+
+
+def test_added_records_join_their_copies_and_can_be_taken_back(tmp_path):
+    more = "TY  - JOUR\nTI  - BADGERS!\nKW  - Setts\nKW  - Woods\nAB  - \nER  -\n" * 2
+    more += "TY  - JOUR\nTI  - Lutra\nAB  - New.\nDO  - doi:10.1000/TAY.1\nER  -\n"
+    (tmp_path / "more.ris").write_text(more)
+    with opened(tmp_path, RIS) as session:
+        session.add(tmp_path / "more.ris")
+        assert session.view.originals(range(6)) == dict(enumerate([0, 1, 0, 1, 1, 0]))
+        session.undo_add()
+        assert session.view.copies() == {0: 2, 2: 0}

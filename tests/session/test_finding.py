@@ -1,0 +1,220 @@
+import json
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from qbc_labeling import Session, simulate
+from qbc_labeling.ledger.reading import reading_of
+from qbc_labeling.loop.schedule import round_is_due
+from qbc_plugin.errors import QbcError
+from qbc_reporting import build_report
+from qbc_tui.cli import main
+
+COMMON = [f"{a}{b}" for a in ("al", "be", "co", "du", "el", "fo") for b in "nrstlmkp"]
+TOPIC = ["otter", "river", "holt", "spraint", "eel"]
+
+
+def papers(rows=150, finds=10, hidden=0):
+    """The first rows are about otters. The ``hidden`` ones after them count too, unrecognisably."""
+    random = Random(0)
+    texts = [
+        " ".join(random.sample(COMMON, 6) + random.sample(TOPIC if n < finds else COMMON, 3))
+        for n in range(rows)
+    ]
+    return pd.DataFrame({"text": texts}), np.where(np.arange(rows) < finds + hidden, "yes", "no")
+
+
+def search(tmp_path, frame=None, **options):
+    frame = papers()[0] if frame is None else frame
+    options = {"classes": "yes,no", "find": "yes"} | options
+    return Session.create(tmp_path / "s.qbc", frame, **options)
+
+
+def work(session, truth, count=1000, every=15):
+    asked = []
+    while len(asked) < count and not session.status().goal.reached:
+        session.retrain()
+        for _ in range(min(every, count - len(asked))):
+            if item := session.next():
+                session.label(item, truth[item.row])
+                asked.append(item)
+    return asked
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    with search(tmp_path_factory.mktemp("find"), recall="70%") as session:
+        session.label(0, "yes")
+        yield session, work(session, papers()[1])
+
+
+def test_it_asks_the_likeliest_first_and_stops_by_blind_draws(done):
+    session, asked = done
+    status = session.status()
+    assert sorted(item.row for item in asked[:20] if item.row < 10) == [*range(1, 10)]
+    assert {item.reason for item in asked[:30]} == {"likely"}
+    assert {item.blind for item in asked if item.reason == "audit"} == {True}
+    assert (status.goal.found, status.advice.state, status.accuracy) == (10, "stop", None)
+    assert 0 < status.goal.p_value <= 0.05
+    assert status.goal.run == status.goal.read - status.goal.curve[-1][0] > 50
+    assert (status.complete, status.goal.remaining["estimate"]) == (False, 0)
+
+
+def test_the_report_has_the_curve_the_test_and_the_methods(done):
+    session, _ = done
+    made, goal = build_report(session), session.status().goal
+    page = made.to_html()
+    assert all(part in page for part in ("Recall curve", "<svg", "Stopping test", "It rejected"))
+    assert f"on {goal.draws} records drawn uniformly at random" in page
+    assert "Bias and variance" not in page
+
+
+def test_the_committee_still_serves_exports_and_second_looks(done):
+    session, _ = done
+    frame = session.to_frame(predictions=True)
+    assert frame["qbc_label"].tolist() == papers()[1].tolist()
+    assert session.browse.predicted("no")
+
+
+def test_a_ranked_export_has_the_finds_then_the_likeliest(tmp_path):
+    with search(tmp_path) as session:
+        for row, name in ((3, "yes"), (4, "yes"), (20, "no")):
+            session.label(row, name)
+        session.skip(5)
+        texts, frame = papers()[0]["text"], session.to_frame(ranked=True)
+        assert [*frame["text"].iloc[[0, 1, -1]]] == [*texts[[3, 4, 20]]]
+        assert frame["qbc_rank"][2:-1].tolist() == [*range(1, 148)]
+        assert {*texts[:10]} <= {*frame["text"][:20]}
+        session.configure(find="")
+        with pytest.raises(QbcError, match="--find CLASS"):
+            session.to_frame(ranked=True)
+
+
+def test_it_starts_from_a_description_a_name_or_nothing(tmp_path):
+    described = {"yes": "an otter in a river", "no": ""}
+    for options in ({"classes": described}, {"classes": None, "find": "otter"}):
+        with search(tmp_path, force=True, **options) as session:
+            assert session.next().row < 10
+    assert session.view.settings.goal["class"] == 0
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 2)), columns=["x", "y"])
+    frame[:10] += 5
+    with search(tmp_path, frame, force=True) as session:
+        work(session, papers()[1], 30, every=5)
+        assert session.status().goal.found == 10
+
+
+def test_reading_by_search_or_import_is_no_evidence(tmp_path):
+    frame, truth = papers(hidden=4)
+    frame["known"] = np.where((np.arange(150) < 10) | (np.arange(150) > 80), truth, "")
+    with search(tmp_path, frame, label_column="known", recall=0.8) as session:
+        for row in range(20, 80):
+            session.label(row, "no")
+        session.retrain()
+        goal = session.status().goal
+        assert (goal.reached, goal.p_value, goal.imported, goal.run) == (False, 1, 79, 129)
+        work(session, truth, every=1)
+        assert session.status().goal.found >= 12
+
+
+def test_a_skipped_draw_blocks_the_stop_and_new_rows_restart_the_test(tmp_path):
+    truth = papers()[1]
+    with search(tmp_path, recall=0.5) as session:
+        for row in range(10):
+            session.label(row, "yes")
+        session.audit(100)
+        session.skip(skipped := session.next())
+        for _ in range(45):
+            session.label(item := session.next(), truth[item.row])
+        assert "waits for the answer to 1 skipped" in session.status().advice.text
+        session.retrain()
+        session.label(skipped, "no")
+        assert session.status().goal.reached
+        session.add(pd.DataFrame({"text": ["a new paper"]}))
+        assert session.status().goal.p_value == 1
+
+
+def test_a_find_that_was_undone_and_then_drawn_is_counted_as_drawn(tmp_path):
+    with search(
+        tmp_path, pd.DataFrame({"text": ["one", "One!", "two"]}), text_column="text"
+    ) as session:
+        session.label(2, "no")
+        session.label(1, "yes")
+        session.undo()
+        session.audit(1)
+        session.label(session.next(), "yes")
+        with session.view.read() as tx:
+            reading = reading_of(tx, 0)
+    assert (reading.found, reading.draws) == (2, [(0, 2, 0, True)])
+
+
+def test_a_find_calls_a_round_at_once(tmp_path):
+    def due():
+        with session.view.read() as tx:
+            return round_is_due(tx, session.rounds.snapshots.goal)
+
+    with search(tmp_path) as session:
+        for row in (0, *range(20, 60)):
+            session.label(row, papers()[1][row])
+        session.retrain()
+        session.label(70, "no")
+        assert not due()
+        session.label(1, "yes")
+        assert (due(), session.status().goal.found, session.status().goal.run) == (True, 2, 0)
+
+
+def test_the_goal_follows_its_class_and_keeps_its_recall(tmp_path):
+    with search(tmp_path, classes="yes,no,maybe", recall=0.8) as session:
+        session.label(0, "yes")
+        session.label(1, "maybe")
+        session.rename_class("yes", "wanted")
+        session.merge_class("wanted", "maybe")
+        assert (session.status().goal.name, session.status().goal.found) == ("maybe", 2)
+        session.remove_class("maybe")
+        session.retrain()
+        assert "is gone" in session.status().advice.text
+        session.undo()
+        session.configure(find="no")
+        assert (session.status().goal.name, session.status().goal.recall) == ("no", 0.8)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"find": "yse"}, "no class 'yse'"),
+        ({"find": None, "recall": 0.9}, "name one with --find"),
+        ({"recall": 95}, "share above 0"),
+        ({"recall": 0}, "share above 0"),
+        ({"target": 0.9}, "one goal at a time"),
+    ],
+)
+def test_what_makes_no_sense_is_refused(tmp_path, options, words):
+    with pytest.raises(QbcError, match=words):
+        search(tmp_path, **options)
+    assert not [*tmp_path.glob("*.qbc")]
+
+
+def test_the_commands_take_the_goal(tmp_path, capsys):
+    frame, truth = papers(60)
+    frame.to_csv(file := tmp_path / "p.csv", index=False)
+    assert main(["init", str(file), "--find", "relevant", "--recall", "90%"]) == 0
+    capsys.readouterr()
+    assert main(["status", str(next(tmp_path.glob("*.qbc"))), "--json"]) == 0
+    status = json.loads(capsys.readouterr().out)
+    assert [*status["classes"]] == ["relevant", "not relevant"]
+    assert (status["goal"]["kind"], status["goal"]["recall"]) == ("find", 0.9)
+    (finish,) = simulate(frame.assign(y=truth), "y", find="yes", recall=0.6, seeds=1).finishes
+    assert (finish.answers < 55, finish.guaranteed, finish.right) == (True, 0.6, 1)
+
+
+def test_a_lopsided_session_is_not_told_to_stop_but_offered_this_goal(tmp_path):
+    frame, truth = papers(300, finds=5, hidden=20)
+    with search(tmp_path, frame, find=None) as session:
+        for row in (*range(5), *range(100, 200)):
+            session.label(row, truth[row])
+        session.audit(12)
+        work(session, truth, 12)
+        session.retrain()
+        advice = session.status().advice
+    assert (advice.state, "--find" in advice.text) == ("go_on", True)
