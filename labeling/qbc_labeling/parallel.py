@@ -14,6 +14,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
+from queue import Empty
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
@@ -95,7 +96,7 @@ def _local(function: Callable[[T], R], tasks: Iterator[T], jobs: int) -> Generat
             ) from None
         finally:
             if not all(future.done() for future in running):
-                workers.shutdown(kill_workers=True)
+                _stop(workers)
 
 
 def _workers(jobs: int) -> Any:
@@ -108,6 +109,14 @@ def _workers(jobs: int) -> Any:
     return get_reusable_executor(
         jobs, timeout=_IDLE_SECONDS, initializer=_end_with, initargs=(os.getpid(),), env=limits
     )
+
+
+def _stop(workers: Any) -> None:
+    # In joblib 1.6, a task that still waits for its turn makes the shutdown print a traceback.
+    with suppress(Empty):
+        while True:
+            workers._work_ids.get_nowait()
+    workers.shutdown(kill_workers=True)
 
 
 def _import(modules: Iterable[str]) -> None:

@@ -60,6 +60,13 @@ def test_results_come_in_order_and_tasks_are_read_only_a_little_ahead(place):
     assert list(parallel_map(abs, [], **place)) == []
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_local_work_that_is_no_longer_wanted_stops_quietly_and_more_can_follow():
+    with closing(parallel_map(time.sleep, [0] + [3600] * 20, jobs=2)) as results:
+        next(results)
+    assert list(parallel_map(abs, [-1, -2], jobs=2)) == [1, 2]
+
+
 def test_a_local_worker_loads_the_function_once():
     seen = []
 
