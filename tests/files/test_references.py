@@ -17,7 +17,7 @@ N2  - They eat eels,
   and TYpically fish.
 SN  - 1234-5678
 SN  - 8765-4321
-ZZ  - a tag of someone's own
+ZZ\xa0\xa0– a tag of someone's own
 DO  - 10.1000/Tay.1
 N1  - ASReview_relevant
 ER  -
@@ -64,7 +64,7 @@ def test_records_keep_every_tag_and_their_decisions(tmp_path, name, end):
     assert copy["notes"][:2] == ["qbc_label: relevant", "qbc_source: duplicate"]
     with Session.create(tmp_path / "again.qbc", tmp_path / "out.ris") as again:
         after = again.to_frame(notes=True)[before.columns]
-    assert before["SN"][0] == "1234-5678\n8765-4321"
+    assert [*before.loc[0, ["SN", "ZZ"]]] == ["1234-5678\n8765-4321", "a tag of someone's own"]
     assert after["qbc_note"][1].split() == before["qbc_note"][1].split()
     assert after.drop(columns="qbc_note").equals(before.drop(columns="qbc_note"))
 

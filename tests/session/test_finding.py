@@ -4,11 +4,13 @@ from random import Random
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from qbc_labeling import Session, simulate
 from qbc_labeling.ledger.reading import reading_of
 from qbc_labeling.loop.schedule import round_is_due
-from qbc_plugin.errors import QbcError
+from qbc_labeling.own_learner import learner_session
+from qbc_plugin import ActiveLearner, QbcError
 from qbc_reporting import build_report
 from qbc_tui.cli import main
 
@@ -90,6 +92,19 @@ def test_a_ranked_export_has_the_finds_then_the_likeliest(tmp_path):
         session.configure(find="")
         with pytest.raises(QbcError, match="--find CLASS"):
             session.to_frame(ranked=True)
+
+
+def test_a_users_own_learner_ranks_by_its_outputs(tmp_path):
+    rows = np.arange(60.0).reshape(-1, 1)
+    learner = ActiveLearner(LogisticRegression())
+    with learner_session(
+        learner, rows, classes=["low", "high"], session=tmp_path / "s.qbc"
+    ) as session:
+        session.configure(find="high")
+        session.label(10, "low")
+        session.label(30, "high")
+        session.retrain()
+        assert (session.next().row, session.next().reason) == (59, "likely")
 
 
 def test_it_starts_from_a_description_a_name_or_nothing(tmp_path):

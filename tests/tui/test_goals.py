@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pandas as pd
+
 from qbc_labeling import sitting
 from qbc_labeling.goals import GOALS
 from qbc_labeling.goals.base import Progress
@@ -54,6 +56,16 @@ async def test_a_search_is_started_and_followed_on_the_screen(open_app, trained)
         await person.type("<escape>", "Hotter, sea otter", "<enter>", "e")
         assert trained.settings.highlight == ("otter", "sea otter")
         assert "Labels, ranked" in person.text
+
+
+async def test_a_long_record_takes_the_room_of_the_earlier_answers(open_app, make_session):
+    frame = pd.DataFrame(
+        {"title": ["On otters", "On eels"], "abstract": ["Eels. " * 400, "Otters. " * 400]}
+    )
+    session = make_session(frame, find="relevant", text_column=["title", "abstract"])
+    async with open_app(session, size=(120, 40)) as person:
+        await person.type("2")
+        assert ("last: On " in person.text, "earlier answers" in person.text) == (True, False)
 
 
 def test_a_title_stands_apart_and_long_text_takes_the_width():

@@ -10,6 +10,7 @@ from qbc_labeling.ledger.items import Item
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
 
+TITLES = ("title", "article title", "document title")  # as columns' names
 _SNIPPET_LENGTH = 200
 _REASONS = {
     "audit": "it was drawn at random, to learn what the unlabelled rows hold",
@@ -55,8 +56,11 @@ def ago(when: float) -> str:
 
 
 def snippet(values: Mapping[str, Any]) -> str:
-    """Enough of an item to recognise it by: its text, or else its first cells."""
+    """Enough of an item to recognise it by: its title, its text, or else its first cells."""
     cells = [as_text(cell)[:_SNIPPET_LENGTH] for cell in values.values()]
+    titles = (cell for name, cell in zip(values, cells, strict=True) if name.lower() in TITLES)
+    if title := " ".join(next(titles, "").split()):
+        return title
     longest = max(cells, key=len, default="")
     text = longest if len(longest.split()) > 3 else ", ".join(filter(None, cells))
     return " ".join(text[:_SNIPPET_LENGTH].split())

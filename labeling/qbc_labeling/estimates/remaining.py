@@ -16,7 +16,7 @@ _SCALES = np.geomspace(0.002, 0.3, 8)  # s, as a share of the rows
 # No real curve has just this shape. So a find counts for less than a whole observation of it, and
 # the rate further down is never known better than from so many finds.
 _TRUST, _MOST_FINDS = 0.5, 2.0
-_FEWEST_READ = 20
+_FEWEST_RANKED, _FEWEST_DRAWS = 20, 200  # either will do
 
 
 def estimate_remaining(reading: Reading) -> tuple[int, int, int] | None:
@@ -24,7 +24,7 @@ def estimate_remaining(reading: Reading) -> tuple[int, int, int] | None:
     ranked = np.array([item.finds for item in reading.items if item.reason == LIKELY])
     if not reading.unread:
         return 0, 0, 0
-    if len(ranked) + len(reading.draws) < _FEWEST_READ or not reading.found:
+    if not reading.found or (len(ranked) < _FEWEST_RANKED and len(reading.draws) < _FEWEST_DRAWS):
         return None
     drawn = [item.finds for item in reading.items if item.reason == "audit"]
     counts = np.unique(np.append(0, np.geomspace(1, reading.unread, 120).round())).astype(int)

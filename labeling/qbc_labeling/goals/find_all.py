@@ -113,11 +113,12 @@ class FindGoal(Goal):
         if latest and saved and saved["labels"] == counts.classes.get(name):
             waiting = saved["answers_left"] == 0 and not saved["reached"]
             if only_new_labels(tx, latest, counts) and not (waiting or counts.advice.text):
-                goal = Finding.later(name, self._recall, saved, counts.labels_since)
+                since = tx.events.find(["label"], after=latest.revision)
+                goal = Finding.later(name, self._recall, saved, since)
         if goal is None:
             now = search_figures(reading_of(tx, sought), self._recall)
             remaining = _still_remaining(saved, now, latest, counts)
-            goal = Finding.later(name, self._recall, now | {"remaining": remaining}, 0)
+            goal = Finding.later(name, self._recall, now | {"remaining": remaining})
         if sought is None:
             advice = Advice("go_on", f"The class {name} is gone: undo that, or find another.")
             return replace(counts, goal=replace(goal, reached=False), advice=advice)
@@ -188,5 +189,5 @@ def _advice(goal: Finding) -> Advice:
         answers = counted(int(float(f"{goal.answers_left:.2g}")), "more random item")
         return Advice("go_on", f"Finds have dried up. To prove {recall} takes about {answers}.")
     if not goal.found:
-        return Advice("go_on", "None found yet. A search or a description of the class may help.")
+        return Advice("go_on", "None found yet: go on, or try a search.")
     return Advice("go_on", f"More are likely, and {recall} is not proved: go on.")

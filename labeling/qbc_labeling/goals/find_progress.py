@@ -1,5 +1,6 @@
 """How far the search for a class has come, and whether it is time to check it by random draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Self
@@ -8,6 +9,7 @@ from qbc_labeling.estimates.recall import ENOUGH, RISK, draws_needed, too_many_m
 from qbc_labeling.goals.base import Progress, Status
 from qbc_labeling.ledger.reading import LIKELY, Reading
 from qbc_storage.phrases import counted, percent_down
+from qbc_storage.records import Event
 
 ASSUMPTION = "A row is of the class if that is the answer that was or would be given for it."
 _KEPT = ("reached", "found", "imported", "p_value", "draws", "drawn_finds")
@@ -36,31 +38,36 @@ class Finding(Progress):
     assumes: str = ASSUMPTION
 
     @classmethod
-    def later(cls, name: str, recall: float, figures: dict[str, Any], answers: int) -> Self:
+    def later(
+        cls, name: str, recall: float, figures: dict[str, Any], answers: Sequence[Event] = ()
+    ) -> Self:
         """From `search_figures`, after further ``answers`` of which none was a find."""
         left, remaining = figures["answers_left"], figures["remaining"]
         return cls(
             kind="find",
             name=name,
             recall=recall,
-            read=figures["read"] + answers,
-            ranked=figures["ranked"] + answers * (not figures["checking"]),
-            run=figures["run"] + answers,
+            read=figures["read"] + len(answers),
+            ranked=figures["ranked"] + sum(answer.reason == LIKELY for answer in answers),
+            run=figures["run"] + len(answers),
             curve=[(read, found) for read, found in figures["curve"]],
             remaining=remaining and dict(zip(("estimate", "low", "high"), remaining, strict=True)),
             unanswered=len(figures["unanswered"]),
-            answers_left=left and max(1, left - answers),
+            answers_left=left and max(1, left - len(answers)),
             **{key: figures[key] for key in _KEPT},
         )
 
     @property
     def tally(self) -> str:
-        found = f"Found {counted(self.found, 'row')} of {self.name} in {counted(self.read, 'item')}"
+        found = f"Found {counted(self.found, 'row')} of the class {self.name}"
+        found += f" in {counted(self.read, 'item')} read"
         return found + (f", none in the last {self.run:,}." if 0 < self.run < self.read else ".")
 
     @property
     def outlook(self) -> list[str]:
         said = [f"The test of a recall under {percent_down(self.recall)} gives {self.p_words}."]
+        if not (self.draws or self.reached):
+            said = ["The stopping test begins once finds have dried up."]
         if self.remaining:
             left = "Estimated still to find: {estimate:,} (95% interval {low:,} to {high:,})."
             said.insert(0, left.format(**self.remaining))

@@ -24,6 +24,7 @@ _LEARNED = ("title", "abstract", "keywords")
 # What stands between the lines of a tag, in a cell. For the others it is a line break.
 _BETWEEN = {"title": " ", "abstract": " ", "journal": " ", "keywords": "; ", "authors": "; "}
 _TAG = re.compile(r"[A-Z][A-Z0-9]")
+_TAGGED = re.compile(rf"({_TAG.pattern})\s\s[-–]")  # also as a word processor leaves it
 _OUR_NOTE = re.compile(r"(qbc_\w+): (.*)")
 _ASREVIEW = {"ASReview_relevant": "relevant", "ASReview_irrelevant": "irrelevant"}
 
@@ -63,7 +64,8 @@ class RisSource(Source):
         lines: list[str] = []
         for number, line in enumerate(self._file.lines(), 1):
             line = line.lstrip("\ufeff")  # exports are often joined end to end
-            tag = line[:2] if line[2:5] == "  -" and _TAG.match(line) else None
+            if tag := (found := _TAGGED.match(line)) and found[1]:
+                line = f"{tag}  - {line[5:]}"
             if lines and tag in ("TY", "ER"):
                 yield _cells(lines)
                 lines = []

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from qbc_reporting.text_chart import Series
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
-_CURVE_LINES = 2
+_CURVE_LINES = 3
 
 
 class FindDisplay(GoalDisplay):
@@ -49,13 +49,12 @@ class FindDisplay(GoalDisplay):
 
 
 def _curve(goal: Finding, width: int) -> list[Content]:
-    """The finds against the items read. The room above it is for those estimated to remain."""
+    """The finds against the items read."""
     if not goal.found:
         return []
-    whole = goal.found + (goal.remaining["estimate"] if goal.remaining else 0)
     ends = [goal.read * (column + 1) / width for column in range(width)]
     found = [max((n for read, n in goal.curve if read <= end), default=0) for end in ends]
-    heights = [-(-8 * _CURVE_LINES * n // whole) for n in found]
+    heights = [-(-8 * _CURVE_LINES * n // goal.found) for n in found]
     return [
         plain("".join(_BLOCKS[min(max(height - 8 * line, 0), 8)] for height in heights), KEY)
         for line in reversed(range(_CURVE_LINES))

@@ -26,6 +26,7 @@ from qbc_tui.widgets.item import ItemView
 from qbc_tui.widgets.sidebar import Sidebar
 
 _POLL_SECONDS = 3  # how soon other people's labels, and a server that is back, are noticed
+_ROOMY_LINES = 50  # in a lower window, long items take the room of the earlier answers
 _SLOW_SECONDS = 0.5
 _WARNED_ANSWERS = 10  # how long a warning stays
 
@@ -106,6 +107,8 @@ class StateScreen(Screen[None]):
         self.item_view.show(shown, captions.frame(state, suggested), words if item else ())
         for panel in self.top, self._sidebar, self.messages:
             panel.redraw()
+        if self.item_view.is_cut and self.size.height < _ROOMY_LINES:
+            self.add_class("-long-items")  # for good, or the layout would jump from item to item
         if self._nearby.display:  # all its lines move, and the item should not wait for them
             self.call_after_refresh(self._nearby.redraw)
         if self._keys_for != (keys_for := (state.classes, state.review is None)):

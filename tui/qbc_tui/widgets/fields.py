@@ -9,10 +9,11 @@ from textual.content import Content
 
 from qbc_labeling.display import visible
 from qbc_tui.lines import BLANK, QUIET, clip, plain, wrap, wrapped
+from qbc_tui.wording import TITLES
 
 _LONGEST_LINE = 100  # longer lines are hard to read
 _LONG_TEXT = 500  # but scrolling is worse, so such a text gets the whole width
-_TITLES, _LONGEST_TITLE = ("title", "article title", "document title"), 300
+_LONGEST_TITLE = 300
 _SHORT = 44  # a longer value is a paragraph
 _GAP = 4
 
@@ -34,7 +35,7 @@ def draw_fields(
     lines: list[Content] = []
     is_long = any(len(cell) > _LONG_TEXT for cell in paragraphs.values())
     length = width if is_long else min(width, _LONGEST_LINE)
-    for name, cell in sorted(paragraphs.items(), key=lambda pair: pair[0].lower() not in _TITLES):
+    for name, cell in sorted(paragraphs.items(), key=lambda pair: pair[0].lower() not in TITLES):
         title, body = _title_and_body(name, visible(cell).strip("\n"))
         if title:
             lines += [*wrap(_marked(title, words).stylize_before("bold"), length), BLANK]
@@ -50,7 +51,7 @@ def draw_fields(
 
 def _title_and_body(name: str, text: str) -> tuple[str, str]:
     """A title has a column of its own, or is the one line above a long paragraph."""
-    if name.lower() in _TITLES:
+    if name.lower() in TITLES:
         return text.strip(), ""
     first, _, rest = text.partition("\n")
     stands_apart = len(first) < _LONGEST_TITLE < len(rest) and "\n" not in rest.strip()

@@ -42,6 +42,7 @@ class ItemView(Panel):
         self._words: Sequence[str] = ()
         self._top, self._room = 0, 1
         self._whole = False
+        self.is_cut = False  # the item that was last drawn did not fit
         self._laid_out: tuple[object, list[Content]] = (None, [])
 
     def show(self, shown: ItemContent, frame: Frame, words: Sequence[str] = ()) -> None:
@@ -96,6 +97,7 @@ class ItemView(Panel):
         lines = self._laid_out[1]
         self._top = min(self._top, max(0, len(lines) - room))
         above, below = self._top > 0, len(lines) > self._top + room
+        self.is_cut = above or below
         more = plain(f" {'↑' * above}{'↓' * below} more " * (above or below), "bold $warning")
         in_view = lines[self._top : self._top + room]
         return in_view + captions, clickable(more, "page", 1 if below else -1)

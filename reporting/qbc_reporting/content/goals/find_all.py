@@ -86,9 +86,9 @@ def _methods(findings: Findings) -> str:
     said = [
         f"We screened {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
         f"{version('qbc-plugin')}.",
-        f"Of these, {goal.read:,} were labelled" + _sources(goal) + ".",
-        f"A further {covered - goal.read:,} were copies of those, took their labels and are "
-        "counted in all figures." * (covered > goal.read),
+        f"We labelled {goal.read:,} of them{_sources(goal)}.",
+        f"Those labels also cover {counted(covered - goal.read, 'duplicate')}, which all figures "
+        "include." * (covered > goal.read),
         f"The ranking came from a {ranker}, refitted as labels came in." * bool(goal.ranked),
         f"In all, {goal.found:,} {'was' if goal.found == 1 else 'were'} of the class.",
     ]
@@ -98,6 +98,8 @@ def _methods(findings: Findings) -> str:
         said.append(
             f"Even if the {overview.unlabelled:,} unread were too, recall is {recall} or more."
         )
+    elif not goal.draws:
+        said.append(f"Recall has not been tested, and {overview.unlabelled:,} are unread.")
     else:
         said += [
             f"The hypothesis that recall is under {recall} was tested by a sequential probability "
@@ -115,4 +117,4 @@ def _sources(goal: Finding) -> str:
     counts = {"in ranked order": goal.ranked, "imported": goal.imported}
     counts["drawn at random or otherwise chosen"] = goal.read - sum(counts.values())
     parts = [f"{count:,} {how}" for how, count in counts.items() if count]
-    return f": {', '.join(parts)}" if parts else ""
+    return f" ({', '.join(parts)})" if parts else ""
