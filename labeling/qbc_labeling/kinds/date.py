@@ -54,10 +54,11 @@ class Date(ColumnKind):
         column = Column(sample.name, kind=self.name, gaps=sample.gaps)
         values, probes = sample.values, sample.probes
         forms = [hints.date_format] if hints.date_format else _DATE_FORMATS
-        first = [value for value in probes[:5] if len(value) < 70 and re.search(r"\d", value)]
-        forms = [form for form in forms if failures(form, first) < len(first)]
-        if None in forms and not failures(None, probes):
+        if None in forms and probes and not any(failures(None, [value]) for value in probes):
             return column, []
+        figures = r"\d" if hints.date_format else r"\d\D+\d"  # trying a form is slow
+        first = [value for value in probes[:5] if len(value) < 70 and re.search(figures, value)]
+        forms = [form for form in forms if failures(form, first) < len(first)]
         failed = {form: failures(form, values[:2000]) for form in forms}
         best = min(failed, key=failed.__getitem__, default=hints.date_format)
         if hints.kind is None and (not failed or failed[best] > (1 - MOSTLY) * len(values[:2000])):
