@@ -57,6 +57,16 @@ def test_models_of_text_and_of_tables_hold_only_trusted_types(save, reviews, col
     assert model.score(rows, reviews.truth) > 0.9
 
 
+def test_a_model_of_many_labels_is_saved_whole(save):
+    rows = np.random.default_rng(0).normal(size=(700, 4))
+    frame = pd.DataFrame(rows, columns=[*"abcd"]).assign(y=np.where(rows.sum(1) > 0, "up", "down"))
+    with Session.create("data.qbc", frame[:600], label_column="y") as session:
+        session.export_model("model.skops")
+    model = load_model("model.skops")
+    assert any(getattr(member.model, "weights", None) for member in model[2].estimator_.members_)
+    assert model.score(frame[600:], frame.y[600:]) > 0.95
+
+
 @pytest.fixture
 def exported(trained):
     trained.export_model("model.skops")

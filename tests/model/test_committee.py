@@ -114,7 +114,7 @@ def test_identical_rows_give_the_commoner_class():
 
 
 def test_many_labels_use_landmarks(monkeypatch):
-    monkeypatch.setattr(training_set, "EXACT_LABELS", 100)
+    monkeypatch.setattr(training_set, "TABLE_LANDMARKS", 100)
     X, y = make_moons(1200, noise=0.15, random_state=0)
     committee = CommitteeClassifier(prune=False).fit(X[:900], y[:900])
     assert len(committee.members_[-1].model.landmarks) <= 102

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 
 from qbc_labeling.learners import batches
 from qbc_labeling.model import ridge, weighting
-from qbc_labeling.model.views import leading_eigenvectors
+from qbc_labeling.model.kernel_models import LinearRidge
+from qbc_labeling.model.training_set import TrainingSet
+from qbc_labeling.model.views import Views, leading_eigenvectors
 
 seeds = st.integers(0, 10_000)
 NOTHING = np.empty((0, 2))
@@ -33,6 +36,26 @@ def test_landmarks_hold_out_as_a_refit_does(seed):
     held_out = ridge.solve(gram[:, landmarks], targets, 0.1, landmarks)[1]
     coefficients = ridge.solve(gram[:-1, landmarks], targets[:-1], 0.1, landmarks)[0]
     np.testing.assert_allclose(held_out[-1], gram[-1, landmarks] @ coefficients, atol=1e-8)
+
+
+def test_a_linear_member_on_many_labels_is_the_same_ridge_regression():
+    rng = np.random.default_rng(0)
+    rows, truth = rng.normal(size=(601, 5)).astype("f"), rng.integers(3, size=600)
+    views = Views({"a": rows[:, :2], "b": rows[:, 2:]})
+    member = LinearRidge({"a": 0.8, "b": 0.2}, 30, even=True)
+    held_out = member.fit(TrainingSet(views[:600], truth, 3, rng))
+    assert member.weights is not None
+    gram, targets = rows * [0.8, 0.8, 0.2, 0.2, 0.2] @ rows.T + 0.1, np.eye(3)[truth]
+    for row, found, known in [(600, member.scores(views), 600), (599, held_out, 599)]:
+        refit = KernelRidge(30, kernel="precomputed").fit(gram[:known, :known], targets[:known])
+        np.testing.assert_allclose(found[row], refit.predict(gram[[row], :known])[0], atol=1e-5)
+
+
+def test_common_and_rare_ngrams_both_enter_the_products():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((600, 40)) < np.geomspace(0.005, 0.5, 40)).astype("f")
+    training = TrainingSet(Views({"ngrams": sp.csr_array(rows)}), np.arange(600) % 2, 2, rng)
+    np.testing.assert_array_equal(training.products("ngrams"), rows @ rows.T)
 
 
 def test_a_kernel_spoilt_by_rounding_still_solves():

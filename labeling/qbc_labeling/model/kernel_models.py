@@ -3,9 +3,11 @@
 import numpy as np
 
 from qbc_labeling.model.learned_distances import learn_metric, mapped
-from qbc_labeling.model.ridge import Shape, kernel, solve
+from qbc_labeling.model.ridge import FEW_LABELS, Shape, kernel, solve, solve_on_features
 from qbc_labeling.model.training_set import FOLDS, TrainingSet
 from qbc_labeling.model.views import Array, Views, sample_of
+
+Weights = tuple[Array, dict[str, Array]]  # each class's offset, and (width, classes) for each view
 
 _LOPSIDED = 0.7
 _METRIC_LABELS = 800
@@ -18,6 +20,8 @@ class LinearRidge:
     Queried labels say little about how common each class is, so an ``even`` model shrinks its
     intercept, unless one class has most of the labels.
     """
+
+    weights: Weights | None = None  # or else it keeps landmarks, and a coefficient for each
 
     def __init__(self, shares: dict[str, float], ridge: float, *, even: bool = False) -> None:
         self.shares = shares
@@ -33,19 +37,41 @@ class LinearRidge:
         self.intercept = 0.1 if self.even and not lopsided else 1.0
         if training.with_names and training.with_names.views.has(self.shares):
             training = training.with_names
+        widths = [training.views.matrices[name].shape[1] for name in self.shares]
+        narrow = "ngrams" not in self.shares and len(training) > max(FEW_LABELS, 2 * sum(widths))
+        return (self._fit_weights if narrow else self._fit_coefficients)(training)[:count]
+
+    def scores(self, views: Views) -> Array:
+        total, weights = self.weights or self._weights_of_coefficients()
+        for name in self.shares:
+            total = total + views.matrices[name] @ weights[name]
+        return np.asarray(total)
+
+    def _fit_weights(self, training: TrainingSet) -> Array:
+        parts = [share**0.5 * training.views.matrices[name] for name, share in self.shares.items()]
+        constant = np.full((len(training), 1), self.intercept**0.5, parts[0].dtype)
+        found, held_out = solve_on_features(
+            np.hstack([*parts, constant]), training.targets, self.ridge
+        )
+        *by_view, offset = np.split(found, np.cumsum([part.shape[1] for part in parts]))
+        pairs = zip(self.shares.items(), by_view, strict=True)
+        scaled = {name: share**0.5 * weights for (name, share), weights in pairs}
+        self.weights = self.intercept**0.5 * offset[0], scaled
+        return held_out
+
+    def _fit_coefficients(self, training: TrainingSet) -> Array:
         parts = [share * training.products(name) for name, share in self.shares.items()]
         gram = sum(parts[1:], parts[0]) + self.intercept
         self.coefficients, held_out = solve(gram, training.targets, self.ridge, training.landmarks)
-        # Far smaller than a weight for each n-gram and class.
+        # With many classes, far smaller than a weight for each n-gram and class.
         self.landmarks = training.views.only(self.shares)[training.landmarks]
-        return held_out[:count]
+        return held_out
 
-    def scores(self, views: Views) -> Array:
-        total = self.intercept * self.coefficients.sum(axis=0)
-        for name, share in self.shares.items():
-            weights = self.landmarks.matrices[name].T @ (share * self.coefficients)
-            total = total + views.matrices[name] @ weights
-        return np.asarray(total)
+    def _weights_of_coefficients(self) -> Weights:
+        return self.intercept * self.coefficients.sum(axis=0), {
+            name: self.landmarks.matrices[name].T @ (share * self.coefficients)
+            for name, share in self.shares.items()
+        }
 
 
 class KernelRidge:

@@ -5,13 +5,14 @@ from functools import cache
 from typing import Any, Literal
 
 import numpy as np
-from scipy.linalg import cholesky, get_lapack_funcs
+from scipy.linalg import cholesky, get_blas_funcs, get_lapack_funcs
 from threadpoolctl import ThreadpoolController
 
-from qbc_labeling.model.views import Array, squared_distances
+from qbc_labeling.model.views import Array, squared_distances, squared_lengths
 
 Shape = Literal["gaussian", "exponential"]
 
+FEW_LABELS = 500  # up to here a solve is too quick for single precision or any shortcut to pay
 _SMOOTHING = 1e-4  # hides the rounding of tiny distances from the square root
 _CHUNK_ROWS = 2048
 
@@ -50,26 +51,36 @@ def solve(gram: Array, targets: Array, ridge: float, landmarks: Any) -> tuple[Ar
     return coefficients.astype(gram.dtype), held_out
 
 
+def solve_on_features(features: Array, targets: Array, ridge: float) -> tuple[Array, Array]:
+    """The features' weights, and the leave-one-out outputs. The cost is linear in the rows."""
+    moments = np.zeros((features.shape[1],) * 2)
+    for start in range(0, len(features), _CHUNK_ROWS):
+        chunk = features[start : start + _CHUNK_ROWS]
+        moments += chunk.T @ chunk
+    root = _inverse_root(moments, ridge).astype(features.dtype)
+    whitened = _times_transposed(features, root)
+    weights = whitened.T @ targets
+    slack = np.maximum(1 - squared_lengths(whitened), 1e-3)
+    return root.T @ weights, targets - (targets - whitened @ weights) / slack[:, None]
+
+
 def _solve_on_landmarks(
     gram: Array, targets: Array, ridge: float, landmarks: Array
 ) -> tuple[Array, Array]:
-    """Nyström's approximation, whose cost is linear in the rows."""
-    basis = _inverse_root(gram[landmarks], 1e-3).T.astype(gram.dtype)
-    features = gram @ basis
-    moments = np.zeros(basis.shape)
-    for start in range(0, len(gram), _CHUNK_ROWS):
-        chunk = features[start : start + _CHUNK_ROWS]
-        moments += chunk.T @ chunk
-    root = _inverse_root(moments, ridge).T.astype(gram.dtype)
-    features = features @ root
-    weights = features.T @ targets
-    slack = np.maximum(1 - np.einsum("ij,ij->i", features, features), 1e-3)
-    return basis @ (root @ weights), targets - (targets - features @ weights) / slack[:, None]
+    """Nyström's approximation, which turns the kernel into one feature for each landmark."""
+    root = _inverse_root(gram[landmarks].astype(float), 1e-3).astype(gram.dtype)
+    weights, held_out = solve_on_features(_times_transposed(gram, root), targets, ridge)
+    return root.T @ weights, held_out
+
+
+def _times_transposed(rows: Array, lower: Array) -> Array:
+    """``rows @ lower.T``, in half the time because ``lower`` is triangular."""
+    return np.asarray(get_blas_funcs("trmm", [rows])(1, lower, rows.T, lower=1).T)
 
 
 def _inverse_root(gram: Array, ridge: float) -> Array:
     """The inverse of the lower Cholesky factor of ``gram + ridge·I``."""
-    matrix = gram.astype(float).T
+    matrix = gram.astype(float if len(gram) <= FEW_LABELS else gram.dtype).T
     matrix[np.diag_indices(len(matrix))] += ridge
     try:
         factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)

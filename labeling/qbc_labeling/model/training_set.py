@@ -8,11 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 import scipy.sparse as sp
 
+from qbc_labeling.model.ridge import FEW_LABELS
 from qbc_labeling.model.views import Array, Views
 from qbc_plugin.arrays import shuffled_by_class
 
-EXACT_LABELS = 2000  # beyond this, kernel members keep only some rows as landmarks
-_TABLE_WORK, _TEXT_WORK = 7e9, 3e10  # rows × landmarks², which a fit's time follows
+# N-grams span more directions than a table's columns do, so they need more landmarks.
+TABLE_LANDMARKS, TEXT_LANDMARKS = 1000, 2000
+_ROWS_PER_LANDMARK = 2.1  # with fewer rows, the exact solution is the quicker one
+_COMMON_SHARE = 0.04  # of the rows; an n-gram in more is quicker to multiply as a dense column
 FOLDS = 4
 
 
@@ -42,9 +45,10 @@ class TrainingSet:
         by_class = shuffled_by_class(truth, rng)
         self.folds = np.argsort(by_class) % FOLDS
         self.landmarks: Any = slice(None)
-        if len(truth) > EXACT_LABELS:
+        count = TEXT_LANDMARKS if views.has(["ngrams"]) else TABLE_LANDMARKS
+        if len(truth) > _ROWS_PER_LANDMARK * count:
             # Evenly along the classes, and the first of each, so that none is left out.
-            spaced = np.linspace(0, len(truth) - 1, _landmark_count(views))
+            spaced = np.linspace(0, len(truth) - 1, count)
             firsts = np.unique(truth, return_index=True)[1]
             self.landmarks = np.union1d(by_class[spaced.astype(int)], firsts)
         self.with_names: TrainingSet | None = None  # the same, with each name as one more example
@@ -62,14 +66,23 @@ class TrainingSet:
         """Inner products of the rows with the landmarks, in one view."""
         if name not in self._products:
             rows = self.views.matrices[name]
-            product = rows @ rows[self.landmarks].T
-            self._products[name] = product.toarray() if sp.issparse(product) else product
+            multiply = _sparse_products if sp.issparse(rows) else _dense_products
+            self._products[name] = multiply(rows, self.landmarks)
         return self._products[name]
 
 
-def _landmark_count(views: Views) -> int:
-    work = _TEXT_WORK if views.has(["ngrams"]) else _TABLE_WORK
-    return min(int((work / len(views)) ** 0.5), EXACT_LABELS)
+def _dense_products(rows: Array, landmarks: Any) -> Array:
+    return np.asarray(rows @ rows[landmarks].T)
+
+
+def _sparse_products(rows: sp.csr_array, landmarks: Any) -> Array:
+    """Four times as quick as one sparse product, on 2,000 news items."""
+    if rows.shape[0] <= FEW_LABELS:
+        return np.asarray((rows @ rows[landmarks].T).toarray())
+    common = np.bincount(rows.indices, minlength=rows.shape[1]) > _COMMON_SHARE * rows.shape[0]
+    products, rare = _dense_products(rows[:, common].toarray(), landmarks), rows[:, ~common]
+    products += (rare @ rare[landmarks].T).toarray()
+    return products
 
 
 class Model(Protocol):
