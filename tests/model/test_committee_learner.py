@@ -70,7 +70,7 @@ def test_the_queue_holds_disputed_items_and_none_that_is_barred():
     margins = outcome.votes.pool_margin
     assert margins[np.isin(task.pool, first)].mean() < 0.7 * margins.mean()
     again = queued(learner.fit(replace(task, excluded=np.array(first))))
-    assert len(set(again)) == 40
+    assert len(set(again)) == len(again) >= 200  # a script may answer many before it retrains
     assert not set(again) & {*first, *task.items}
 
 
@@ -115,7 +115,7 @@ def test_a_round_does_not_depend_on_earlier_ones(monkeypatch, cached_rows):
 def test_other_strategies(strategy):
     task = task_of(Y, range(20), excluded=np.arange(20, 200))
     items = queued(CommitteeLearner(pool_of(X), strategy=strategy).fit(task))
-    assert len(set(items)) == 40
+    assert len(set(items)) == len(items) >= 40
     assert min(items) >= 200
 
 

@@ -69,7 +69,7 @@ def test_the_export_holds_the_predictions_that_the_figure_speaks_of(session, tmp
     assert np.mean(rows.qbc_label == TRUTH[rows.index]) >= max(session.accuracy().low, 0.9)
     asked = [ask.item_id for ask in fit.most_informative()]
     assert set(asked) <= set(fit.given.pool)
-    assert len(set(asked)) == fit.given.queue_size
+    assert fit.given.queue_size <= len(set(asked)) == len(asked)
 
 
 @pytest.mark.parametrize("name", ["mixed", "trees"])

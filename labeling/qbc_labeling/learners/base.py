@@ -65,6 +65,11 @@ class RoundInput:
     class_texts: Sequence[str] = ()  # each class's name and description: a prior for text
     answer_type: AnswerType = ANSWER_TYPES["one_class"]
 
+    @property
+    def long_queue_size(self) -> int:
+        """Where more items cost little to add. A script may answer many before it retrains."""
+        return max(self.queue_size, min(max(200, len(self.items) // 3), 2000))
+
 
 class MemberRecord(NamedTuple):
     name: str

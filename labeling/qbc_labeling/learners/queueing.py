@@ -100,6 +100,8 @@ def after_round(given: RoundInput, strategy: Strategy, scored: Scored) -> list[A
             ranked = scores = getattr(qbc_plugin, strategy)(scored.committee, scored.views)
         disputed = _disputed(given, scored, free, ranked, rng)
         reasons = _with_search(given, disputed, _explore(given, scored, free, count, rng))
+        for i in free[best_first(ranked[free], given.long_queue_size, rng)].tolist():
+            reasons.setdefault(i, "disagreement")
     return [
         Ask(int(scored.rows[i]), reason, float(scores[i]), tuple(scored.ranking[i].tolist()))
         for i, reason in reasons.items()

@@ -103,7 +103,8 @@ class SnapshotReader:
             candidates = np.sort(self.embeddings.rows(needed_only=repeatable))
         pool = self._sample(candidates, items)
         queued = np.array([ask.item_id for ask in tx.queue.all()], dtype=np.int64)
-        carried = np.setdiff1d(queued, np.concatenate([items, pool]))
+        size = min(max(_SHORTEST_QUEUE, 2 * (len(items) // 25)), _LONGEST_QUEUE)
+        carried = np.setdiff1d(queued[:size], np.concatenate([items, pool]))
         excluded = {state.original for state in tx.states.skipped()} | tx.leases.live().keys()
         return RoundInput(
             classes=np.array([stored.id for stored in classes.active], dtype=np.int64),
@@ -114,7 +115,7 @@ class SnapshotReader:
             pool_copies=self.pool.copies[pool],
             carried=carried[carried < len(self.pool)],
             excluded=np.array(sorted(excluded), dtype=np.int64),
-            queue_size=min(max(_SHORTEST_QUEUE, 2 * (len(items) // 25)), _LONGEST_QUEUE),
+            queue_size=size,
             seed=self.pool.settings.seed,
             embedded=embedded,
             class_texts=[". ".join(filter(None, (c.name, c.description))) for c in classes.active],
