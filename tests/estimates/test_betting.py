@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qbc_labeling.estimates.answers_needed import Pool, cheapest_route
+from qbc_labeling.estimates.answers_needed import Pool, cheapest_route, error_ratio
 from qbc_labeling.estimates.betting import Bets
 
 STAKES, FUNDS = np.array([0.3, 0.9]), np.array([0.4, 0.6])
@@ -74,3 +74,19 @@ def test_the_forecast_follows_the_target_and_the_errors():
     assert answers(0, 50) == pytest.approx(3 / 0.01, rel=0.1)
     assert answers(0, 250) < answers(0.03, 250) < answers(0.1, 250)
     assert 4500 <= answers(0.5, 250) <= 5000
+
+
+@given(st.floats(0.02, 0.2), st.integers(10, 100), st.floats(0.5, 1.5))
+def test_the_forecast_is_never_below_the_cost_of_a_faultless_model(wrong, allowed, tilt):
+    chances = np.minimum(wrong * 2 * np.linspace(0, 1, 1000) ** tilt, 1)
+    routes = [
+        cheapest_route(Pool(each, np.ones(1000, int)), lambda _: allowed, lambda _: np.log(20))
+        for each in (chances, 0 * chances)
+    ]
+    assert routes[0].answers >= 0.98 * routes[1].answers > 20
+
+
+def test_draws_correct_the_expected_errors():
+    assert error_ratio(0, 0) == pytest.approx(0.6)
+    assert error_ratio(0, 200) < 0.05
+    assert error_ratio(400, 200) == pytest.approx(2, rel=0.05)

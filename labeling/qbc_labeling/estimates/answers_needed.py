@@ -3,7 +3,7 @@
 All of this leans on the model. Where the model is wrong it costs answers, and never validity.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,9 +18,9 @@ STAKES = np.array([0.2, 0.4, 0.6, 0.8, 0.95])
 # A row is drawn with the weight √(1 + its chance of being wrong / s), for one of these s. That is
 # close to the weights under which the wealth grows fastest.
 _SCALES = np.array([0.3, 0.03, 0.003])
-_PRIOR = Prior(shift=-0.1, slope=0.95, shift_scale=0.25, slope_scale=0.15, degrees=3)
-_GROUPS = 200
-_CHOICES = 24
+_PRIOR = Prior(shift=0.1, slope=1.1, shift_scale=0.4, slope_scale=0.25, degrees=3)
+_USUAL_RATIO, _RATIO_WORTH = 0.6, 6  # as sure as if six errors had been counted
+_GROUPS, _CHOICES, _HALVINGS = 30, 24, 9  # how finely the routes are searched
 
 
 class Route(NamedTuple):
@@ -44,13 +44,23 @@ class Pool:
     weights: Floats | None = None  # in the draws, where those are fixed already
 
 
-def recalibration(votes: Votes, drawn: Collection[int]) -> Callable[[Floats], Floats]:
-    """From confidence to the chance of being wrong, by how it fared on the ``drawn`` items."""
-    counts = np.isin(votes.items, list(drawn)) & (votes.predicted != NO_CLASS)
-    curve = Posterior(
-        _PRIOR, votes.confidence, votes.predicted == votes.labels, counts * 1.0
-    ).curve()
-    return lambda confidence: 1 - reliability(curve, confidence)
+def held_out_curve(votes: Votes) -> Floats:
+    """How often the held-out votes were right, by their confidence. See `reliability`."""
+    voted = 1.0 * (votes.predicted != NO_CLASS)
+    return Posterior(_PRIOR, votes.confidence, votes.predicted == votes.labels, voted).curve()
+
+
+def error_ratio(found: float, expected: float) -> float:
+    """Errors among unlabelled rows, for each that the held-out curve expects.
+
+    Rows that no round has chosen are wrong less often than labelled ones that are as sure. Random
+    draws, with the errors ``found`` and ``expected`` in them, correct the usual ratio.
+    """
+    return (_RATIO_WORTH + found) / (_RATIO_WORTH / _USUAL_RATIO + expected)
+
+
+def chance_wrong(curve: Floats, ratio: float, confidence: Floats) -> Floats:
+    return np.minimum(ratio * (1 - reliability(curve, confidence)), 1)
 
 
 def draw_weights(wrong: Floats, scale: float | Floats) -> Floats:
@@ -71,7 +81,9 @@ def cheapest_route(
         learning: the share of the other errors that remains after so many chosen answers.
     """
     order = np.argsort(-pool.wrong * pool.copies, kind="stable")
-    starts = np.unique(np.linspace(0, len(order), _GROUPS, endpoint=False).astype(int))
+    evenly = np.linspace(0, len(order), _GROUPS, endpoint=False)
+    near_the_top = np.geomspace(1, len(order), _GROUPS, endpoint=False) - 1
+    starts = np.union1d(evenly.astype(int), near_the_top.astype(int))
     items = np.diff(starts, append=len(order)) * pool.stands_for
     rows = np.add.reduceat(pool.copies[order], starts) * pool.stands_for
     errors = np.add.reduceat((pool.wrong * pool.copies)[order], starts) * pool.stands_for
@@ -88,17 +100,22 @@ def cheapest_route(
 
     chance = left * weights / total(left * weights)
     expected, most_draws = total(left * wrong), total(items * kept)
-    draws = np.zeros_like(chosen)
-    for _ in range(5):  # draws mend rows and shrink the pool, so they are judged at their midpoint
+
+    def suffice(draws: Floats) -> Floats:
+        """Draws mend rows and shrink the pool, so they are judged at their midpoint."""
         taken = -np.expm1(-chance * draws / (items * kept))
         mended, halfway = total(left * taken * wrong), left * (1 - taken / 2)
         reach = total(halfway * weights)
         against = allowed(total(left * (1 - taken))) + 1 + mended / 2
         gains = [np.log(payoff(STAKES[:, None], reach, against, z)) for z in (0, reach / weights)]
         growth = total(halfway * weights / reach * ((1 - wrong) * gains[0] + wrong * gains[1]))
-        needed = np.maximum(evidence_needed(errors.sum() - expected + mended), 0)
-        better = np.minimum(needed / np.maximum(growth, 1e-9), most_draws)
-        draws = np.sqrt(draws * better) if draws.any() else better
+        return np.asarray(draws * growth >= evidence_needed(errors.sum() - expected + mended))
+
+    too_few, draws = np.ones_like(most_draws), most_draws
+    for _ in range(_HALVINGS):
+        between = np.sqrt(too_few * draws)
+        enough = suffice(between)
+        too_few, draws = np.where(enough, too_few, between), np.where(enough, between, draws)
     draws = np.where(total(left) <= allowed(total(left)), 0, draws)
     k, design, stake, _ = np.unravel_index(np.argmin(chosen + draws), draws.shape)
     found = chosen.flat[k], draws[k, design, stake, 0], STAKES[stake], _SCALES[design]

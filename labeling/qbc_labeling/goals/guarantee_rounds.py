@@ -9,9 +9,11 @@ from qbc_labeling.estimates.answers_needed import (
     STAKES,
     Pool,
     Route,
+    chance_wrong,
     cheapest_route,
     draw_weights,
-    recalibration,
+    error_ratio,
+    held_out_curve,
 )
 from qbc_labeling.estimates.guarantee import Check, prove
 from qbc_labeling.goals.base import Plan
@@ -28,9 +30,10 @@ from qbc_storage.store import Transaction
 # one, made as the labels double, gives the weaker guarantee of someone who stops early.
 _FINAL_SHARE, _INTERIM_SHARE = 0.85, 0.02
 _FEWEST_LABELS = 30
-_LEARNING_RATE = 0.35  # errors fall as the labels to this power, beside those that answers mend
+_LEARNING_RATE = 0.2  # errors fall as the labels to this power, beside those that answers mend
 _PLANNED_FUNDS = 0.6  # behind the planned stake; the rest is spread over all
 _WORTH_A_NEW_FREEZE = 0.7  # its cost, against that of going on with the old one
+_WORTH_MENDING = 0.7  # of the answers left; draws mend too, and show how many errors there are
 _LOWER_TARGETS = (0.99, 0.98, 0.97, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 
 
@@ -38,7 +41,7 @@ class GuaranteePlanner:
     def __init__(self, tx: Transaction, target: Target, learn: Callable[[Fit], Plan]) -> None:
         self._target, self._learn = target, learn
         self._proof, self._copies, self._revision = prove(tx), row_copies(tx), tx.events.revision()
-        self._drawn = {draw.item_id for draw in all_draws(tx) if draw.answer is not None}
+        self._draws = [draw for draw in all_draws(tx) if draw.answer is not None]
         self._risk_left = RISK - sum(freeze.detail["risk"] for freeze in tx.freezes.all())
 
     def __call__(self, fit: Fit) -> Plan:
@@ -56,12 +59,12 @@ class GuaranteePlanner:
         return plan._replace(figures=plan.figures | {"guarantee": state})
 
     def _choose(self, fit: Fit, votes: Votes, plan: Plan, state: dict[str, Any]) -> Plan:
-        chance_wrong = recalibration(votes, self._drawn)
-        wrong = chance_wrong(votes.pool_confidence)
+        check = self._proof.checks[-1] if self._proof.checks else None
+        curve, ratio = held_out_curve(votes), self._error_ratio(check)
+        wrong = chance_wrong(curve, ratio, votes.pool_confidence)
         pool = Pool(wrong, votes.pool_copies, self._proof.unlabelled / votes.pool_copies.sum())
         state |= self._forecast(fit, pool)
-        fresh, soon = self._fresh_route(fit, pool, self._target), max(2, len(votes.items) / 50)
-        check = self._proof.checks[-1] if self._proof.checks else None
+        fresh, soon = self._fresh_route(fit, pool, self._target), max(2, len(votes.items) / 25)
         if check and check.freeze.detail["final"]:
             # The newer model knows better than the frozen one where that one is wrong.
             differs = check.frozen.codes[votes.pool] != votes.pool_ranking[:, 0]
@@ -69,17 +72,25 @@ class GuaranteePlanner:
             weights = check.frozen.weights[votes.pool]
             onward = self._onward_route(check, Pool(wrong, pool.copies, pool.stands_for, weights))
             if fresh.answers >= _WORTH_A_NEW_FREEZE * onward.answers:
-                step = "draw" if onward.chosen < soon else "mend"
+                step = "draw" if onward.chosen < _WORTH_MENDING * onward.answers else "mend"
                 state |= {"step": step, "answers_left": max(1, round(onward.answers))}
                 return plan._replace(queue=lambda: _likeliest_wrong(fit, votes, wrong))
         elif fresh.chosen >= soon and (
             not check or len(votes.items) >= 2 * check.freeze.detail["labels"]
         ):
-            return plan._replace(prepare=lambda: self._freeze(fit, None, chance_wrong))
+            return plan._replace(prepare=lambda: self._freeze(fit, None, curve, ratio))
         if fresh.chosen >= soon:
             return plan
         state["step"] = "draw"
-        return plan._replace(prepare=lambda: self._freeze(fit, fresh, chance_wrong))
+        return plan._replace(prepare=lambda: self._freeze(fit, fresh, curve, ratio))
+
+    def _error_ratio(self, check: Check | None) -> float:
+        if not check or not check.freeze.detail["final"]:
+            return error_ratio(0, 0)
+        draws = [draw for draw in self._draws if draw.id > check.freeze.detail["after_draw"]]
+        codes, confidence = check.frozen.predict(np.array([draw.item_id for draw in draws], int))
+        expected = chance_wrong(np.array(check.freeze.detail["curve"]), 1, confidence)
+        return error_ratio(np.sum(codes != [draw.answer for draw in draws]), expected.sum())
 
     def _forecast(self, fit: Fit, pool: Pool) -> dict[str, Any]:
         """Where the target would take most of the file, it names two lower ones too."""
@@ -119,13 +130,14 @@ class GuaranteePlanner:
         )
 
     def _freeze(
-        self, fit: Fit, route: Route | None, chance_wrong: Callable[[Floats], Floats]
+        self, fit: Fit, route: Route | None, curve: Floats, ratio: float
     ) -> Callable[[Transaction], None]:
         """An interim freeze has no ``route``: the audit's uniform draws check it."""
         originals = np.flatnonzero(self._copies)
         codes, confidence = np.zeros_like(self._copies), np.zeros(len(self._copies), np.float32)
         codes[originals], confidence[originals] = fit.predict(originals)
-        weights = draw_weights(chance_wrong(confidence), route.scale if route else np.inf)
+        wrong = chance_wrong(curve, ratio, confidence)
+        weights = draw_weights(wrong, route.scale if route else np.inf)
         weights[self._copies == 0] = weights[fit.given.items] = 0
         funds = np.full(len(STAKES), 1 / len(STAKES))
         if route:
@@ -136,6 +148,7 @@ class GuaranteePlanner:
             final=route is not None,
             labels=len(fit.given.items),
             risk=self._risk_left * (_FINAL_SHARE if route else _INTERIM_SHARE),
+            curve=curve.tolist(),
             stakes=STAKES.tolist(),
             funds=funds.tolist(),
         )
@@ -143,7 +156,7 @@ class GuaranteePlanner:
 
 def _likeliest_wrong(fit: Fit, votes: Votes, wrong: Floats) -> list[Ask]:
     order = np.argsort(-wrong * votes.pool_copies, kind="stable")
-    order = order[~np.isin(votes.pool[order], fit.given.excluded)][: fit.given.queue_size]
+    order = order[~np.isin(votes.pool[order], fit.given.excluded)][: fit.given.long_queue_size]
     return [
         Ask(int(votes.pool[i]), "disagreement", float(wrong[i]), tuple(votes.pool_ranking[i]))
         for i in order
