@@ -60,7 +60,7 @@ def error_ratio(found: float, expected: float) -> float:
 
 
 def chance_wrong(curve: Floats, ratio: float, confidence: Floats) -> Floats:
-    return np.minimum(ratio * (1 - reliability(curve, confidence)), 1)
+    return np.asarray(np.minimum(ratio * (1 - reliability(curve, confidence)), 1))
 
 
 def draw_weights(wrong: Floats, scale: float | Floats) -> Floats:
