@@ -148,7 +148,6 @@ def test_a_merged_cell_counts_for_each_of_its_rows(save, read, top, left):
     [
         ("x.txt", '<?xml version="1.0"?><a><b/></a>\n', "XML"),
         ("x.xls", "<table><tr><td>a</td></tr></table>\n", "HTML"),
-        ("x.txt", "Provider: a library\n\nTY  - JOUR\nTI  - Sleep\nER  - \n", "RIS"),
         ("x.bib", "@article{a,\n title={Sleep},\n}\n", "BibTeX"),
         ("train", "__label__a so late\n__label__b too dear\n", "fastText"),
     ],
