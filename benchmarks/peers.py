@@ -27,9 +27,27 @@ def set_up(pool, test, seed):
     if list(pool) != ["text"]:
         X = encode(pd.concat([pool, test]))
         return SetUp(RandomForestClassifier(100, random_state=seed), X[: len(pool)], X[len(pool) :])
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
-    model = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
+    words, model = _for_text()
     return SetUp(model, words.fit_transform(pool["text"]), words.transform(test["text"]))
+
+
+def _for_text():
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    return words, LogisticRegression(C=10, class_weight="balanced", max_iter=300)
+
+
+def on_raw_rows(frame, y, labels):
+    """The same model, fitted to the first ``labels`` rows, as a function of raw rows."""
+    if list(frame) != ["text"]:
+        model, X, _ = set_up(frame, frame[:1], 0)
+        model.fit(X[:labels], y[:labels])
+        names, gaps = pd.get_dummies(frame).columns, frame.median(numeric_only=True)
+        return lambda rows: model.predict(
+            pd.get_dummies(rows.fillna(gaps)).reindex(columns=names, fill_value=0).to_numpy("f")
+        )
+    words, model = _for_text()
+    model.fit(words.fit_transform(frame["text"])[:labels], y[:labels])
+    return lambda rows: model.predict(words.transform(rows["text"]))
 
 
 def modal(frame, case, checkpoints):

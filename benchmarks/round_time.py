@@ -8,15 +8,21 @@ from pathlib import Path
 
 import numpy as np
 from modAL.uncertainty import margin_sampling
+from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.common import load, median_seconds, parser, print_table
+from benchmarks.common import cpu_seconds, load, median_seconds, parser, print_table
 from qbc_labeling import Session
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_plugin import ActiveLearner
 
 ROWS, LABELS = 10_000, 200
 SETS = ["pendigits", "magic", "adult", "banking77", "ag-news-test"]  # the last has only 7,600 rows
+GROWTH = {
+    "adult": [500, 1000, 2000, 4000, 10_000, 20_000],
+    "ag-news-test": [1000, 2000],
+    "banking77": [1000, 2000],
+}
 
 
 def timed(call):
@@ -100,32 +106,32 @@ def beside_peer(options):
     print_table(header, rows)
 
 
-def round_at(frame, y, labels):
-    with with_labels(frame, y, 12_000 if labels > len(y) else labels) as session:
+def rounds_at(frame, y, labels):
+    """CPU seconds of a round, and of the peer's fit and its scores for as many rows."""
+    model, X, _ = peers.set_up(frame, frame[:1], 0)
+
+    def peer():
+        model.fit(X[:labels], y[:labels]).predict_proba(X[labels:][:ROWS])
+
+    with with_labels(frame, y, labels) as session, threadpool_limits(1):
         session.retrain()  # the first round learns how to make the features
-        return timed(session.retrain)
+        return cpu_seconds({"qbc": session.retrain, "peer": peer}, 2).values()
 
 
 def as_labels_grow(options):
-    adult, income = load(options.data, "adult")
-    mixed = adult.iloc[:, 0] * 3 + np.unique(income, return_inverse=True)[1] + adult.index % 2
-    cases = {
-        "adult": (adult, income),
-        "adult, 200 made-up classes": (adult, np.unique(mixed, return_inverse=True)[1] % 200),
-        "banking77 (at most 12,000)": load(options.data, "banking77"),
-    }
-    rows = [
-        [name, *(f"{round_at(frame, y, labels):.1f} s" for labels in options.labels)]
-        for name, (frame, y) in cases.items()
-    ]
-    print_table(["labels", *(f"{labels:,}" for labels in options.labels)], rows)
+    rows = []
+    for name, counts in GROWTH.items():
+        for labels in counts:
+            frame, y = load(options.data, name, ROWS if labels < ROWS / 2 else labels + ROWS)
+            ours, peer = rounds_at(frame, y, labels)
+            rows.append([name, labels, f"{ours:.2f} s", f"{peer:.2f} s", f"{ours / peer:.1f}×"])
+    print_table(["data", "labels", "round", "peer", "ratio"], rows)
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", default=["peer", "growth"])
     arguments.add_argument("--sets", nargs="+", default=SETS, help="beside the peer")
-    arguments.add_argument("--labels", type=int, nargs="+", default=[20, 200, 2000, 20_000])
     options = arguments.parse_args()
     for part in options.parts:
         {"peer": beside_peer, "growth": as_labels_grow}[part](options)

@@ -135,6 +135,17 @@ def test_the_model_takes_raw_rows_and_agrees_with_the_round():
     np.testing.assert_equal(learner.fit(task).model().predict(raw), classes)
 
 
+@pytest.mark.parametrize(("member", "graph"), [("linear", False), ("neighbours", True)])
+def test_a_model_keeps_the_neighbour_graph_only_for_a_member_that_reads_it(member, graph):
+    learner, task = CommitteeLearner(pool_of(X), prune=False), task_of(Y, range(30))
+    fit = learner.fit(task)
+    fit.committee = fit.committee.with_members([fit.committee.member_names_.index(member)], [1])
+    model = fit.model()
+    assert bool(model["features"].space_.table.neighbours) == graph
+    np.testing.assert_equal(model.predict(X[30:]), fit.predict(task.pool)[0])
+    assert fit.features.space.table.neighbours
+
+
 def test_a_model_needs_two_classes():
     with pytest.raises(QbcError, match="two classes"):
         CommitteeLearner(pool_of(X)).fit(task_of(Y, [0])).model()

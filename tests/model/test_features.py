@@ -3,13 +3,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
 from qbc_labeling import CommitteeClassifier
 from qbc_labeling.columns import Column
 from qbc_labeling.model.featurizer import Featurizer
-from qbc_labeling.model.ngrams import Ngrams
+from qbc_labeling.model.ngrams import Ngrams, share_to_read
+from qbc_labeling.model.text_views import NgramViews
 from qbc_plugin import QbcError
 
 
@@ -114,3 +117,20 @@ def test_values_never_seen_still_get_a_prediction():
 def test_nothing_to_learn_from_gives_the_commoner_class(columns):
     frame = pd.DataFrame({"title": [""] * 60, "amount": np.nan})
     assert not pipeline(columns).fit(frame, np.arange(60) < 9).predict(frame).any()
+
+
+@pytest.mark.parametrize(
+    ("lengths", "share"), [([9000] * 4, 1), ([9000] + [30] * 49, 1), ([240] * 50, 1 / 16)]
+)
+def test_only_a_row_of_many_long_texts_is_read_in_part(lengths, share):
+    assert share_to_read([["x" * length] * 2 for length in lengths]) == share
+
+
+def test_topics_are_the_principal_components_in_single_precision():
+    rng = np.random.default_rng(0)
+    words = [[f"w{n % 3}x{w}" for w in rng.zipf(1.5, 12)] for n in range(300)]
+    ngrams = Ngrams("words").fit_transform([*map(" ".join, words)])
+    views = NgramViews(ngrams, pooled=True, topics=2).transform(ngrams)
+    assert {view.dtype for view in views.values()} == {np.dtype("float32")}
+    exact = normalize(PCA(2, svd_solver="full").fit_transform(ngrams.toarray()))
+    np.testing.assert_allclose(views["topics"] @ views["topics"].T, exact @ exact.T, atol=0.02)

@@ -136,7 +136,8 @@ class CommitteeFit(ModelFit):
 
         pool = self._learner.pool
         featurizer = Featurizer([*pool.columns], pool.embed_model if self.given.embedded else None)
-        featurizer.space_ = self.features.space
+        read = {view for member in self.committee.members_ for view in member.model.reads()}
+        featurizer.space_ = self.features.space.serving(read)
         steps = {"cells": CellParser(featurizer.columns), "features": featurizer}
         return Pipeline([*steps.items(), ("committee", self.committee)])
 

@@ -63,8 +63,11 @@ class LinearRidge:
         parts = [share * training.products(name) for name, share in self.shares.items()]
         gram = sum(parts[1:], parts[0]) + self.intercept
         self.coefficients, held_out = solve(gram, training.targets, self.ridge, training.landmarks)
-        # With many classes, far smaller than a weight for each n-gram and class.
         self.landmarks = training.views.only(self.shares)[training.landmarks]
+        stored = sum(matrix.size for matrix in self.landmarks.matrices.values())
+        if self.landmarks.shape[1] * self.coefficients.shape[1] < stored:  # whichever is smaller
+            self.weights = self._weights_of_coefficients()
+            del self.landmarks, self.coefficients
         return held_out
 
     def _weights_of_coefficients(self) -> Weights:

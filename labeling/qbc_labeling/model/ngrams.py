@@ -17,6 +17,7 @@ Rows = NDArray[np.intp]
 
 # How much of a text is read. A long text has words enough, and character n-grams are bulky.
 READ = {"words": 10_000, "characters": 600}
+_ROW_CHARACTERS = 2400
 _BITS = 22
 _BATCH_CHARACTERS = 100_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -28,19 +29,32 @@ _UNSPACED = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9F
 class Ngrams:
     """Unit-length TF-IDF rows over the n-grams that a sample of the texts holds."""
 
-    def __init__(self, unit: Literal["words", "characters"], limit: int = 60_000) -> None:
+    share = 1.0  # of the usual vocabulary, and of the characters that are read as such
+
+    def __init__(
+        self, unit: Literal["words", "characters"], limit: int = 60_000, share: float = 1.0
+    ) -> None:
         self.unit = unit
         self.limit = limit
+        self.share = share
 
     def fit(self, texts: Sequence[str]) -> Self:
-        hashes, counts = np.unique(self._count(texts).indices, return_counts=True)
-        kept = np.sort(np.argsort(-counts, kind="stable")[: self.limit])
-        self.hashes_ = hashes[kept]
-        self.rarity_ = (1 + np.log((1 + len(texts)) / (1 + counts[kept]))).astype(np.float32)
+        self.fit_transform(texts)
         return self
 
+    def fit_transform(self, texts: Sequence[str]) -> sp.csr_array:
+        counts = self._count(texts)
+        hashes, texts_with = np.unique(counts.indices, return_counts=True)
+        kept = np.sort(np.argsort(-texts_with, kind="stable")[: int(self.limit * self.share)])
+        self.hashes_ = hashes[kept]
+        self.rarity_ = (1 + np.log((1 + len(texts)) / (1 + texts_with[kept]))).astype(np.float32)
+        return self._weighed(counts)
+
     def transform(self, texts: Sequence[str]) -> sp.csr_array:
-        counts = self._count(texts)[:, self.hashes_]
+        return self._weighed(self._count(texts))
+
+    def _weighed(self, counts: sp.csr_array) -> sp.csr_array:
+        counts = counts[:, self.hashes_]
         counts.data = (1 + np.log(counts.data)) * self.rarity_[counts.indices]
         lengths = np.sqrt(counts.power(2).sum(axis=1))
         counts.data /= np.repeat(lengths, np.diff(counts.indptr))
@@ -48,9 +62,19 @@ class Ngrams:
 
     def _count(self, texts: Sequence[str]) -> sp.csr_array:
         find = _words if self.unit == "words" else _characters
-        batches = _batches(text[: READ[self.unit]] for text in texts)
+        read = int(READ[self.unit] * (1 if self.unit == "words" else self.share))
+        batches = _batches(text[:read] for text in texts)
         parts = [_tally(*find(_code_points(batch)), len(batch)) for batch in batches]
         return sp.vstack(parts, format="csr")
+
+
+def share_to_read(columns: Sequence[Sequence[str]]) -> float:
+    """Less than 1 for a row of many long texts, whose character n-grams would fill the memory."""
+    lengths = np.array([[len(text) for text in column] for column in columns])
+    share = 1.0
+    while np.minimum(lengths, READ["characters"] * share).mean(axis=1).sum() > _ROW_CHARACTERS:
+        share /= 2
+    return share
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

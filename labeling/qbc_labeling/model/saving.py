@@ -49,7 +49,7 @@ _WRITER = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"(\d+\.\d+)([\
 
 
 def save_model(model: Pipeline, path: Path) -> None:
-    skops.io.dump(model, path, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    skops.io.dump(model, path, compression=zipfile.ZIP_DEFLATED)
 
 
 def load_model(path: str | os.PathLike[str]) -> Pipeline:

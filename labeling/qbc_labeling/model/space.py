@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import scipy.sparse as sp
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds import giving
-from qbc_labeling.model.ngrams import Ngrams
+from qbc_labeling.model.ngrams import Ngrams, share_to_read
 from qbc_labeling.model.table_views import TableViews
 from qbc_labeling.model.text_views import MeaningViews, NgramViews
 from qbc_labeling.model.views import Array, Views
@@ -24,6 +25,11 @@ _POOLED_ROWS = 50  # fewer rows make no useful neighbour graph
 _LEVELS = 100
 _INDICATORS = 1000
 _WIDE = 500
+_GRAPH_VIEWS = {
+    "table": {"clusters", "smoothed"},
+    "text": {"near topics"},
+    "meaning": {"near meaning"},
+}
 
 
 class FrameSpace:
@@ -43,9 +49,11 @@ class FrameSpace:
         categories = giving("levels", columns)
         most = int(np.clip(_INDICATORS // max(len(categories), 1), 8, _LEVELS))
         self.levels = {name: _levels(frame[name], most) for name in categories}
+        texts = {name: frame[name].tolist() for name in giving("ngrams", columns)}
+        share = share_to_read([*texts.values()]) if texts else 1
         self.ngrams = [
-            (name, Ngrams(unit).fit(frame[name].tolist()))
-            for name in giving("ngrams", columns)
+            (name, Ngrams(unit, share=share))
+            for name in texts
             for unit in ("words", "characters")
             if unit == "words" or not rough
         ]
@@ -54,7 +62,8 @@ class FrameSpace:
             self.table = TableViews(self._numbers(frame), self._indicators(frame), pooled=pooled)
         if self.ngrams:
             topics = {"topics": 24} if rough else {}
-            self.text = NgramViews(self._counts(frame), pooled=pooled, **topics)
+            counts = sp.hstack([grams.fit_transform(texts[name]) for name, grams in self.ngrams])
+            self.text = NgramViews(counts, pooled=pooled, **topics)
         if vectors is not None:
             self.meaning = MeaningViews(vectors.astype(np.float32), pooled=pooled)
 
@@ -68,6 +77,16 @@ class FrameSpace:
         """The text views of rows that hold ``texts`` in every text column."""
         spelled = np.array([text.replace("_", " ") for text in texts], dtype=object)
         return Views(self._of_text({name: spelled for name, _ in self.ngrams}, vectors))
+
+    def serving(self, views: Collection[str]) -> FrameSpace:
+        """A copy without the neighbour graphs that none of ``views`` needs. They are the slowest
+        part of placing a row."""
+        space = copy.copy(self)
+        for part, needing in _GRAPH_VIEWS.items():
+            if getattr(self, part) and needing.isdisjoint(views):
+                setattr(space, part, copy.copy(getattr(self, part)))
+                getattr(space, part).neighbours = None
+        return space
 
     def recipe(self) -> dict[str, Any]:
         """How the features are made, as JSON."""

@@ -6,39 +6,67 @@ import numpy as np
 import scipy.sparse as sp
 
 from qbc_labeling.model.neighbours import Neighbours
-from qbc_labeling.model.views import Array, leading_eigenvectors, unit_rows
+from qbc_labeling.model.views import DENSE_SHARE, Array, leading_eigenvectors, unit_rows
 
 _TOPICS = 96
 _TOPIC_NGRAMS = 32_000
+_LEVELS = 31  # of an axis on either side of 0: as accurate as floats, in a sixth of the space
+_CHUNK_ROWS = 1000
 
 
 class NgramViews:
     """Gives "ngrams" and their latent "topics"; with ``pooled``, also "near topics"."""
 
+    # What a model that was saved without them needs.
+    frequent = 0  # so many of the ``common`` n-grams come first, and are multiplied densely
+    steps: Array | float = 1.0  # for each n-gram, the unit of its row in ``axes``
+
     def __init__(self, ngrams: sp.csr_array, *, pooled: bool, topics: int = _TOPICS) -> None:
         self.length = float(np.sqrt(ngrams.power(2).sum() / ngrams.shape[0])) or 1.0
+        ngrams, size = self._scaled(ngrams), ngrams.shape[0]
         rows_with = np.bincount(ngrams.indices, minlength=ngrams.shape[1])
-        self.common = np.sort(np.argsort(-rows_with, kind="stable")[:_TOPIC_NGRAMS])
-        common = ngrams[:, self.common] / self.length
+        self.common = np.argsort(-rows_with, kind="stable")[:_TOPIC_NGRAMS].astype(np.int32)
+        self.frequent = int(np.sum(rows_with[self.common] > DENSE_SHARE * size))
+        frequent, rare = self._split(ngrams)
+
+        def by_ngram(vectors: Array) -> Array:
+            return np.vstack([frequent.T @ vectors, rare.T @ vectors])
+
+        def by_row(axes: Array) -> Array:
+            return np.asarray(frequent @ axes[: self.frequent] + rare @ axes[self.frequent :])
 
         def gram(vectors: Array) -> Array:
-            product = common @ (common.T @ (vectors - vectors.mean(axis=0)))
+            product = by_row(by_ngram(vectors - vectors.mean(axis=0)))
             return np.asarray(product - product.mean(axis=0))
 
-        values, vectors = leading_eigenvectors(gram, common.shape[0], topics, 3, common.dtype)
-        self.axes = common.T @ (vectors * np.where(values > 1e-4, values + 1e-4, np.inf) ** -0.5)
-        self.centre = common.mean(axis=0).astype(common.dtype) @ self.axes
-        self.neighbours = Neighbours(self._topics(ngrams / self.length)) if pooled else None
+        values, vectors = leading_eigenvectors(gram, size, topics, 3, ngrams.dtype)
+        axes = by_ngram(vectors * np.where(values > 1e-4, values + 1e-4, np.inf) ** -0.5)
+        self.steps = np.maximum(np.abs(axes).max(axis=1, keepdims=True), 1e-12) / _LEVELS
+        self.axes = np.rint(axes / self.steps).astype(np.int8)
+        placed = by_row(self.axes * self.steps)
+        self.centre = placed.mean(axis=0)
+        self.neighbours = Neighbours(unit_rows(placed - self.centre)) if pooled else None
 
     def transform(self, ngrams: sp.csr_array) -> dict[str, Any]:
-        views = {"ngrams": ngrams / self.length}
+        views = {"ngrams": self._scaled(ngrams)}
         views["topics"] = self._topics(views["ngrams"])
         if self.neighbours:
             views["near topics"] = _near(self.neighbours, views["topics"])
         return views
 
+    def _scaled(self, ngrams: sp.csr_array) -> sp.csr_array:
+        return ngrams * (1 / self.length)  # dividing would double the precision, and every cost
+
     def _topics(self, ngrams: sp.csr_array) -> Array:
-        return unit_rows(ngrams[:, self.common] @ self.axes - self.centre)
+        axes, parts = self.axes * self.steps, []
+        for start in range(0, max(ngrams.shape[0], 1), _CHUNK_ROWS):
+            frequent, rare = self._split(ngrams[start : start + _CHUNK_ROWS])
+            parts.append(frequent @ axes[: self.frequent] + rare @ axes[self.frequent :])
+        return unit_rows(np.vstack(parts) - self.centre)
+
+    def _split(self, ngrams: sp.csr_array) -> tuple[Array, sp.csr_array]:
+        frequent, rare = np.split(self.common, [self.frequent])
+        return ngrams[:, frequent].toarray(), ngrams[:, rare]
 
 
 class MeaningViews:

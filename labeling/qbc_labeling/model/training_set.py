@@ -9,13 +9,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from qbc_labeling.model.ridge import FEW_LABELS
-from qbc_labeling.model.views import Array, Views
+from qbc_labeling.model.views import DENSE_SHARE, Array, Views
 from qbc_plugin.arrays import shuffled_by_class
 
 # N-grams span more directions than a table's columns do, so they need more landmarks.
 TABLE_LANDMARKS, TEXT_LANDMARKS = 1000, 2000
 _ROWS_PER_LANDMARK = 2.1  # with fewer rows, the exact solution is the quicker one
-_COMMON_SHARE = 0.04  # of the rows; an n-gram in more is quicker to multiply as a dense column
 FOLDS = 4
 
 
@@ -79,7 +78,7 @@ def _sparse_products(rows: sp.csr_array, landmarks: Any) -> Array:
     """Four times as quick as one sparse product, on 2,000 news items."""
     if rows.shape[0] <= FEW_LABELS:
         return np.asarray((rows @ rows[landmarks].T).toarray())
-    common = np.bincount(rows.indices, minlength=rows.shape[1]) > _COMMON_SHARE * rows.shape[0]
+    common = np.bincount(rows.indices, minlength=rows.shape[1]) > DENSE_SHARE * rows.shape[0]
     products, rare = _dense_products(rows[:, common].toarray(), landmarks), rows[:, ~common]
     products += (rare @ rare[landmarks].T).toarray()
     return products
@@ -87,6 +86,9 @@ def _sparse_products(rows: sp.csr_array, landmarks: Any) -> Array:
 
 class Model(Protocol):
     """What a member computes: a score for each class, near 1 for the likeliest and 0 otherwise."""
+
+    def reads(self) -> list[str]:
+        """The views that it uses."""
 
     def fit(self, training: TrainingSet) -> Array:
         """Learn, and return each row's scores as they would be had it been left out."""

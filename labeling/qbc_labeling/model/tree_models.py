@@ -50,6 +50,9 @@ def _shares(trees: list[Any], rows: Array, n_classes: int) -> Array:
 class ExtraTrees:
     """Extremely randomised trees. Each leaves out a sixth of the rows, and so judges them."""
 
+    def reads(self) -> list[str]:
+        return [*_TREE_VIEWS]
+
     def fit(self, training: TrainingSet) -> Array:
         rows, random = _rows(training.views), np.random.RandomState(training.seed)
         self.n_classes = training.targets.shape[1]
@@ -75,6 +78,9 @@ class BaggedTree:
 
     def __init__(self, number: int) -> None:
         self.number = number
+
+    def reads(self) -> list[str]:
+        return [*_TREE_VIEWS]
 
     def fit(self, training: TrainingSet) -> Array:
         rows, rng = _rows(training.views), np.random.default_rng([training.seed, self.number])

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+DENSE_SHARE = 0.04  # of the rows; an n-gram in more is quicker to multiply as a dense column
+
 
 class Views:
     """Named matrices with one row for each item. It is indexed by row, like an array.

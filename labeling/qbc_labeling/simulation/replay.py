@@ -12,7 +12,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
-from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner
 from qbc_labeling.learners.queueing import Strategy
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.model.views import Views
@@ -112,8 +112,8 @@ class Replay:
         fit = self.session.rounds.last.fit
         if fit.votes is None:
             return np.full(len(self._case.test_rows), fit.given.labels[0])
-        model = fit.model()
+        assert isinstance(fit, CommitteeFit)
         if self._held_out is None:
-            space = model["features"].space_
+            space = fit.features.space
             self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
-        return np.asarray(model["committee"].predict(self._held_out))
+        return np.asarray(fit.committee.predict(self._held_out))
