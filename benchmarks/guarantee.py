@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import beta
+from scipy.stats import beta, binom
 
 from benchmarks import peers
 from benchmarks.common import parser, path_of, print_table, read
@@ -24,6 +24,7 @@ SETS = [
     "magic", "adult",
 ]  # fmt: skip
 ROWS, SMALL_ROWS, GROWTH = 6000, 400, 1.15
+CHANCES = {"peer, 1 in 2": 0.5, "peer, 9 in 10": 0.9}
 
 
 def cases(source, seeds, rows, target):
@@ -59,25 +60,28 @@ def oracle(case, folder, allowed):
             replay.session.retrain()
             if replay.session.rounds.last.fit.votes and wrong_rows(replay, case) <= allowed:
                 break
-    return count
+    return int(count)
 
 
 def peer(frame, case, allowed):
     """Margin sampling, and then a uniform sample under an exact binomial bound.
 
-    With hindsight it picks the best moment, and the least sample that passes half of the time.
+    With hindsight it picks the best moment, and the least sample that passes with each chance.
     """
-    best, on_itself = case.item_count, replace(case, test_rows=case.rows)
+    best = dict.fromkeys(CHANCES, case.item_count)
+    on_itself = replace(case, test_rows=case.rows)
     for labelled, predicted in peers.modal(frame, on_itself, checkpoints(len(case.rows))):
         rest = ~np.isin(case.originals, case.originals[labelled])
         answers = len(np.unique(case.originals[labelled]))
-        if answers >= best or not rest.any():
+        if answers >= max(best.values()) or not rest.any():
             break
         sizes = np.arange(1, rest.sum() + 1)
-        wrong = np.floor(sizes * np.mean(predicted[rest] != case.truth[rest]) + 0.5)
-        most = np.nan_to_num(beta.ppf(0.95, wrong + 1, sizes - wrong), nan=1) * rest.sum() - wrong
-        best = min(best, answers + sizes[(most <= allowed) | (sizes == sizes[-1])][0])
-    return int(best)
+        for name, chance in CHANCES.items():
+            wrong = binom.ppf(chance, sizes, np.mean(predicted[rest] != case.truth[rest]))
+            rate = np.nan_to_num(beta.ppf(0.95, wrong + 1, sizes - wrong), nan=1)
+            enough = (rate * rest.sum() - wrong <= allowed) | (sizes == sizes[-1])
+            best[name] = min(best[name], answers + int(sizes[enough][0]))
+    return best
 
 
 def cost(task):
@@ -88,7 +92,7 @@ def cost(task):
         answers, forecast, true = ours(case, Path(folder))
         least = oracle(case, Path(folder), allowed)
     found = {"set": name, "qbc": answers, "oracle": least, "forecast": forecast, "true": true}
-    found["peer"] = peer(read(data, name)[0], case, allowed)
+    found |= peer(read(data, name)[0], case, allowed)
     print(found, flush=True)
     return found
 
@@ -141,7 +145,7 @@ def main():
 
     if "cost" in given.parts:
         runs = pd.DataFrame(run(cost, given.sets, given.seeds))
-        means = runs.groupby("set", sort=False)[["oracle", "qbc", "peer"]].mean()
+        means = runs.groupby("set", sort=False)[["oracle", "qbc", *CHANCES]].mean()
         means.loc["sum"] = means.sum()
         print_table(["set", *means], means.round().astype(int).reset_index().to_numpy())
         close = np.abs(np.log(runs.forecast / runs.qbc)) <= np.log(1.5)
