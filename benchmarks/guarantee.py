@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -84,13 +85,13 @@ def peer(frame, case, allowed):
     return best
 
 
-def cost(task):
+def cost(task, with_oracle):
     data, name, seed, target = task
     (case,) = cases(path_of(data, name), [seed], ROWS, target)
     allowed = int((1 - target) * len(case.rows) + 1e-9)
     with tempfile.TemporaryDirectory() as folder:
         answers, forecast, true = ours(case, Path(folder))
-        least = oracle(case, Path(folder), allowed)
+        least = oracle(case, Path(folder), allowed) if with_oracle else 0
     found = {"set": name, "qbc": answers, "oracle": least, "forecast": forecast, "true": true}
     found |= peer(read(data, name)[0], case, allowed)
     print(found, flush=True)
@@ -133,8 +134,9 @@ def main():
     options.add_argument("--target", type=float, default=0.95)
     options.add_argument("--sets", nargs="+", default=SETS)
     options.add_argument("--seeds", type=int, default=3)
-    scenarios = ["errors in the surest rows", "coin-toss labels", "spambase"]
+    scenarios = ["errors in the surest rows", "coin-toss labels", "credit-a"]
     options.add_argument("--scenarios", nargs="+", default=scenarios)
+    options.add_argument("--no-oracle", action="store_true")
     options.add_argument("--runs", type=int, default=300)
     options.add_argument("--jobs", type=int, default=-1)
     given = options.parse_args()
@@ -144,7 +146,9 @@ def main():
         return list(parallel_map(function, tasks, jobs=given.jobs))
 
     if "cost" in given.parts:
-        runs = pd.DataFrame(run(cost, given.sets, given.seeds))
+        runs = pd.DataFrame(
+            run(partial(cost, with_oracle=not given.no_oracle), given.sets, given.seeds)
+        )
         means = runs.groupby("set", sort=False)[["oracle", "qbc", *CHANCES]].mean()
         means.loc["sum"] = means.sum()
         print_table(["set", *means], means.round().astype(int).reset_index().to_numpy())
