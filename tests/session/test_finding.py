@@ -164,6 +164,21 @@ def test_a_find_that_was_undone_and_then_drawn_is_counted_as_drawn(tmp_path):
     assert (reading.found, reading.draws) == (2, [(0, 2, 0, True)])
 
 
+def test_where_one_missed_row_would_spoil_the_recall_it_does_not_draw(tmp_path):
+    frame, truth = papers()
+    frame["known"] = np.where(np.arange(150) < 10, truth, "")
+    with search(tmp_path, frame, label_column="known") as session:
+        for row in range(10, 110):
+            session.label(row, "no")
+        reasons = []
+        for recall in (0.95, 0.9):
+            session.configure(recall=recall)
+            work(session, truth, 16, every=16)
+            session.retrain()
+            reasons.append((session.next().reason, session.status().advice.text[:10]))
+    assert reasons == [("likely", "With 10 fo"), ("audit", "Finds have")]
+
+
 def test_a_find_calls_a_round_at_once(tmp_path):
     def due():
         with session.view.read() as tx:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.estimates.intervals import Advice
+from qbc_labeling.estimates.recall import too_many_missed
 from qbc_labeling.goals.base import Goal, Plan, Ranking, Status, only_new_labels
 from qbc_labeling.goals.find_progress import Finding, finding_of, search_figures
 from qbc_labeling.goals.target import parse_share
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 DEFAULT_RECALL = 0.95
 _DRAWS_PER_ITEM = 20  # a draw may land on a skipped item, or one on another screen
-_LONGEST_SPACING = 30
+_LONGEST_SPACING, _LONG_RUN = 30, 100
 
 
 class FindGoal(Goal):
@@ -190,4 +191,6 @@ def _advice(goal: Finding) -> Advice:
         return Advice("go_on", f"Finds have dried up. To prove {recall} takes about {answers}.")
     if not goal.found:
         return Advice("go_on", "None found yet: go on, or try a search.")
-    return Advice("go_on", f"More are likely, and {recall} is not proved: go on.")
+    if goal.run >= _LONG_RUN and too_many_missed(goal.found, goal.recall) == 1:
+        return Advice("go_on", f"With {goal.found:,} found, only reading it all proves {recall}.")
+    return Advice("go_on", f"There may be more, and {recall} is not proved: go on.")

@@ -67,7 +67,7 @@ class Finding(Progress):
     def outlook(self) -> list[str]:
         said = [f"The test of a recall under {percent_down(self.recall)} gives {self.p_words}."]
         if not (self.draws or self.reached):
-            said = ["The stopping test begins once finds have dried up."]
+            said = ["The stopping test has not begun."]
         if self.remaining:
             left = "Estimated still to find: {estimate:,} (95% interval {low:,} to {high:,})."
             said.insert(0, left.format(**self.remaining))
@@ -94,7 +94,8 @@ def search_figures(reading: Reading, recall: float) -> dict[str, Any]:
     pairs = enumerate(zip(reading.items, totals, strict=True), 1)
     curve = [(read, total) for read, (item, total) in pairs if item.finds]
     needed = 0 if reached else draws_needed(evidence, reading.unread, missed)
-    checking = needed > 0 and _has_dried_up(reading, missed)
+    # To rule out a single row, draws must cover 95% of the rest: better read it all, best first.
+    checking = needed > 0 and missed > 1 and _has_dried_up(reading, missed)
     return {
         "reached": reached,
         "found": found,
