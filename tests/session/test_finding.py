@@ -164,6 +164,7 @@ def test_a_find_that_was_undone_and_then_drawn_is_counted_as_drawn(tmp_path):
     assert (reading.found, reading.draws) == (2, [(0, 2, 0, True)])
 
 
+@pytest.mark.filterwarnings("ignore:The labelled rows can be told")
 def test_where_one_missed_row_would_spoil_the_recall_it_does_not_draw(tmp_path):
     frame, truth = papers()
     frame["known"] = np.where(np.arange(150) < 10, truth, "")
@@ -177,6 +178,22 @@ def test_where_one_missed_row_would_spoil_the_recall_it_does_not_draw(tmp_path):
             session.retrain()
             reasons.append((session.next().reason, session.status().advice.text[:10]))
     assert reasons == [("likely", "With 10 fo"), ("audit", "Finds have")]
+
+
+def test_duplicates_among_the_finds_are_named_and_draws_count_at_once(tmp_path):
+    frame, _ = papers()
+    frame.loc[1, "text"] = frame.loc[0, "text"].upper()
+    with search(tmp_path, frame) as session:
+        session.label(0, "yes")
+        session.label(2, "yes")
+        session.retrain()
+        assert "has not begun" in session.status().goal.outlook[-1]
+        session.audit(1)
+        session.label(session.next(), "no")
+        goal = session.status().goal
+        assert (goal.found, goal.found_copies, goal.draws) == (3, 1, 1)
+        assert "(1 duplicate included)" in goal.tally
+        assert "3 were of the class, or 2 without duplicates" in build_report(session).to_html()
 
 
 def test_a_find_calls_a_round_at_once(tmp_path):

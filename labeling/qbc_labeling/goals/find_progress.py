@@ -12,7 +12,7 @@ from qbc_storage.phrases import counted, percent_down
 from qbc_storage.records import Event
 
 ASSUMPTION = "A row is of the class if that is the answer that was or would be given for it."
-_KEPT = ("reached", "found", "imported", "p_value", "draws", "drawn_finds")
+_KEPT = ("reached", "found", "found_copies", "imported", "p_value", "drawn_finds")
 _CURVE_POINTS = 100
 _FOLLOW_UP = 15  # ranked items after a find, which may have brought a new sort of item to light
 _PATIENCE, _DRY_FINDS = 4, 4  # chosen on six reviews, for early finds and an early stop together
@@ -23,6 +23,7 @@ class Finding(Progress):
     name: str  # of the class
     recall: float  # asked for
     found: int  # rows, copies included
+    found_copies: int  # of them, those that repeat another
     read: int  # items with a label, imported ones too
     ranked: int  # of them, those that the ranking chose
     imported: int
@@ -49,6 +50,7 @@ class Finding(Progress):
             recall=recall,
             read=figures["read"] + len(answers),
             ranked=figures["ranked"] + sum(answer.reason == LIKELY for answer in answers),
+            draws=figures["draws"] + sum(answer.reason == "audit" for answer in answers),
             run=figures["run"] + len(answers),
             curve=[(read, found) for read, found in figures["curve"]],
             remaining=remaining and dict(zip(("estimate", "low", "high"), remaining, strict=True)),
@@ -60,6 +62,7 @@ class Finding(Progress):
     @property
     def tally(self) -> str:
         found = f"Found {counted(self.found, 'row')} of the class {self.name}"
+        found += f" ({counted(self.found_copies, 'duplicate')} included)" * bool(self.found_copies)
         found += f" in {counted(self.read, 'item')} read"
         return found + (f", none in the last {self.run:,}." if 0 < self.run < self.read else ".")
 
@@ -99,6 +102,7 @@ def search_figures(reading: Reading, recall: float) -> dict[str, Any]:
     return {
         "reached": reached,
         "found": found,
+        "found_copies": found - len(curve),
         "read": len(reading.items),
         "ranked": sum(item.reason == LIKELY for item in reading.items),
         "imported": sum(item.reason is None for item in reading.items),

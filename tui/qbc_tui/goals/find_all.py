@@ -8,6 +8,7 @@ from textual.content import Content
 from qbc_labeling.goals.base import Status
 from qbc_labeling.goals.find_progress import Finding, finding_of
 from qbc_labeling.view import SessionView
+from qbc_storage.phrases import counted
 from qbc_storage.records import Round
 from qbc_tui.goals.base import GoalDisplay
 from qbc_tui.lines import KEY, QUIET, clickable, clip, plain
@@ -29,13 +30,15 @@ class FindDisplay(GoalDisplay):
 
     def lines(self, status: Status, width: int) -> list[Content]:
         goal = finding_of(status)
-        found = plain(f"{goal.found:,} found", "bold") + plain(f" · {goal.name}", QUIET)
+        about = f" · {goal.name}"
+        about += f" · {counted(goal.found_copies, 'duplicate')}" * bool(goal.found_copies)
+        found = plain(f"{goal.found:,} found", "bold") + plain(about, QUIET)
         lines = [clip(found, width), *_curve(goal, width)]
         if goal.found:
             lines.append(plain(f"{goal.run:,} since the last find", QUIET))
         if goal.remaining:
-            left = "about {estimate:,} left ({low:,}–{high:,})".format(**goal.remaining)
-            lines.append(plain(left))
+            left = "about {estimate:,}" if goal.remaining["estimate"] else "probably none"
+            lines.append(plain((left + " left ({low:,}–{high:,})").format(**goal.remaining)))
         return [clickable(line, "dashboard") for line in lines]
 
     def brief(self, status: Status) -> Content:

@@ -83,6 +83,8 @@ def _methods(findings: Findings) -> str:
     goal, overview = finding_of(findings.status), findings.overview
     recall, covered = percent_down(goal.recall), overview.items - overview.unlabelled
     ranker = overview.learner or "linear support vector machine"
+    distinct = f", or {goal.found - goal.found_copies:,} without duplicates"
+    distinct *= bool(goal.found_copies)
     said = [
         f"We screened {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
         f"{version('qbc-plugin')}.",
@@ -90,7 +92,7 @@ def _methods(findings: Findings) -> str:
         f"Those labels also cover {counted(covered - goal.read, 'duplicate')}, which all figures "
         "include." * (covered > goal.read),
         f"The ranking came from a {ranker}, refitted as labels came in." * bool(goal.ranked),
-        f"In all, {goal.found:,} {'was' if goal.found == 1 else 'were'} of the class.",
+        f"In all, {goal.found:,} {'was' if goal.found == 1 else 'were'} of the class{distinct}.",
     ]
     if findings.status.complete:
         said.append("No record was left unread.")
