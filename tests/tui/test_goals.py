@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from qbc_labeling import sitting
+from qbc_labeling import Session, sitting
 from qbc_labeling.goals import GOALS
 from qbc_labeling.goals.base import Progress
 from qbc_tui.goals import GOAL_DISPLAYS
@@ -66,6 +66,15 @@ async def test_a_long_record_takes_the_room_of_the_earlier_answers(open_app, mak
     async with open_app(session, size=(120, 40)) as person:
         await person.type("2")
         assert ("last: On " in person.text, "earlier answers" in person.text) == (True, False)
+
+
+async def test_a_ris_file_is_offered_back_as_ris(open_app, tmp_path):
+    records = (f"TY  - JOUR\nTI  - On the {name}\nER  - \n" for name in ("otter", "eel", "vole"))
+    (source := tmp_path / "papers.ris").write_text("".join(records))
+    with Session.create(tmp_path / "papers.qbc", source, find="relevant") as session:
+        async with open_app(session) as person:
+            await person.type("1e", "<enter>", "<enter>")
+    assert "N1  - qbc_label: relevant" in (tmp_path / "papers-labelled.ris").read_text()
 
 
 def test_a_title_stands_apart_and_long_text_takes_the_width():

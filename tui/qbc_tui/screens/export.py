@@ -20,8 +20,11 @@ _KEEP, _REPLACE = Choice("Choose another name"), Choice("Replace it")
 _FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet, .xlsx or .ris."
 
 
-def default_target(session: Session, ending: str = "labelled.csv") -> Path:
+def default_target(session: Session, ending: str = "") -> Path:
     """A free name, beside the session where that is a file."""
+    # A reference manager takes back what it gave, and no table.
+    is_ris = session.view.settings.name.lower().endswith(".ris")
+    ending = ending or ("labelled.ris" if is_ris else "labelled.csv")
     location = session.view.location
     base = location.path if isinstance(location, FileLocation) else Path(location.schema)
     first = target = base.with_name(f"{base.stem}-{ending}")
@@ -46,7 +49,7 @@ class Export:
 
     async def _ask_where(self, what: Choice) -> None:
         self._what = what
-        ending, hint = ("model.skops", "") if what is _MODEL else ("labelled.csv", _FORMATS)
+        ending, hint = ("model.skops", "") if what is _MODEL else ("", _FORMATS)
         suggested = str(default_target(self._main.session, ending))
         self._open(Question("Export to", self._check, suggested, hint))
 
