@@ -142,6 +142,11 @@ class SessionView:
         with self.read() as tx:
             return goal_of(self.settings).predictions(tx)
 
+    def export_notices(self, *, all_predictions: bool) -> list[str]:
+        with self.read() as tx:
+            goal = goal_of(self.settings)
+            return goal.export_notices(tx, read_status(tx, goal, None), all_predictions)
+
     def ranking(self) -> Ranked:
         """By today's labels. It may train."""
         if not self.is_ranked:

@@ -57,6 +57,14 @@ def test_models_of_text_and_of_tables_hold_only_trusted_types(save, reviews, col
     assert model.score(rows, reviews.truth) > 0.9
 
 
+def test_a_saved_model_warns_of_numbers_that_it_cannot_read(exported, new, recwarn):
+    model = load_model("model.skops")
+    model.predict(new.assign(price="n/a"))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'price', the model cannot read 100% .* '27,1'"):
+        model.predict(new.assign(price="27,1"))
+
+
 def test_a_model_of_many_labels_is_saved_whole(save):
     rows = np.random.default_rng(0).normal(size=(700, 4))
     frame = pd.DataFrame(rows, columns=[*"abcd"]).assign(y=np.where(rows.sum(1) > 0, "up", "down"))

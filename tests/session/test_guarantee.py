@@ -152,7 +152,34 @@ def test_stopping_early_earns_a_weaker_guarantee(tmp_path):
         session.audit(60)
         work(session, 60)
         goal = session.status().goal
+        assert "set the target to 0" in session.view.export_notices(all_predictions=True)[-1]
     assert (goal.reached, 0.6 < goal.guaranteed < 0.95) == (False, True)
+
+
+def test_the_lower_targets_on_offer_are_clearly_cheaper(tmp_path):
+    with sitting(start(tmp_path / "s.qbc", target=0.99), VALUES % 3 % 2, confidence=0.6) as session:
+        work(session, 60)
+        goal = session.status().goal
+    first, second = (lower["answers_left"] for lower in goal.lower_targets)
+    assert second < 0.8 * first < 0.64 * goal.answers_left
+
+
+def test_an_export_without_every_checked_prediction_makes_no_claim(done, tmp_path, capsys):
+    path, out = str(done.view.location), str(tmp_path / "out.csv")
+    main(["export", path, "-o", out, "--min-confidence", "0.999"])
+    assert "has only some" in (said := capsys.readouterr().err)
+    assert "At least" not in said
+    assert "lapsed" in done.add(pd.DataFrame({"size": [0.123]})).warnings[-1]
+    main(["export", path, "-o", out, "--predictions", "--force"])
+    assert "no guarantee. An earlier guarantee lapsed" in capsys.readouterr().err
+
+
+def test_undoing_an_addition_that_brought_a_class_brings_the_guarantee_back(done):
+    bound = done.status().goal.most_wrong
+    done.add(pd.DataFrame({"size": [VALUES[559] / 7], "y": ["typo"]}), label_column="y")
+    assert done.status().goal.lapsed == "classes"
+    done.undo_add()
+    assert done.status().goal.most_wrong == bound + 1  # for the row that lost its label
 
 
 def test_the_export_keeps_the_checked_predictions_whatever_is_learned_later(done, tmp_path):

@@ -85,3 +85,9 @@ def test_a_title_stands_apart_and_long_text_takes_the_width():
         assert [span.style for span in lines[0].spans] == ["bold"]
         assert 150 < lines[-2].cell_length <= 160
         assert {lines[-2].plain[span.start : span.end] for span in lines[-2].spans} == {"eels"}
+
+
+async def test_a_target_needs_no_percent_sign_after_that_key(open_app, session):
+    async with open_app(session) as person:
+        await person.type("%98", "<enter>")
+        assert session.status().goal.target == 0.98

@@ -111,6 +111,14 @@ class Goal(Protocol):
         """Those that an export must hold, in place of the current fit's."""
         return None
 
+    def export_notices(self, tx: Transaction, status: Status, all_predictions: bool) -> list[str]:
+        """What to tell someone who exports the predictions, or only the surer ones."""
+        return []
+
+    def losses(self, before: Status, after: Status) -> list[str]:
+        """Warnings of what an added file has cost the goal."""
+        return []
+
 
 def only_new_labels(tx: Transaction, latest: Round, counts: Status) -> bool:
     """Whether nothing has happened since the round that could weaken what it proved."""

@@ -16,12 +16,14 @@ from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
+    from qbc_labeling.estimates.guarantee import Check
     from qbc_labeling.learners.base import Fit
 
 ASSUMPTION = "A row counts as right if its class is the answer that was or would be given for it."
 _DRAWS_PER_ITEM = 20  # a draw may land on a skipped item, or one on another screen
 # An audit item teaches less than a chosen one, so a long session draws a third as many.
 _AUDITED_LABELS = 200
+_OUTDATED = 0.8  # predictions made from a smaller share of the labels
 _LAPSES = {"rows": "the rows or columns changed", "classes": "the classes changed"}
 
 
@@ -123,15 +125,42 @@ class GuaranteeGoal(Goal):
         ]
 
     def predictions(self, tx: Transaction) -> Predictions | None:
-        from qbc_labeling.estimates.guarantee import prove
+        check = _best_check(tx)
+        return check.frozen if check else None
 
-        proof = prove(tx)
-        return proof.best.frozen if proof.best and proof.most_wrong < proof.unlabelled else None
+    def export_notices(self, tx: Transaction, status: Status, all_predictions: bool) -> list[str]:
+        goal = guarantee_of(status)
+        if not (check := _best_check(tx)):
+            return [f"These predictions have no guarantee. {status.advice.text}"]
+        claim = self.sentences(status)[0]
+        said = [f"These are the predictions that were checked. {claim}"]
+        if not all_predictions:
+            said = ["The guarantee is of a file with every prediction, and this one has only some."]
+        if not goal.reached and check.freeze.detail["labels"] < _OUTDATED * status.labelled:
+            said.append(
+                f"They were made from {counted(check.freeze.detail['labels'], 'label')}. For the "
+                "newest and probably better ones, which have no guarantee, set the target to 0."
+            )
+        return said
+
+    def losses(self, before: Status, after: Status) -> list[str]:
+        old, new = guarantee_of(before), guarantee_of(after)
+        if old.lapsed or not new.lapsed:
+            return []
+        return [f"The guarantee has lapsed, as {_LAPSES[new.lapsed]}. Undoing this restores it."]
 
     def _state(self, latest: Round | None) -> dict[str, Any]:
         """What the last round made of this target. Empty if it had another."""
         state = latest.figures.get("guarantee", {}) if latest else {}
         return state if tuple(state.get("target", ())) == self._target else {}
+
+
+def _best_check(tx: Transaction) -> Check | None:
+    """None if no check has proved anything."""
+    from qbc_labeling.estimates.guarantee import prove
+
+    proof = prove(tx)
+    return proof.best if proof.most_wrong < proof.unlabelled else None
 
 
 def guarantee_of(status: Status) -> Guarantee:

@@ -34,6 +34,7 @@ _LEARNING_RATE = 0.2  # errors fall as the labels to this power, beside those th
 _PLANNED_FUNDS = 0.6  # behind the planned stake; the rest is spread over all
 _WORTH_A_NEW_FREEZE = 0.7  # its cost, against that of going on with the old one
 _WORTH_MENDING = 0.7  # of the answers left; draws mend too, and show how many errors there are
+_CLEARLY_CHEAPER = 0.75
 _LOWER_TARGETS = (0.99, 0.98, 0.97, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 
 
@@ -96,13 +97,14 @@ class GuaranteePlanner:
         """Where the target would take most of the file, it names two lower ones too."""
         answers = self._fresh_route(fit, pool, self._target).answers
         costly = len(fit.given.items) + answers > np.count_nonzero(self._copies) / 2
-        shares = [share for share in _LOWER_TARGETS if share < self._target.share and costly][:2]
-        lower = [self._fresh_route(fit, pool, self._target._replace(share=s)) for s in shares]
-        pairs = zip(shares, lower, strict=True)
-        return {
-            "answers_left": max(1, round(answers)),
-            "lower": [(share, round(route.answers)) for share, route in pairs],
-        }
+        lower: list[tuple[float, int]] = []
+        for share in (share for share in _LOWER_TARGETS if costly and share < self._target.share):
+            cost = round(self._fresh_route(fit, pool, self._target._replace(share=share)).answers)
+            if cost <= _CLEARLY_CHEAPER * (lower[-1][1] if lower else answers):
+                lower.append((share, cost))
+            if len(lower) == 2:
+                break
+        return {"answers_left": max(1, round(answers)), "lower": lower}
 
     def _faultless(self, fit: Fit) -> Pool:
         copies = fit.given.pool_copies

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
+from qbc_labeling.goals import goal_of
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_lookup import find_column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
@@ -63,7 +64,10 @@ def add_rows(
         except _SomeRowsChanged as changed:
             return addition().run(progress, check=False, changed=changed.places)
 
-    return match_columns(view, table, options).read_with(add)
+    before = view.status()
+    added = match_columns(view, table, options).read_with(add)
+    added.warnings.extend(goal_of(view.settings).losses(before, view.status()))
+    return added
 
 
 class _SomeRowsChanged(Exception):

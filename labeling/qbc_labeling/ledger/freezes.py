@@ -72,12 +72,16 @@ def why_lapsed(tx: Transaction, freeze: Freeze, copies: Ints) -> str | None:
     same_rows = np.array_equal(copies, load_frozen(tx, freeze).copies)
     if not same_rows or tx.events.count(["set_columns"], after=freeze.revision):
         return "rows"
-    events = tx.events.find(["label", "settle", "undo", "redo", *REGROUPING], after=freeze.revision)
+    kinds = ["label", "settle", "undo", "redo", "undo_add", *REGROUPING]
+    events = tx.events.find(kinds, after=freeze.revision)
+    taken_back = {event.id for event in events if event.undone and event.annotator is None}
     targets = tx.events.get(e.target_id for e in events if e.target_id and e.item_id is None)
     changes: set[int] = set()
     for event in events:
         if (target := targets.get(event.target_id or 0, event)).kind in REGROUPING:
             changes ^= {target.id}
+        elif event.kind == "undo_add":
+            changes -= taken_back
         elif changes and event.target_id is None:
             break
     return "classes" if changes else None

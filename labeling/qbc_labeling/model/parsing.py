@@ -1,5 +1,6 @@
 """The first step of every model: raw rows to typed feature columns."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ from qbc_labeling.columns import Column
 from qbc_labeling.kinds import KINDS
 from qbc_plugin.errors import QbcError
 
+_UNREAD_SHARE = 0.1
+
 
 class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Parse the feature columns of raw rows. It learns nothing, so it needs no ``fit``.
@@ -22,6 +25,8 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     A number becomes a float and a date its days since 1970, with NaN for a gap. A category
     becomes a string or None, and text a string, with "" for a gap.
     """
+
+    checks_spelling = False  # in a saved model, whose rows no import has looked at
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
@@ -39,6 +44,9 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         else:
             cells = {column.name: frame[column.name].to_numpy() for column in features}
         parsed = {c.name: KINDS[c.kind].parse(cells[c.name], c) for c in features}
+        for column in features:
+            if self.checks_spelling and KINDS[column.kind].has_notation:
+                _warn_if_unread(column, cells[column.name], parsed[column.name])
         # Given a bare array of strings, pandas would make NaN of each None.
         kept = {
             n: pd.Series(v, dtype=object) if v.dtype == object else v for n, v in parsed.items()
@@ -83,6 +91,17 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     cells = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
                 frame[column.name] = pd.Series(cells, index=frame.index, dtype=object)
         return frame
+
+
+def _warn_if_unread(column: Column, cells: NDArray[Any], values: NDArray[Any]) -> None:
+    texts = [cell for cell in cells[np.isnan(values)] if isinstance(cell, str)]
+    unread = [text for text in texts if text not in column.gaps and any(map(str.isdigit, text))]
+    if len(unread) > _UNREAD_SHARE * len(cells):
+        warnings.warn(
+            f"In {column.name!r}, the model cannot read {len(unread) / len(cells):.0%} of the "
+            f"values, such as {unread[0][:30]!r}, and sees gaps; write them as its session does.",
+            stacklevel=2,
+        )
 
 
 def missing_columns(

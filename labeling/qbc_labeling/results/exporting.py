@@ -63,10 +63,8 @@ def export_rows(
         wanted = options.predictions or options.min_confidence is not None
         if wanted and tx.counts.covered_rows() < (count := tx.items.count()):
             # Read at one moment with the labels, so that the claim is of exactly this export.
-            if predictions := still.checked_predictions():
-                claim = view.sentences(still.status())[0]
-                notices = [f"These are the predictions that were checked. {claim}"]
-            else:
+            notices = still.export_notices(all_predictions=not options.min_confidence)
+            if not (predictions := still.checked_predictions()):
                 fitted = current_round(view)
                 predictions, count = fitted.fit, len(fitted.snapshot.pool)
         ranking = view.ranking() if options.ranked else None
@@ -237,4 +235,6 @@ def export_model(view: SessionView, target: Target, *, force: bool = False) -> N
     if is_database(target):
         raise QbcError(f"{target} is a session, which an export never replaces; choose another.")
     with atomic_path(target, force) as draft:
-        save_model(named_model(view), draft)
+        model = named_model(view)
+        model[0].checks_spelling = True
+        save_model(model, draft)

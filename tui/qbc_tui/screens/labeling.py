@@ -149,6 +149,7 @@ class LabelScreen(StateScreen):
             share, _, scope = text.partition(" ")
             if scope.strip() not in ("", "predicted"):
                 raise QbcError("Type a share such as 97%, alone or with the word predicted.")
+            share += "%" if share.isdecimal() and share != "1" else ""  # the key itself was %
             self.session.configure(target=share, target_predicted=bool(scope))
 
         hint = "The share of the rows to guarantee, as in 97% or 97% predicted. 0 is for none."
