@@ -14,7 +14,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from qbc_plugin.arrays import Ints
-from qbc_plugin.cuts import Bits, Cuts, Singles
+from qbc_plugin.cuts import Cuts, Singles
+
+Bits = NDArray[np.uint64]
 
 _WORKING_BYTES = 32_000_000
 
@@ -85,10 +87,10 @@ class BitForest:
 
     def _compare(self, X: Singles, above: Bits) -> None:
         """Fill ``above`` with the set of rows above each threshold."""
-        columns = np.zeros((len(self.columns), 64 * above.shape[1]), np.float32)
-        columns[:, : len(X)] = X.T[self.columns]
+        octets = above.view(np.uint8)[:, : -(-len(X) // 8)]
+        columns = np.ascontiguousarray(X.T[self.columns])
         for values, cuts, span in zip(columns, self.cuts, self.spans, strict=True):
-            cuts.fill(above[span], values)
+            cuts.fill(octets[span], values)
 
     def _descend(self, above: Bits, reach: Bits) -> None:
         start = self.n_trees

@@ -5,10 +5,9 @@ from numpy.typing import NDArray
 
 from qbc_plugin.arrays import Ints
 
-Bits = NDArray[np.uint64]
 Singles = NDArray[np.float32]
 
-_MOST_COMPARED = 63  # thresholds; for more, ranking the values once is quicker
+_MOST_COMPARED = 100  # thresholds; for more, ranking the values once is quicker
 _CELLS_PER_THRESHOLD = 64
 
 
@@ -28,13 +27,14 @@ class Cuts:
             self._next = np.append(thresholds, np.float32(np.inf))
             self._bits = (1 << np.arange(len(thresholds).bit_length(), dtype=small))[:, None]
 
-    def fill(self, above: Bits, values: Singles) -> None:
-        """Set a row of ``above`` for each threshold. It has a word for every 64 ``values``."""
+    def fill(self, above: NDArray[np.uint8], values: Singles) -> None:
+        """Set a row of ``above`` for each threshold. It has a byte for every 8 ``values``."""
         if len(self.thresholds) <= _MOST_COMPARED:
-            above[:] = _packed(values > self.thresholds[:, None])
+            above[:] = np.packbits(values > self.thresholds[:, None], axis=1)
             return
         # Row i is "rank > i". Each higher bit of the ranks doubles the rows that are known.
-        for bit, has_bit in enumerate(_packed(self._ranks(values) & self._bits != 0)):
+        planes = np.packbits(self._ranks(values) & self._bits != 0, axis=1)
+        for bit, has_bit in enumerate(planes):
             known = 2**bit - 1
             upper = above[known + 1 : 2 * known + 1]
             np.bitwise_and(above[: len(upper)], has_bit, out=upper)
@@ -52,7 +52,3 @@ class Cuts:
         with np.errstate(over="ignore"):
             places = (values - self.thresholds[0]) * self._scale
         return np.asarray(places.clip(0, self._last_cell, out=places), np.intp)
-
-
-def _packed(flags: NDArray[np.bool_]) -> Bits:
-    return np.packbits(flags, axis=1).view(np.uint64)

@@ -65,7 +65,7 @@ def test_bitsets_find_the_same_leaves(kind, shape, labels, seed):
     assert np.array_equal(forest(pool), [tree.apply(pool) for tree in trees])
 
 
-@pytest.mark.parametrize("count", [1, 63, 64, 127, 128, 255, 256, 700])
+@pytest.mark.parametrize("count", [1, 100, 101, 127, 128, 255, 256, 700])
 @pytest.mark.parametrize("shape", [SHAPES[0], SHAPES[2], SHAPES[5], lambda X: X * 1e-38])
 def test_cuts_agree_with_comparing(count, shape):
     drawn = shape(np.random.default_rng(count).normal(size=1024)).astype(np.float32)
@@ -74,9 +74,9 @@ def test_cuts_agree_with_comparing(count, shape):
         values = np.concatenate(
             [drawn, np.nextafter(drawn, np.inf), np.float32([3e38, -3e38] * 32)]
         )
-        above = np.empty((len(thresholds), len(values) // 64), np.uint64)
+        above = np.empty((len(thresholds), len(values) // 8), np.uint8)
         Cuts(thresholds).fill(above, values)
-        found = np.unpackbits(above.view(np.uint8), axis=1)
+        found = np.unpackbits(above, axis=1)
         assert np.array_equal(found, values > thresholds[:, None])
 
 
