@@ -9,12 +9,12 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks import common
 from qbc_plugin.bitsets import BitForest
 
-LABELS, POOLS, CHUNK = (50, 200, 1000, 2000), (1024, 4096, 32_768), 16_384
+LABELS, POOLS, CHUNK = (50, 200, 1000, 2000, 4000), (1024, 4096, 16_384, 65_536), 16_384
 
 
 def gain(trees, pool):
     chunks = np.array_split(pool, -(-len(pool) // CHUNK))
-    times = common.cpu_seconds({way: partial(way, trees, chunks) for way in (walk, bitsets)}, 5)
+    times = common.cpu_seconds({way: partial(way, trees, chunks) for way in (walk, bitsets)}, 3)
     return times[walk] / times[bitsets]
 
 
@@ -28,7 +28,7 @@ def bitsets(trees, chunks):
 
 
 def compare(features, labels):
-    X, y = make_classification(40_000, features, n_informative=10, n_classes=5, random_state=0)
+    X, y = make_classification(70_000, features, n_informative=10, n_classes=5, random_state=0)
     forest = RandomForestClassifier(25, random_state=0).fit(X[-labels:], y[-labels:])
     trees = [each.tree_ for each in forest.estimators_]
     pools = (X[:rows].astype(np.float32) for rows in POOLS)

@@ -7,44 +7,60 @@ from qbc_plugin.arrays import Ints
 
 Singles = NDArray[np.float32]
 
-_MOST_COMPARED = 100  # thresholds; for more, ranking the values once is quicker
-_CELLS_PER_THRESHOLD = 64
+_MOST_COMPARED = 64  # thresholds; for more, ranking the values once is quicker
+_CELLS_PER_THRESHOLD = 128
 
 
 class Cuts:
-    """One column's thresholds, which are distinct and ascend."""
+    """One column's thresholds, which are distinct and ascend.
+
+    With many thresholds, a set for each would overflow the processor's cache. A value's rank among
+    them is then read as two digits, with a set for each digit's levels. The rank is the greater
+    if its high digit is, or if that is no less and its low digit is greater.
+
+    Attributes:
+        n_sets: how many sets `fill` makes.
+        terms: shape (3, n_thresholds). The values above a threshold are in its first set, or in
+            both of the others.
+    """
 
     def __init__(self, thresholds: Singles) -> None:
         self.thresholds = thresholds
-        if len(thresholds) > _MOST_COMPARED:
-            self._last_cell = _CELLS_PER_THRESHOLD * len(thresholds)
-            width = float(thresholds[-2]) - float(thresholds[0])  # the last may be infinite
-            self._scale = np.float32(min(self._last_cell / width, 1e30))
-            # Every value in a cell is above the thresholds of all earlier cells.
-            spans = np.diff(self._cells(thresholds), prepend=-1, append=self._last_cell)
-            small = np.min_scalar_type(len(thresholds))
-            self._passed = np.arange(len(spans), dtype=small).repeat(spans)
-            self._next = np.append(thresholds, np.float32(np.inf))
-            self._bits = (1 << np.arange(len(thresholds).bit_length(), dtype=small))[:, None]
-
-    def fill(self, above: NDArray[np.uint8], values: Singles) -> None:
-        """Set a row of ``above`` for each threshold. It has a byte for every 8 ``values``."""
-        if len(self.thresholds) <= _MOST_COMPARED:
-            above[:] = np.packbits(values > self.thresholds[:, None], axis=1)
+        count = len(thresholds)
+        if count <= _MOST_COMPARED:
+            self.n_sets, self.terms = count, np.arange(count)[None].repeat(3, axis=0)
             return
-        # Row i is "rank > i". Each higher bit of the ranks doubles the rows that are known.
-        planes = np.packbits(self._ranks(values) & self._bits != 0, axis=1)
-        for bit, has_bit in enumerate(planes):
-            known = 2**bit - 1
-            upper = above[known + 1 : 2 * known + 1]
-            np.bitwise_and(above[: len(upper)], has_bit, out=upper)
-            above[:known] |= has_bit
-            above[known] = has_bit
+        self._base = 1 << count.bit_length() // 2
+        high, low = np.divmod(np.arange(count), self._base)
+        self._highs = np.arange(high[-1] + 2, dtype=np.min_scalar_type(high[-1] + 1))[:, None]
+        self._lows = np.arange(self._base, dtype=np.min_scalar_type(self._base))[:, None]
+        self.n_sets = len(self._highs) + self._base
+        self.terms = np.array([high + 1, high, len(self._highs) + low])
+
+        self._last_cell = _CELLS_PER_THRESHOLD * count
+        width = float(thresholds[-2]) - float(thresholds[0])  # the last may be infinite
+        self._scale = np.float32(min(self._last_cell / width, 1e30))
+        # A cell with no threshold in it has one rank. The others are marked by an impossible one.
+        cells = self._cells(thresholds)
+        spans = np.diff(np.concatenate([[-1], cells, [self._last_cell]]))
+        self._rank_of_cell = np.arange(count + 1, dtype=np.min_scalar_type(count + 1)).repeat(spans)
+        self._rank_of_cell[cells] = count + 1
+
+    def fill(self, sets: NDArray[np.uint8], values: Singles) -> None:
+        """Write the sets, shape (n_sets, n_bytes), with a byte for every 8 ``values``."""
+        if len(self.thresholds) <= _MOST_COMPARED:
+            sets[:] = np.packbits(values > self.thresholds[:, None], axis=1)
+            return
+        ranks = self._ranks(values)
+        high = (ranks // self._base).astype(self._highs.dtype, copy=False)
+        low = (ranks & self._base - 1).astype(self._lows.dtype, copy=False)
+        sets[: len(self._highs)] = np.packbits(high >= self._highs, axis=1)
+        sets[len(self._highs) :] = np.packbits(low > self._lows, axis=1)
 
     def _ranks(self, values: Singles) -> Ints:
         """How many thresholds each value is above. A grid spares most a slow binary search."""
-        ranks = self._passed.take(self._cells(values))
-        unsettled = (values > self._next.take(ranks)).nonzero()[0]
+        ranks = self._rank_of_cell.take(self._cells(values))
+        unsettled = (ranks > len(self.thresholds)).nonzero()[0]
         ranks[unsettled] = self.thresholds.searchsorted(values[unsettled])
         return ranks
 

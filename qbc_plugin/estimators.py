@@ -111,8 +111,9 @@ class SharedInputMembers(EstimatorMembers):
     def features(self, X: Any) -> Any:
         first = self.members[0].estimator
         plain = type(X) is np.ndarray and not hasattr(first, "feature_names_in_")
-        if plain and X.dtype in self.dtypes and X.shape[1:] == (first.n_features_in_,):
-            return X  # on a small pool the checks would take longer than the members
+        if plain and X.dtype.kind == "f" and X.shape[1:] == (first.n_features_in_,):
+            # On a small pool the checks would take longer than the members.
+            return X if X.dtype in self.dtypes else X.astype(self.dtypes[0])
         options = {"accept_sparse": "csr", "dtype": self.dtypes, "ensure_all_finite": False}
         if any(member.inputs is not None for member in self.members):
             return check_array(X, **options)  # their ensemble has checked the columns

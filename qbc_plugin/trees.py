@@ -1,6 +1,6 @@
 """The fast path for members that are all scikit-learn decision trees."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +15,10 @@ from qbc_plugin.bitsets import BitForest
 from qbc_plugin.estimators import Estimators, SharedInputMembers
 from qbc_plugin.familiar import TREE, has_familiar_nodes, is_familiar
 from qbc_plugin.members import Output
+from qbc_plugin.rows import count_rows
 
 # Past these limits a walk is quicker than bitsets: see benchmarks/tree_routes.py.
-_MOST_BITSET_NODES = 500  # in the mean tree
+_MOST_BITSET_NODES = 1000  # in the mean tree
 _FEWEST_BITSET_ROWS, _ROWS_PER_NODE = 4096, 25
 
 
@@ -25,6 +26,7 @@ class TreeMembers(SharedInputMembers):
     """Checks the rows once, finds each tree's leaves, and looks the outputs up by leaf."""
 
     dtypes = (np.float32,)
+    _pool_rows = 0  # laying out the bitsets is paid for by all the chunks of a pool
 
     def __init__(self, members: Estimators, classes: ArrayLike, weights: ArrayLike) -> None:
         super().__init__(members, classes, weights)
@@ -39,6 +41,12 @@ class TreeMembers(SharedInputMembers):
             and is_familiar(estimator, TREE)
             and has_familiar_nodes(estimator.tree_)
         )
+
+    def map(
+        self, X: Any, function: Callable[[Any], NDArray[Any]], by_member: bool = False
+    ) -> NDArray[Any]:
+        self._pool_rows = count_rows(X)
+        return super().map(X, function, by_member)
 
     def features(self, X: Any) -> Any:
         X = super().features(X)
@@ -63,7 +71,8 @@ class TreeMembers(SharedInputMembers):
 
     def combine(self, features: Any, output: Output) -> Floats:
         by_vote = self.one_hot(output)
-        codes = np.asarray([*self._codes(features, by_vote)])
+        found = self._codes(features, by_vote)
+        codes = found if isinstance(found, np.ndarray) else np.array([*found])
         if by_vote:
             return self.shares(codes)
         # One sparse product looks up, weighs and adds every row's leaves.
@@ -116,6 +125,6 @@ class TreeMembers(SharedInputMembers):
 
     def _bitsets_pay(self, X: Any) -> bool:
         nodes = sum(tree.node_count for tree in self.trees) / len(self)
-        many = X.shape[0] >= max(_FEWEST_BITSET_ROWS, _ROWS_PER_NODE * nodes)
-        small = nodes * np.sqrt(self.threads) <= _MOST_BITSET_NODES  # threads help a walk more
+        many = X.shape[0] >= _FEWEST_BITSET_ROWS and self._pool_rows >= _ROWS_PER_NODE * nodes
+        small = nodes * self.threads <= _MOST_BITSET_NODES  # threads help a walk more
         return bool(small and many and not sp.issparse(X) and np.isfinite(X).all())

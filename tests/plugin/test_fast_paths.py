@@ -65,7 +65,15 @@ def test_bitsets_find_the_same_leaves(kind, shape, labels, seed):
     assert np.array_equal(forest(pool), [tree.apply(pool) for tree in trees])
 
 
-@pytest.mark.parametrize("count", [1, 100, 101, 127, 128, 255, 256, 700])
+def test_bitsets_of_large_trees_take_the_rows_in_pieces():
+    X = LARGE_POOL.astype(np.float32)
+    y = np.random.default_rng(0).integers(3, size=3000)
+    trees = [ExtraTreeClassifier(random_state=i).fit(X[:3000], y).tree_ for i in range(3)]
+    forest = BitForest(trees, [t.feature for t in trees], [np.arange(t.node_count) for t in trees])
+    assert np.array_equal(forest(X), [tree.apply(X) for tree in trees])
+
+
+@pytest.mark.parametrize("count", [1, 64, 65, 127, 128, 254, 255, 256, 700])
 @pytest.mark.parametrize("shape", [SHAPES[0], SHAPES[2], SHAPES[5], lambda X: X * 1e-38])
 def test_cuts_agree_with_comparing(count, shape):
     drawn = shape(np.random.default_rng(count).normal(size=1024)).astype(np.float32)
@@ -74,9 +82,11 @@ def test_cuts_agree_with_comparing(count, shape):
         values = np.concatenate(
             [drawn, np.nextafter(drawn, np.inf), np.float32([3e38, -3e38] * 32)]
         )
-        above = np.empty((len(thresholds), len(values) // 8), np.uint8)
-        Cuts(thresholds).fill(above, values)
-        found = np.unpackbits(above, axis=1)
+        cuts = Cuts(thresholds)
+        sets = np.empty((cuts.n_sets, len(values) // 8), np.uint8)
+        cuts.fill(sets, values)
+        sure, level, low = sets[cuts.terms]
+        found = np.unpackbits(sure | level & low, axis=1)
         assert np.array_equal(found, values > thresholds[:, None])
 
 
