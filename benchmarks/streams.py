@@ -33,13 +33,15 @@ def peer(name, seed):
 def run(asks, X, y):
     """The mean held-out accuracy after every 50 rows, and the labels asked for."""
     known, scores = list(range(FIRST)), []
-    model = SklearnClassifier(LogisticRegression(), classes=np.unique(y)).fit(X[known], y[known])
+    # While the labels are all of one class, this wrapper predicts that class.
+    model = SklearnClassifier(LogisticRegression(), classes=np.unique(y), random_state=0)
+    model.fit(X[known], y[known])
     for row in range(FIRST, FIRST + STREAM):
         if asks(model, X[[row]]):
             known.append(row)
             model.fit(X[known], y[known])
         if (row - FIRST) % 50 == 49:
-            scores.append(model.estimator_.score(X[-HELD_OUT:], y[-HELD_OUT:]))
+            scores.append(model.score(X[-HELD_OUT:], y[-HELD_OUT:]))
     return 100 * np.mean(scores), len(known) - FIRST
 
 
@@ -52,7 +54,7 @@ def compare(data, name, seed):
 
 def main():
     parser = common.parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
     runs = np.array([[compare(options.data, n, s) for s in range(options.seeds)] for n in TABLES])
     rows = []
