@@ -143,7 +143,7 @@ def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None
     waiting = all(getattr(learner, "waiting_", False) for learner in learners)
     if members.real_valued:
         return None if waiting else members
-    unsure = waiting and all(learner.incremental for learner in learners)
+    unsure = waiting and all(getattr(learner, "incremental", False) for learner in learners)
     return None if unsure or len(members.classes) < 2 else members
 
 

@@ -29,6 +29,7 @@ from qbc_plugin.training import (
     stack_labels,
     stack_weights,
 )
+from qbc_plugin.waiting import Waiting, is_waiting
 from qbc_plugin.wrappers import kind_of
 
 
@@ -48,7 +49,7 @@ def _all_or_nothing(learners: Iterable[Any]) -> Iterator[None]:
         raise
 
 
-class ActiveLearner(Querying, modAL.ActiveLearner):  # type: ignore[misc]
+class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[misc]
     """modAL's learner, for any pool and any labels.
 
     It works on its own copy of ``estimator``, so several learners can be made from one. Once it
@@ -247,7 +248,7 @@ class ActiveLearner(Querying, modAL.ActiveLearner):  # type: ignore[misc]
         return take_rows(X, rows), y[rows], options_for(rows, options)
 
 
-class Committee(Querying, ClassifierMixin, modAL.Committee):  # type: ignore[misc]
+class Committee(Querying, Waiting, ClassifierMixin, modAL.Committee):  # type: ignore[misc]
     """modAL's committee, for any pool and any labels.
 
     modAL's own learners in ``learner_list`` are replaced by mended copies. If ``member_weights_``
@@ -270,6 +271,11 @@ class Committee(Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mis
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.learner_list!r}>"
+
+    @property
+    def waiting_(self) -> bool:
+        """Whether some member has too few labels, so that queries are random."""
+        return is_waiting(self)
 
     def query(self, X_pool: Any, *args: Any, **options: Any) -> tuple[Any, ...]:
         """As `ActiveLearner.query`, so ``query(X, 5)`` picks five."""
@@ -326,11 +332,11 @@ class Committee(Querying, ClassifierMixin, modAL.Committee):  # type: ignore[mis
         mean = members.mean(X, "proba" if "proba" in members.offers else "label")
         return mean[:, 1].reshape(-1, members.n_tags) if members.n_tags > 1 else mean
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any, **options: Any) -> Any:
         """The likeliest class or, for tags, a column of 0 and 1 for each."""
-        return (
-            (self.predict_proba(X) > 0.5).astype(int) if tag_members(self) else super().predict(X)
-        )
+        if tag_members(self):
+            return (self.predict_proba(X) > 0.5).astype(int)
+        return super().predict(X, **options)
 
     def _set_classes(self) -> None:
         known: list[Any] = [

@@ -6,6 +6,7 @@ from typing import Any
 
 from qbc_plugin.rows import as_batch, count_rows, take_rows
 from qbc_plugin.selection import tie_order
+from qbc_plugin.waiting import is_waiting
 from qbc_plugin.wrappers import kind_of
 
 Strategy = Callable[..., Any]
@@ -40,6 +41,4 @@ class Querying:
 
     def _knows_nothing(self) -> bool:
         learners = getattr(self, "learner_list", [self])
-        return any(getattr(learner, "waiting_", False) for learner in learners) or all(
-            _is_unfitted(learner.estimator) for learner in learners
-        )
+        return is_waiting(self) or all(_is_unfitted(learner.estimator) for learner in learners)

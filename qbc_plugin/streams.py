@@ -9,6 +9,7 @@ import numpy as np
 from qbc_plugin.arrays import Floats
 from qbc_plugin.disagreement import logistic_disagreement
 from qbc_plugin.errors import QbcError
+from qbc_plugin.rows import count_rows
 from qbc_plugin.selection import Seed, generator
 from qbc_plugin.strategies import Picks
 
@@ -52,6 +53,11 @@ class StreamStrategy:
     def __call__(self, committee: Any, X: Any) -> Picks:
         """The positions of the rows of ``X`` to label, which may be none, and their scores."""
         scores = np.asarray(self.measure(committee, X), float)
+        if scores.shape != (count_rows(X),):
+            raise QbcError(
+                f"The measure gave shape {scores.shape} for {count_rows(X)} rows. It must score "
+                "each row, as ambiguity does; ambiguity_sampling is a strategy."
+            )
         picks = np.flatnonzero([self._asks(-np.inf if np.isnan(s) else s) for s in scores])
         return picks, scores[picks]
 

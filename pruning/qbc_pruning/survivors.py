@@ -12,6 +12,7 @@ from sklearn.utils import Bunch
 
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
+from qbc_plugin.fitting import EncodedClassifier
 from qbc_plugin.regression import FORESTS
 from qbc_plugin.wrappers import unwrap
 from qbc_pruning.weighted import WEIGHTED_KIND, weigh
@@ -34,8 +35,9 @@ def keep_members(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
     if isinstance(committee, list | tuple):
         listed = _pick(committee, kept)
         return weigh(tuple(listed) if isinstance(committee, tuple) else listed, weights)
+    model = committee.estimator if isinstance(committee, EncodedClassifier) else committee
     raise QbcError(
-        f"{type(committee).__name__} has no members that can be dropped. Pass a modAL Committee, "
+        f"{type(model).__name__} has no members that can be dropped. Pass a modAL Committee, "
         "a list of classifiers, or scikit-learn's forests, bagging, voting or AdaBoost."
     )
 

@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import (
     FixedThresholdClassifier,
@@ -113,6 +114,28 @@ def test_a_session_with_too_few_labels_for_its_model_ends_well(tmp_path, kind, l
         session.label(40, "bee")
         session.retrain()
     assert list(learner.y_training) == ["ant", "bee"]
+
+
+@pytest.mark.parametrize("wrap", [lambda learner: learner, lambda learner: Committee([learner])])
+def test_a_loop_can_score_after_its_first_label(wrap):
+    model = wrap(ActiveLearner(LogisticRegression()))
+    with pytest.raises(NotFittedError):
+        model.score(ROWS, NAMES)
+    model.teach(ROWS[:1], NAMES[:1])
+    assert model.waiting_
+    with pytest.warns(UserWarning, match="too few"):
+        assert np.isnan(model.score(ROWS, NAMES))
+    with pytest.raises(NotFittedError, match="too few"):
+        model.predict(ROWS)
+    model.teach(ROWS[30:60], NAMES[30:60])
+    assert not model.waiting_
+    assert model.score(ROWS, NAMES, sample_weight=CLASSES == 1) == 1
+
+
+def test_pruning_names_the_model_behind_encoded_labels():
+    learner = ActiveLearner(XGBRFClassifier(n_estimators=2, n_jobs=1)).fit(ROWS, NAMES)
+    with pytest.raises(QbcError, match="XGBRFClassifier has no members that can be dropped"):
+        prune(learner, ROWS, size=1)
 
 
 def test_classes_with_a_gap_are_encoded():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from qbc_plugin import ActiveLearner, QbcError, StreamStrategy
+from qbc_plugin import ActiveLearner, QbcError, StreamStrategy, ambiguity_sampling
 
 NOISE = np.random.default_rng(0).normal(size=2000)
 SCORES = {
@@ -43,6 +43,12 @@ def test_a_learner_starts_from_nothing_and_asks_near_the_boundary():
             learner.teach(rows, y[[row]])
     assert 27 <= len(learner.y_training) <= 30
     assert np.abs(learner.X_training[15:]).mean() < 0.5 * np.abs(X).mean()
+
+
+def test_a_strategy_in_place_of_a_measure_is_refused():
+    learner = ActiveLearner(LogisticRegression(), StreamStrategy(0.1, ambiguity_sampling))
+    with pytest.raises(QbcError, match="must score each row"):
+        learner.query(NOISE[:1, None])
 
 
 @pytest.mark.parametrize("options", [{"budget": 0}, {"budget": 10}, {"window": 0.5}])
