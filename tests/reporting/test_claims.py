@@ -154,6 +154,7 @@ def test_every_goal_has_its_part_of_the_report():
 def test_a_goal_gives_the_headline_the_advice_and_its_own_json(base, monkeypatch):
     goal = SimpleNamespace(
         ABOUT_THE_COMMITTEE=True,
+        sections=lambda found: {},
         headline=lambda found: ["Nearly", "there."],
         advice=lambda found: ["Find three more."],
         to_json=lambda found: {"goal": {"reached": found.status.goal.reached}},

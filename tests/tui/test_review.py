@@ -136,9 +136,9 @@ async def test_a_second_person_answers_blind_and_the_conflict_is_settled(open_ap
 
 async def test_a_target_is_set_on_the_screen_and_shown(open_app, trained):
     async with open_app(trained) as person:
-        await person.type("%97", "<enter>")
+        await person.type("%x", "<enter>")
         assert "0.97 or 97%" in person.text
-        await person.type("%", "<enter>")
+        await person.type("<backspace>", "97", "<enter>")
         assert "33.3% (target 97%)" in person.text
         await person.type("%0", "<enter>")
         assert "accuracy on the rest" in person.text
