@@ -6,6 +6,7 @@ import rispy
 
 from qbc_labeling import Session
 from qbc_plugin.errors import QbcError
+from qbc_tui.presenter import Presenter
 
 RIS = """Provider: a database
 
@@ -78,7 +79,12 @@ def test_a_table_becomes_ris(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [("a,b\n1,2\n", "check that it is RIS"), (f"{RIS}TI  - Lost\n", "Line 25")]
+    ("text", "words"),
+    [
+        ("a,b\n1,2\n", "check that it is RIS"),
+        (f"{RIS}TI  - Lost\n", "Line 25"),
+        (RIS.replace("T1  - ", "T1: "), "Line 4 .* has no tag"),
+    ],
 )
 def test_no_record_is_passed_over(tmp_path, text, words):
     with pytest.raises(QbcError, match=words):
@@ -104,3 +110,42 @@ def test_added_records_join_their_copies_and_can_be_taken_back(tmp_path):
         assert session.view.originals(range(6)) == dict(enumerate([0, 1, 0, 1, 1, 0]))
         session.undo_add()
         assert session.view.copies() == {0: 2, 2: 0}
+
+
+@pytest.mark.parametrize("start", ["T1 - ", " T1  - ", "\nT1  - "])
+def test_a_tag_is_read_despite_its_spaces(tmp_path, start):
+    text = RIS.replace("T1  - ", start).replace("and TYpically", "UK - wide")
+    with opened(tmp_path, text) as session:
+        values = session.browse.item(0).values
+    assert values["title"] == "Otters of the Tay"
+    assert values["abstract"] == "They eat eels, UK - wide fish."
+
+
+def records(*cells):
+    return "".join("TY  - JOUR\nTI  - {}\nAB  - {}\nDO  - {}\nER  -\n".format(*c) for c in cells)
+
+
+@pytest.mark.parametrize("added", [False, True])
+def test_other_dois_keep_bare_titles_apart_but_not_whole_abstracts(tmp_path, added):
+    first = records(("Letter", "", "10.1000/a"), ("Eels", "Long. " * 60, "10.1000/b"))
+    second = records(("Letter", "", "10.1000/c"), ("Eels", "Long. " * 60, "10.1000/d"))
+    (tmp_path / "more.ris").write_text(second)
+    with opened(tmp_path, first if added else first + second) as session:
+        if added:
+            session.add(tmp_path / "more.ris")
+        assert session.view.originals(range(4)) == dict(enumerate([0, 1, 2, 1]))
+
+
+def test_what_shares_a_doi_is_never_decided_unseen(tmp_path):
+    text = records(
+        ("Otters", "", "10.1000/a"),
+        ("OTTERS.", "They eat eels.", "10.1000/a"),
+        ("Otters", "They eat eels. Copyright.", "10.1000/a"),
+        ("P1 Badgers", "They dig.", "10.1000/supplement"),
+        ("P2 Horses", "They run.", "10.1000/supplement"),
+    )
+    with opened(tmp_path, text) as session:
+        otters, badgers = (Presenter(session.settings)(session.browse.item(n)) for n in (0, 3))
+    assert (otters.cells["title"], otters.cells["abstract"]) == ("Otters", "They eat eels.")
+    assert badgers.cells["title"] == "P1 Badgers\nWith the same DOI: P2 Horses"
+    assert badgers.cells["abstract"] == "They dig.\nWith the same DOI: They run."

@@ -70,6 +70,7 @@ def test_the_report_has_the_curve_the_test_and_the_methods(done):
     page = made.to_html()
     assert all(part in page for part in ("Recall curve", "<svg", "Stopping test", "It rejected"))
     assert f"on {goal.draws} records drawn uniformly at random" in page
+    assert "Recall is therefore at least 70%, with 95% confidence." in page
     assert "Bias and variance" not in page
 
 
@@ -128,7 +129,7 @@ def test_reading_by_search_or_import_is_no_evidence(tmp_path):
             session.label(row, "no")
         session.retrain()
         goal = session.status().goal
-        assert (goal.reached, goal.p_value, goal.imported, goal.run) == (False, 1, 79, 129)
+        assert (goal.reached, goal.p_value, goal.imported, goal.run) == (False, 1, 79, 60)
         work(session, truth, every=1)
         assert session.status().goal.found >= 12
 
@@ -193,7 +194,29 @@ def test_duplicates_among_the_finds_are_named_and_draws_count_at_once(tmp_path):
         goal = session.status().goal
         assert (goal.found, goal.found_copies, goal.draws) == (3, 1, 1)
         assert "(1 duplicate included)" in goal.tally
-        assert "3 were of the class, or 2 without duplicates" in build_report(session).to_html()
+        page = build_report(session).to_html()
+        assert "3 of them (1 drawn at random, 2 chosen otherwise" in page
+        assert "2 were of the class. With their duplicates they are 3" in page
+        assert "therefore" not in page
+
+
+def test_imported_labels_keep_the_first_key_and_make_no_run(tmp_path):
+    frame, truth = papers()
+    frame["y"] = np.where(frame.index < 60, truth, "")
+    with search(tmp_path, frame, classes=None, label_column="y") as session:
+        assert [*session.status().classes] == ["yes", "no"]
+        session.label(70, "no")
+        goal = session.status().goal
+        assert (goal.run, goal.curve) == (1, [(60, 10)])
+
+
+def test_the_stop_names_skipped_items(tmp_path):
+    with search(tmp_path, papers(rows=12)[0], recall="50%") as session:
+        for row in range(10):
+            session.label(row, "yes")
+        assert session.status().advice.text.endswith("you can stop.")
+        session.skip(10)
+        assert session.status().advice.text.endswith("leaves 1 skipped item undecided.")
 
 
 def test_a_find_calls_a_round_at_once(tmp_path):
@@ -231,8 +254,8 @@ def test_the_goal_follows_its_class_and_keeps_its_recall(tmp_path):
     [
         ({"find": "yse"}, "no class 'yse'"),
         ({"find": None, "recall": 0.9}, "name one with --find"),
-        ({"recall": 95}, "share above 0"),
-        ({"recall": 0}, "share above 0"),
+        ({"recall": 95}, "above 0 and at most 1"),
+        ({"recall": 0}, "above 0 and at most 1"),
         ({"target": 0.9}, "one goal at a time"),
     ],
 )

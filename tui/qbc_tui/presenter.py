@@ -50,7 +50,10 @@ class Presenter:
             flat = [as_number(item.values[name]) for name in self._features]
             width = self._picture[1]
             return _picture([flat[at : at + width] for at in range(0, len(flat), width)])
-        return ItemContent({name: as_text(cell) for name, cell in item.values.items()}, self._texts)
+        cells = {name: as_text(cell) for name, cell in item.values.items()}
+        for name, more in item.copies_add.items():
+            cells[name] = "\nWith the same DOI: ".join(filter(None, [cells[name], *more]))
+        return ItemContent(cells, self._texts)
 
 
 def _from_display(result: Any) -> ItemContent:

@@ -52,7 +52,7 @@ def advise(
         return Advice("unknown", "Many rows are new or skipped: go on.")
     lopsided = figures["baseline"] >= _LOPSIDED
     if lopsided and _may_be_mostly_missed(sample, figures["accuracy"]["low"]):
-        return Advice("go_on", "A rare class may be mostly missed: * or --find looks for it all.")
+        return Advice("go_on", "A rare class may be mostly missed: press * or pass --find.")
     recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))

@@ -123,7 +123,7 @@ class FindGoal(Goal):
         if sought is None:
             advice = Advice("go_on", f"The class {name} is gone: undo that, or find another.")
             return replace(counts, goal=replace(goal, reached=False), advice=advice)
-        advice = counts.advice if counts.complete else _advice(goal)
+        advice = counts.advice if counts.complete else _advice(goal, counts.skipped)
         if counts.advice.text and not goal.reached:
             advice = Advice("go_on", "Only skipped items are left, and the test needs some.")
         return replace(counts, goal=goal, advice=advice)
@@ -144,7 +144,7 @@ def chosen_search(name: object, recall: float | str | None) -> dict[str, Any]:
     except QbcError:
         share = 0
     if share == 0:
-        raise QbcError(f"A recall is a share above 0, such as 0.95 or 95%, not {recall}.")
+        raise QbcError(f"A recall is above 0 and at most 1, such as 0.95 or 95%, not {recall}.")
     return {"kind": "find", "class": None if name is None else str(name).strip(), "recall": share}
 
 
@@ -178,11 +178,13 @@ def _still_remaining(
     return [min(n, now["unread"]) for n in (max(middle - since, 0), max(low - since, 0), high)]
 
 
-def _advice(goal: Finding) -> Advice:
+def _advice(goal: Finding, skipped: int) -> Advice:
     recall = percent_down(goal.recall)
     if goal.reached:
         what = f"At least {recall} are found" if goal.found else "There are none"
-        return Advice("stop", f"{what}, with {goal.confidence:.0%} confidence: you can stop.")
+        undecided = f" That leaves {counted(skipped, 'skipped item')} undecided." * bool(skipped)
+        sure = f"with {goal.confidence:.0%} confidence"
+        return Advice("stop", f"{what}, {sure}: you can stop.{undecided}")
     if goal.answers_left == 0:
         items = counted(goal.unanswered, "skipped or open item")
         return Advice("go_on", f"The test now waits for the answer to {items}.")

@@ -1,5 +1,6 @@
 """How far the search for a class has come, and whether it is time to check it by random draws."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -27,7 +28,7 @@ class Finding(Progress):
     read: int  # items with a label, imported ones too
     ranked: int  # of them, those that the ranking chose
     imported: int
-    run: int  # items since the last find
+    run: int  # items asked since the last find
     curve: list[tuple[int, int]]  # (read, found), at the finds
     remaining: dict[str, int] | None  # ``estimate``, and the ``low`` and ``high`` of its interval
     p_value: float  # of the recall being lower than asked
@@ -95,19 +96,21 @@ def search_figures(reading: Reading, recall: float) -> dict[str, Any]:
     reached = certain or evidence.best >= ENOUGH
     totals = accumulate(item.finds for item in reading.items)
     pairs = enumerate(zip(reading.items, totals, strict=True), 1)
-    curve = [(read, total) for read, (item, total) in pairs if item.finds]
+    finds = [(read, total) for read, (item, total) in pairs if item.finds]
+    last = finds[-1][0] if finds else 0
+    curve = _without_file_order(finds, reading)
     needed = 0 if reached else draws_needed(evidence, reading.unread, missed)
     # To rule out a single row, draws must cover 95% of the rest: better read it all, best first.
     checking = needed > 0 and missed > 1 and _has_dried_up(reading, missed)
     return {
         "reached": reached,
         "found": found,
-        "found_copies": found - len(curve),
+        "found_copies": found - len(finds),
         "read": len(reading.items),
         "ranked": sum(item.reason == LIKELY for item in reading.items),
         "imported": sum(item.reason is None for item in reading.items),
         "unread": reading.unread,
-        "run": len(reading.items) - (curve[-1][0] if curve else 0),
+        "run": sum(item.reason is not None for item in reading.items[last:]),
         "curve": curve[::-1][:: len(curve) // _CURVE_POINTS + 1][::-1],
         "p_value": 0.0 if certain else evidence.p_value,
         "draws": sum(draw.find is not None for draw in draws),
@@ -116,6 +119,17 @@ def search_figures(reading: Reading, recall: float) -> dict[str, Any]:
         "answers_left": needed if checking or not needed else None,
         "checking": checking,
     }
+
+
+def _without_file_order(finds: list[tuple[int, int]], reading: Reading) -> list[tuple[int, int]]:
+    """Nobody knows in what order imported rows were read, so their finds count at their end."""
+    asked = [n for n, item in enumerate(reading.items) if item.reason is not None]
+    asked.append(len(reading.items))
+
+    def place(read: int) -> int:
+        return max(read, asked[bisect_left(asked, read - 1)])
+
+    return [*{place(read): total for read, total in finds}.items()]
 
 
 def _has_dried_up(reading: Reading, missed: int) -> bool:

@@ -36,8 +36,13 @@ class ClassFinder:
     """Maps the cells of a label column to class names, adding classes as they turn up."""
 
     def __init__(
-        self, known: Iterable[str], answer_type: AnswerType, gaps: Iterable[str] = ()
+        self,
+        known: Iterable[str],
+        answer_type: AnswerType,
+        gaps: Iterable[str] = (),
+        first: Iterable[str] = (),
     ) -> None:
+        self._first = set(map(class_key, first))
         self._answer_type = answer_type
         self._names = {class_key(name): name for name in known}
         self._known = len(self._names)
@@ -49,8 +54,9 @@ class ClassFinder:
 
     @property
     def found(self) -> list[str]:
-        """The classes that were not known, in natural order."""
-        return sorted(list(self._names.values())[self._known :], key=_natural)
+        """The classes that were not known, in natural order, after any that go ``first``."""
+        new = list(self._names.values())[self._known :]
+        return sorted(new, key=lambda name: (class_key(name) not in self._first, _natural(name)))
 
     def names_in(
         self, batch: list[Row], names: list[str], column: str | None

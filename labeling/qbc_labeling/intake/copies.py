@@ -18,6 +18,7 @@ from qbc_storage.records import Event
 from qbc_storage.store import Transaction
 
 _PAGE = 5_000
+_LONGEST_TITLE = 200  # in letters. Many papers share a title such as "Letter to the editor".
 _DOI = re.compile(r"10\.\d{4,9}/\S*[^\s.,;]")
 
 
@@ -56,6 +57,7 @@ class NearCopyFinder(CopyFinder):
         prose = giving("ngrams", columns)
         self._prose = {n for n, column in enumerate(columns) if column.name in prose}
         self._dois = [n for n, column in enumerate(columns) if column.name.lower() == "doi"]
+        self._with_doi: set[int] = set()  # originals
         self._copies = 0
 
     def originals(self, batch: list[Row], texts: list[str] | None = None) -> list[int]:
@@ -65,10 +67,15 @@ class NearCopyFinder(CopyFinder):
             cells = tuple(
                 _letters(row[n]) if n in self._prose else as_text(row[n]) for n in self._positions
             )
-            # Records without a word are not alike for that: only their DOIs tell them apart.
-            keys = [*map(hash, dois), *([hash(cells)] if any(cells) or not dois else [])]
+            keys = [*map(hash, dois), hash(cells)]
+            # A bare title cannot outweigh another DOI, and no words at all are no likeness.
+            short = sum(map(len, cells)) < _LONGEST_TITLE
+            if dois and (not any(cells) or (short and self._first.get(keys[-1]) in self._with_doi)):
+                keys.pop()
             original = next((self._first[key] for key in keys if key in self._first), number)
             self._first |= {key: original for key in keys if key not in self._first}
+            if dois:
+                self._with_doi.add(original)
             self._copies += original != number
             found.append(original)
         self.rows += len(batch)
@@ -123,7 +130,7 @@ def join_near_copies(tx: Transaction, columns: Sequence[Column], first_row: int)
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)
         for item, like in zip(items, finder.originals([i.cells for i in items]), strict=True):
-            first = like if item.id >= first_row and item.original == item.id else item.original
+            first = like if item.id >= first_row else item.original
             now.append(first if first == item.id else now[first])
             if now[-1] != item.original:
                 moved[item.id] = now[-1]

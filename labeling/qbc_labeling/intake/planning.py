@@ -140,9 +140,8 @@ class ImportPlan:
         return next((n for n, column in enumerate(self.columns) if column.role == role), None)
 
     def class_finder(self) -> ClassFinder:
-        return ClassFinder(
-            self.declared, ANSWER_TYPES[Settings.answer_type], as_list(self.options.gaps or ())
-        )
+        gaps, sought = as_list(self.options.gaps or ()), [*classes_for(self.goal)][:1]
+        return ClassFinder(self.declared, ANSWER_TYPES[Settings.answer_type], gaps, sought)
 
     @property
     def label_name(self) -> str | None:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import answers, answers_of_originals, events_by_item
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
-from qbc_storage.records import Ask
+from qbc_storage.records import Ask, StoredItem
 from qbc_storage.store import Transaction
 
 _BLIND = ("audit", "overlap")
@@ -33,6 +34,8 @@ class Item:
     flagged: bool = field(default=False, compare=False)
     note: str = field(default="", compare=False)
     handed_out: float = field(default_factory=time.monotonic, compare=False, repr=False)
+    # By column, what records with its DOI say beyond it. They will share its label.
+    copies_add: dict[str, list[str]] = field(default_factory=dict, compare=False)
 
 
 def check_row(tx: Transaction, row: int) -> None:
@@ -59,6 +62,9 @@ def make_items(
         if annotator not in answers(events, classes)
     }
     shown = [(place, column.name) for place, column in enumerate(settings.columns) if column.shown]
+    by_doi = settings.near_copies and any(c.name.lower() == "doi" for c in settings.columns)
+    repeated = {item.original for item in stored.values() if item.copies != 1 and by_doi}
+    copies = tx.items.copies_of(repeated) if repeated else []
     items = []
     for ask in asks:
         item = stored[ask.item_id]
@@ -79,6 +85,34 @@ def make_items(
                 label=None if hidden else classes.label(label),
                 flagged=bool(state and state.flagged),
                 note=state.note if state else "",
+                copies_add=_added_by(copies, item, shown),
             )
         )
     return items
+
+
+def _added_by(
+    copies: Sequence[StoredItem], item: StoredItem, shown: Sequence[tuple[int, str]]
+) -> dict[str, list[str]]:
+    """Cells that the item lacks, and all of a record under another title.
+
+    The abstracts of a conference often share one DOI, and none may be decided unseen.
+    """
+    copies = [copy for copy in copies if copy.original == item.original]
+    if not copies:
+        return {}
+    added: dict[str, list[str]] = {}
+    seen = {name: {_gist(item.cells[place])} - {""} for place, name in shown}
+    titles = [(place, name) for place, name in shown if name.lower() == "title"]
+    for copy in copies:
+        other = any(_gist(copy.cells[place]) not in {"", *seen[name]} for place, name in titles)
+        for place, name in shown:
+            gist = _gist(copy.cells[place])
+            if gist and gist not in seen[name] and (other or not seen[name]):
+                seen[name].add(gist)
+                added.setdefault(name, []).append(as_text(copy.cells[place]))
+    return added
+
+
+def _gist(cell: Any) -> str:
+    return "".join(filter(str.isalnum, as_text(cell).casefold()))

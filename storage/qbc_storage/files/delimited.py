@@ -138,9 +138,11 @@ def _refuse_other_formats(path: Path, start: str, options: ReadOptions) -> None:
     names = [name for name, opening in _OTHER_FORMATS.items() if re.match(opening, start.lstrip())]
     chosen = options.format is not None or options.delimiter is not None
     if not chosen and (names or _OTHER_SUFFIXES.fullmatch(path.suffix.lower())):
+        name = names[0] if names else path.suffix[1:].upper()
+        better = "RIS" if name in ("MEDLINE", "BibTeX", "BIB", "ENW", "CIW") else "CSV"
         raise QbcError(
-            f"{path} looks like {names[0] if names else path.suffix[1:].upper()}, which qbc does "
-            "not read; convert it to CSV, or pass --format lines if each line is an item."
+            f"{path} looks like {name}, which qbc does not read; convert it to {better}, or pass "
+            "--format lines if each line is an item."
         )
 
 

@@ -24,7 +24,9 @@ _LEARNED = ("title", "abstract", "keywords")
 # What stands between the lines of a tag, in a cell. For the others it is a line break.
 _BETWEEN = {"title": " ", "abstract": " ", "journal": " ", "keywords": "; ", "authors": "; "}
 _TAG = re.compile(r"[A-Z][A-Z0-9]")
-_TAGGED = re.compile(rf"({_TAG.pattern})\s\s[-–]")  # also as a word processor leaves it
+# Also as a word processor leaves it. With one space, "UK - wide" may be a line of an abstract.
+_USUAL = "|".join(["TY", "ER", *(tag for tags in _TAGS.values() for tag in tags)])
+_TAGGED = re.compile(rf"\s*(?:({_TAG.pattern})\s\s[-–]|({_USUAL})\s[-–](?!\S))")
 _OUR_NOTE = re.compile(r"(qbc_\w+): (.*)")
 _ASREVIEW = {"ASReview_relevant": "relevant", "ASReview_irrelevant": "irrelevant"}
 
@@ -64,8 +66,16 @@ class RisSource(Source):
         lines: list[str] = []
         for number, line in enumerate(self._file.lines(), 1):
             line = line.lstrip("\ufeff")  # exports are often joined end to end
-            if tag := (found := _TAGGED.match(line)) and found[1]:
-                line = f"{tag}  - {line[5:]}"
+            tag = None
+            if found := _TAGGED.match(line):
+                tag = found[1] or found[2]
+                line = f"{tag}  - {line[found.end() :]}"
+            elif not line.strip():
+                continue
+            elif len(lines) == 1:  # rispy would drop it
+                raise QbcError(
+                    f"Line {number:,} of {self.title} has no tag; start it as in 'TI  - '."
+                )
             if lines and tag in ("TY", "ER"):
                 yield _cells(lines)
                 lines = []

@@ -98,6 +98,11 @@ class Items(CountedQueries):
         query = select(items.c.id, items.c.copies).where(text("copies <> 1"))
         return [(row, copies) for row, copies in self._rows(query)]
 
+    def copies_of(self, originals: Iterable[int]) -> list[StoredItem]:
+        """The rows that have these originals, themselves included, if they are more than one."""
+        query = select(items).where(text("copies <> 1"), items.c.original.in_(IDS)).order_by("id")
+        return [_item(row) for row in self._by_ids(query, originals)]
+
 
 def _item(row: Sequence[Any]) -> StoredItem:
     return StoredItem(row[0], row[1], row[2], orjson.loads(row[3]))

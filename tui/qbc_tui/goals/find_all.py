@@ -30,10 +30,10 @@ class FindDisplay(GoalDisplay):
 
     def lines(self, status: Status, width: int) -> list[Content]:
         goal = finding_of(status)
-        about = f" · {goal.name}"
-        about += f" · {counted(goal.found_copies, 'duplicate')}" * bool(goal.found_copies)
-        found = plain(f"{goal.found:,} found", "bold") + plain(about, QUIET)
+        found = plain(f"{goal.found:,} found", "bold") + plain(f" · {goal.name}", QUIET)
         lines = [clip(found, width), *_curve(goal, width)]
+        if goal.found_copies:
+            lines.insert(1, plain(f"with {counted(goal.found_copies, 'duplicate')}", QUIET))
         if goal.found:
             lines.append(plain(f"{goal.run:,} since the last find", QUIET))
         if goal.remaining:

@@ -51,7 +51,8 @@ class Dashboard(Page):
 
     def __init__(self, state: ScreenState) -> None:
         status = state.status
-        facts = counted(status.labelled, "label"), counted(status.audited, "audit item")
+        facts = [counted(status.labelled, "label")]
+        facts += [counted(status.audited, "audit item")] * bool(status.audited)
         super().__init__(" · ".join(["Dashboard", *facts, counted(status.rounds, "round")]))
         self.message.say(" ".join(state.session.view.sentences(status)))
         self._view, self._goal = state.session.view, state.goal

@@ -83,16 +83,18 @@ def _methods(findings: Findings) -> str:
     goal, overview = finding_of(findings.status), findings.overview
     recall, covered = percent_down(goal.recall), overview.items - overview.unlabelled
     ranker = overview.learner or "linear support vector machine"
-    distinct = f", or {goal.found - goal.found_copies:,} without duplicates"
-    distinct *= bool(goal.found_copies)
+    distinct, copies = goal.found - goal.found_copies, covered - goal.read
     said = [
-        f"We screened {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
-        f"{version('qbc-plugin')}.",
-        f"We labelled {goal.read:,} of them{_sources(goal)}.",
-        f"Those labels also cover {counted(covered - goal.read, 'duplicate')}, which all figures "
-        "include." * (covered > goal.read),
+        f"We searched {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
+        f"{version('qbc-plugin')}, and labelled {goal.read:,} of them{_sources(goal)}.",
+        f"Another {counted(copies, 'record')} repeated the text or the DOI of one of those, and "
+        "took its label." * bool(copies),
         f"The ranking came from a {ranker}, refitted as labels came in." * bool(goal.ranked),
-        f"In all, {goal.found:,} {'was' if goal.found == 1 else 'were'} of the class{distinct}.",
+        f"Of the labelled records, {distinct:,} {'was' if distinct == 1 else 'were'} of the class.",
+        f"With their duplicates they are {goal.found:,}, and recall counts duplicates too."
+        * bool(goal.found_copies),
+        f"We skipped {counted(findings.status.skipped, 'record')} without a decision."
+        * bool(findings.status.skipped),
     ]
     if findings.status.complete:
         said.append("No record was left unread.")
@@ -107,16 +109,20 @@ def _methods(findings: Findings) -> str:
             f"The hypothesis that recall is under {recall} was tested by a sequential probability "
             f"ratio test on {counted(goal.draws, 'record')} drawn uniformly at random from those "
             f"unread, with {counted(goal.drawn_finds, 'find')} among them.",
-            "The test is valid at any stopping time, and assumes nothing about the ranking.",
+            "The test is valid at any stopping time, by Ville's inequality. It assumes that the "
+            "labels are right, and nothing about the ranking.",
             f"It {'rejected' if goal.reached else 'has not rejected'} the hypothesis at the "
             f"{1 - goal.confidence:.0%} level ({goal.p_words}), with "
             f"{counted(overview.unlabelled, 'record')} left unread.",
+            f"Recall is therefore at least {recall}, with {goal.confidence:.0%} confidence."
+            * goal.reached,
         ]
     return " ".join(filter(None, said))
 
 
 def _sources(goal: Finding) -> str:
     counts = {"in ranked order": goal.ranked, "imported": goal.imported}
-    counts["drawn at random or otherwise chosen"] = goal.read - sum(counts.values())
+    counts["drawn at random"] = min(goal.draws, goal.read - sum(counts.values()))
+    counts["chosen otherwise, as by a search"] = goal.read - sum(counts.values())
     parts = [f"{count:,} {how}" for how, count in counts.items() if count]
     return f" ({', '.join(parts)})" if parts else ""
