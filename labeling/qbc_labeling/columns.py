@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Role = Literal["feature", "label", "id", "show", "ignore"]
+Role = Literal["feature", "label", "id", "show", "ignore", "vote", "confidence"]
 LeftOut = Literal[
     "id", "constant", "empty", "export", "nested", "spill", "bookkeeping", "tool", "labels"
 ]
@@ -26,6 +26,7 @@ class Column:
     source_type: str | None = None  # what a typed source called it, so that exports can too
     path: tuple[str, ...] = ()  # its keys in a JSON record, if it was nested
     left_out: LeftOut | None = None  # why it is no feature, unless the user said so
+    voter: str | None = None  # the vote column whose confidence it holds
 
     def __post_init__(self) -> None:
         # JSON gives lists back.

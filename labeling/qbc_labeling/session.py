@@ -21,6 +21,7 @@ from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings, highlighted
 from qbc_labeling.sitting import Sitting
 from qbc_labeling.view import SessionView
+from qbc_labeling.voting import Voting
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import FileLocation, Where
 from qbc_storage.records import StoredClass
@@ -57,6 +58,7 @@ class Session:
         self.make_learner: Callable[[Pool], Learner] | None = None
         self.view = SessionView(store, lambda: self.rounds)
         self.browse = Browser(store, self.view, self.annotator)
+        self.voting = Voting(store, self.view, self.annotator)
         self.sitting = Sitting(store, self.view, self.annotator, lease_seconds)
 
     @classmethod

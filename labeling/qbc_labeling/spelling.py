@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+_AROUND = " \"'`*“”„‘’«»[]"
+
 
 def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
@@ -17,3 +19,9 @@ def class_key(name: str) -> str:
 def loose_key(name: str) -> str:
     """Equal for names that differ only in case, and in how their words are joined."""
     return re.sub(r"[\s_]|(?<=[^\W\d])[-.](?=\w)", "", folded(name))
+
+
+def vote_key(vote: str) -> str:
+    """Also equal without the quotes, stars and full stop that a language model puts around it."""
+    bare = vote.strip().lstrip(_AROUND).rstrip(_AROUND + ".!。")
+    return class_key(loose_key(bare or vote))

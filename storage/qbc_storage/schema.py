@@ -182,3 +182,11 @@ vectors = Table(
     _points_to("item_id", "items", primary_key=True),
     Column("vector", LargeBinary, nullable=False),
 )
+
+given_votes = Table(
+    "given_votes",
+    metadata,
+    Column("voter", Text, primary_key=True),
+    _points_to("item_id", "items", primary_key=True),
+    _points_to("class_id", "classes"),
+)

@@ -39,6 +39,8 @@ _ACTIONS = {
     "describe_class": "the description of {name}",
     "merge_class": "merging {name}",
     "remove_class": "removing {name}",
+    "add_voter": "adding a voter",
+    "remove_voter": "removing a voter",
 }
 
 

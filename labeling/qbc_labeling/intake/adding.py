@@ -14,12 +14,12 @@ from qbc_labeling.intake.copies import encoded, join_near_copies
 from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress
-from qbc_labeling.intake.label_changes import LabelChanges, Statements, names_ever
+from qbc_labeling.intake.label_changes import LabelChanges, Statements
 from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
 from qbc_labeling.intake.undoing import note_addition
-from qbc_labeling.ledger.class_changes import add_class
+from qbc_labeling.ledger.class_changes import add_class, names_ever
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError

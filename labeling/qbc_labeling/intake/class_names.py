@@ -7,8 +7,8 @@ from typing import Any
 
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import LABEL, SOURCE
-from qbc_labeling.intake.label_cells import label_parts, unwrapped
 from qbc_labeling.kinds.cells import NOT_AVAILABLE, as_text
+from qbc_labeling.kinds.label_cells import label_parts, unwrapped
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError

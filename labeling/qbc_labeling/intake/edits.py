@@ -9,9 +9,10 @@ from qbc_labeling.columns import CONFIDENCE, LABEL, SOURCE
 from qbc_labeling.intake.class_names import MADE, ClassFinder
 from qbc_labeling.intake.column_matching import ColumnMatch
 from qbc_labeling.intake.importing import marks_in
-from qbc_labeling.intake.label_changes import Statements, listed, names_ever
+from qbc_labeling.intake.label_changes import Statements, listed
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.kinds.number import as_number
+from qbc_labeling.ledger.class_changes import names_ever
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import answers_of_originals
 from qbc_labeling.spelling import class_key

@@ -7,7 +7,7 @@ from typing import Any
 from qbc_labeling.intake.class_names import Names
 from qbc_labeling.intake.copies import flag
 from qbc_labeling.intake.importing import save_labels
-from qbc_labeling.ledger.class_changes import changed_class
+from qbc_labeling.ledger.class_changes import names_ever
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.phrases import counted, short_list
@@ -30,20 +30,6 @@ class Statements:
 def listed(rows: Collection[int]) -> str:
     """Counted from 1, as on the screen."""
     return f"{counted(len(rows), 'row')} ({short_list((str(r + 1) for r in sorted(rows)), 20)})"
-
-
-def names_ever(tx: Transaction) -> dict[str, int | None]:
-    """Each name that a class has had, and the class that it stands for today."""
-    classes = ClassSet(tx)
-    renames = tx.events.find(["rename_class"], live=True)
-    names = {
-        event.detail["before"]["name"]: classes.current(changed_class(event)) for event in renames
-    }
-    for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
-        if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
-            names.pop(stored.name, None)  # so that today's names come last, and win
-            names[stored.name] = classes.current(stored.id)
-    return names
 
 
 class LabelChanges:

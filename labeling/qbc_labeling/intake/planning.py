@@ -17,9 +17,9 @@ from qbc_labeling.intake.column_lookup import asked_uses, check_use, find_column
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
-from qbc_labeling.intake.label_cells import label_parts
 from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.kinds import giving
+from qbc_labeling.kinds.label_cells import label_parts
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source

@@ -65,6 +65,20 @@ def changed_class(event: Event) -> int:
     return class_id
 
 
+def names_ever(tx: Transaction) -> dict[str, int | None]:
+    """Each name that a class has had, and the class that it stands for today."""
+    classes = ClassSet(tx)
+    renames = tx.events.find(["rename_class"], live=True)
+    names = {
+        event.detail["before"]["name"]: classes.current(changed_class(event)) for event in renames
+    }
+    for stored in sorted(classes.by_id.values(), key=lambda stored: stored.active):
+        if stored.key is not None or not stored.removed or tx.events.items_of([stored.id]):
+            names.pop(stored.name, None)  # so that today's names come last, and win
+            names[stored.name] = classes.current(stored.id)
+    return names
+
+
 def regrouped_since(tx: Transaction, revision: int) -> bool:
     """Whether the classes or the pool have changed so that earlier rounds speak of others."""
     return tx.events.last_change((*REGROUPING, "set_columns", "undo_add")) > revision

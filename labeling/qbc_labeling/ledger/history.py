@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from qbc_labeling.ledger.class_changes import CLASS_CHANGES, replay_class_change
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import add_event, refresh_states
+from qbc_labeling.ledger.voters import VOTER_CHANGES
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, Event
 from qbc_storage.store import Transaction
 
 _ANSWERS = ("label", "skip")
-_UNDOABLE = (*_ANSWERS, "settle", "flag", "note", *CLASS_CHANGES)
+_UNDOABLE = (*_ANSWERS, "settle", "flag", "note", *CLASS_CHANGES, *VOTER_CHANGES)
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Person:
 class Action:
     """What was undone or redone."""
 
-    kind: str  # label, skip, settle, flag, note, or add_, rename_, describe_, merge_, remove_class
+    kind: str  # that of the event, such as label, note, merge_class or add_voter
     row: int | None
     class_name: str | None
 
@@ -106,7 +107,8 @@ def redo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Actio
 
 def _replay(tx: Transaction, event: Event, *, undo: bool) -> None:
     try:
-        replay_class_change(tx, event, undo=undo)
+        if event.kind in CLASS_CHANGES:  # the voters are read from their events alone
+            replay_class_change(tx, event, undo=undo)
     except QbcError as error:
         again = f"{'Undo' if undo else 'Redo'} again to pass over this step."
         raise StepRefusedError(f"{error} {again}", event.id) from None

@@ -1,4 +1,4 @@
-"""What a session holds about its data: settings, rows and embeddings."""
+"""What a session holds about its data: settings, rows, embeddings and voters' answers."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, select, text
 
 from qbc_storage.link import IDS, usual
 from qbc_storage.records import StoredItem
-from qbc_storage.schema import items, settings, vectors
+from qbc_storage.schema import given_votes, items, settings, vectors
 from qbc_storage.tables.base import Queries, to_json
 from qbc_storage.tables.counts import CountedQueries
 
@@ -126,3 +126,21 @@ class Vectors(Queries):
 
     def keep_only(self, encoders: Collection[str]) -> None:
         self._change(vectors.delete().where(vectors.c.encoder.not_in(encoders)))
+
+
+class GivenVotes(Queries):
+    """The answers of voters that cannot be worked out from a row's cells. None abstains."""
+
+    def of(self, voter: str) -> dict[int, int | None]:
+        query = select(given_votes).where(given_votes.c.voter == voter)
+        return {item: class_id for _, item, class_id in self._rows(query)}
+
+    def put(self, voter: str, votes: Mapping[int, int | None]) -> None:
+        """A row's earlier vote stays."""
+        mine = select(given_votes).where(given_votes.c.voter == voter)
+        known = {row[1] for row in self._by_ids(mine.where(given_votes.c.item_id.in_(IDS)), votes)}
+        rows = [{"voter": voter, "item_id": i, "class_id": votes[i]} for i in votes.keys() - known]
+        self._link.change(given_votes.insert(), rows)
+
+    def drop(self, voter: str) -> None:
+        self._change(given_votes.delete().where(given_votes.c.voter == voter))

@@ -1,4 +1,4 @@
-"""Answers of no or several classes, draws with a purpose, several encoders, and freezes."""
+"""Answers of no or several classes, draws with a purpose, several encoders, freezes and votes."""
 
 import json
 
@@ -34,6 +34,18 @@ def upgrade() -> None:
             primary_key=True,
         ),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "given_votes",
+        sa.Column("voter", sa.Text(), primary_key=True),
+        sa.Column(
+            "item_id",
+            sa.Integer(),
+            sa.ForeignKey("items.id"),
+            autoincrement=False,
+            primary_key=True,
+        ),
+        sa.Column("class_id", sa.Integer(), sa.ForeignKey("classes.id")),
     )
     connection = op.get_bind()
     saved = connection.scalar(sa.text("SELECT value FROM settings WHERE name = 'embed_model'"))

@@ -1,0 +1,80 @@
+"""What each voter says of some rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qbc_labeling.columns import Column
+from qbc_labeling.kinds import KINDS
+from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.kinds.label_cells import unwrapped
+from qbc_labeling.model.rules import Cells, Rule
+from qbc_labeling.model.views import Array
+from qbc_labeling.model.voter import Voter, Voters
+from qbc_labeling.spelling import class_key, vote_key
+from qbc_plugin.arrays import NO_CLASS
+from qbc_plugin.errors import QbcError
+
+Saved = Callable[[Voter], Array]  # a saved voter's votes on the same rows
+
+
+class VoteTable(NamedTuple):
+    votes: Array  # (rows, voters) class ids, or NO_CLASS where a voter abstains
+    confidence: Array  # (rows, voters) as the voter states it, or NaN
+
+
+def read_votes(voters: Voters, cells: Cells, saved: Saved | None = None) -> VoteTable:
+    """Without ``saved``, the voters that only a session holds abstain."""
+    votes = np.full((len(cells), len(voters)), NO_CLASS, np.int32)
+    confidence = np.full(votes.shape, np.nan, np.float32)
+    for place, voter in enumerate(voters.each):
+        if voter.kind == "column":
+            votes[:, place] = classes_in(cells.of(voter.name), voters.spellings)
+            if stated := confidence_column(voter, voters.columns):
+                confidence[:, place] = KINDS["number"].parse(cells.of(stated.name), stated)
+        elif voter.kind == "rule":
+            with suppress(QbcError):  # its column has been given another kind since
+                votes[Rule(voter.pattern, voters.columns).hits(cells), place] = voter.class_id
+        elif saved:
+            votes[:, place] = saved(voter)
+    return VoteTable(votes, confidence)
+
+
+def columns_read(voters: Voters) -> list[str]:
+    names = [column.name for column in voters.columns if column.role in ("vote", "confidence")]
+    for voter in voters.each:
+        with suppress(QbcError):
+            names += Rule(voter.pattern, voters.columns).reads if voter.pattern else []
+    return list(dict.fromkeys(names))
+
+
+def confidence_column(voter: Voter, columns: Sequence[Column]) -> Column | None:
+    return next((c for c in columns if c.role == "confidence" and c.voter == voter.name), None)
+
+
+def classes_in(cells: Sequence[Any] | Array, spellings: Mapping[str, int]) -> list[int]:
+    texts = [*map(as_text, cells)]
+    distinct = dict(zip(texts, cells, strict=True))
+    known = {text: class_in(cell, spellings) for text, cell in distinct.items()}
+    return [known[text] for text in texts]
+
+
+def class_in(cell: Any, spellings: Mapping[str, int]) -> int:
+    """NO_CLASS for a blank, and for whatever is no spelling of a class."""
+    if (exact := class_key(as_text(cell))) in spellings:
+        return spellings[exact]
+    try:
+        return spellings.get(vote_key(as_text(unwrapped(cell))), NO_CLASS)
+    except QbcError:
+        return NO_CLASS
+
+
+def plurality(votes: Array) -> Array:
+    """Each row's commonest vote, in a tie the first voter's. NO_CLASS where all abstain."""
+    rows, cast = np.arange(len(votes))[:, None], votes != NO_CLASS
+    counts = np.zeros((len(votes), votes.max(initial=0) + 1), np.int16)
+    np.add.at(counts, (np.broadcast_to(rows, votes.shape)[cast], votes[cast]), 1)
+    backing = np.where(cast, counts[rows, votes], 0)
+    return np.asarray(votes[rows[:, 0], backing.argmax(axis=1)])
