@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from qbc_labeling.intake.declared_classes import declared_classes
-from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.presenter import Display, Presenter
 from qbc_tui.screens.labeling import LabelScreen
+from qbc_tui.screens.topics import TopicsScreen, open_topics
 from qbc_tui.session_warnings import about_session
 from qbc_tui.state import ScreenState
 from qbc_tui.themes import THEMES, first_theme
@@ -85,11 +84,12 @@ class LabelApp(OrderedApp):
         self.open(self.labeling)
         if self._runs_rounds:
             self.labeling.call_after_refresh(self.labeling.rounds.start)
-        if not state.classes:
-            hint = "Name them with commas between, as in: spam, not spam"
-            self.labeling.ask(
-                "What are the classes?", lambda t: _add_classes(session, t), hint=hint
-            )
+        if state.classes:
+            return
+        if self.imported:  # the preview has just asked for the classes
+            open_topics(self.labeling)
+        else:
+            self.open(TopicsScreen(self.labeling))
 
     def _fatal_error(self) -> None:
         # Textual's traceback prints local variables, which may hold a password or private rows.
@@ -100,7 +100,3 @@ class LabelApp(OrderedApp):
     def on_unmount(self) -> None:
         if self.labeling:
             self.labeling.rounds.stop()
-
-
-def _add_classes(session: Session, text: str) -> None:
-    session.add_classes(declared_classes(ImportOptions(classes=text)))

@@ -1,7 +1,7 @@
 """What the screen says about items and actions."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from qbc_labeling.kinds.cells import as_text
@@ -66,6 +66,15 @@ def snippet(values: Mapping[str, Any]) -> str:
     longest = max(cells, key=len, default="")
     text = longest if len(longest.split()) > 3 else ", ".join(filter(None, cells))
     return " ".join(text[:_SNIPPET_LENGTH].split())
+
+
+def example_line(values: Mapping[str, Any], first: Collection[str]) -> str:
+    """A topic's example. A table's bare cells say little, so they are named, some ``first``."""
+    cells = {name: as_text(cell)[:_SNIPPET_LENGTH] for name, cell in values.items()}
+    if len(cells) == 1 or any(len(cell.split()) > 3 for cell in cells.values()):
+        return snippet(values)
+    names = dict.fromkeys([*(name for name in first if name in cells), *cells])
+    return " ".join(", ".join(f"{n}: {cells[n]}" for n in names)[:_SNIPPET_LENGTH].split())
 
 
 def why_asked(item: Item) -> str:

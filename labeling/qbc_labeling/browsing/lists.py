@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.items import Item, check_row, make_items
@@ -15,6 +16,9 @@ from qbc_labeling.spelling import folded
 from qbc_labeling.view import SessionView
 from qbc_storage.records import Ask, State
 from qbc_storage.store import Store, Transaction
+
+if TYPE_CHECKING:
+    from qbc_labeling.browsing.topics import Topic
 
 _PAGE = 2_000
 
@@ -151,6 +155,16 @@ class Browser:
 
         asks = nearest_labels(self._store, label, limit)
         return [item for item in self._items(asks) if not item.blind]
+
+    def topics(self, groups: int | None = None) -> list[Topic]:
+        """Groups of like rows, the largest first. By default the rows decide how many."""
+        from qbc_labeling.browsing.topics import TopicFinder
+
+        finder = TopicFinder(self._store, self._annotator)
+        found = finder.find(groups)
+        for notice in finder.notices:
+            warnings.warn(notice, stacklevel=2)
+        return found
 
     def _items(self, asks: Sequence[Ask]) -> list[Item]:
         with self._view.read() as tx:

@@ -22,13 +22,27 @@ from qbc_tui.cli.predict import predict
 from qbc_tui.cli.report import report
 from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
+from qbc_tui.cli.topics import topics
 from qbc_tui.output import say, show
 from qbc_tui.signals import Stopped, unwinding
 
 _PASSWORD = re.compile(r"(?<=:/)(/?[^/:@\s]*):\S*@|([?&]\w*password=)[^&\s]*")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, label, init, add, columns, status, export, predict, report, simulate, copy):
+for command in (
+    demo,
+    label,
+    init,
+    add,
+    columns,
+    topics,
+    status,
+    export,
+    predict,
+    report,
+    simulate,
+    copy,
+):
     app.command()(command)
 
 

@@ -40,6 +40,7 @@ GROUPS = {
     "Session": [
         _key("n", "new_class", "New class", "new class"),
         _key("c", "classes", "Edit the classes", "classes"),
+        _key("T", "topics", "Topics: groups of like rows"),
         _key("d", "dashboard", "Dashboard", "dashboard"),
         _key("a", "audit", f"Audit {AUDIT_ITEMS} random items"),
         _key("percent_sign", "target", "Set a target to guarantee", shown_as="%"),

@@ -13,6 +13,7 @@ from qbc_tui.screens.export import Export
 from qbc_tui.screens.history import HistoryScreen
 from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.screens.state_screen import StateScreen
+from qbc_tui.screens.topics import open_topics
 from qbc_tui.themes import THEMES
 from qbc_tui.widgets.footer import key_name
 from qbc_tui.wording import row_name
@@ -134,6 +135,9 @@ class LabelScreen(StateScreen):
 
     def action_classes(self) -> None:
         self.host.open(ClassesScreen(self))
+
+    def action_topics(self) -> None:
+        open_topics(self)
 
     def action_dashboard(self) -> None:
         from qbc_tui.screens.dashboard import Dashboard

@@ -37,6 +37,7 @@ _ROLES: dict[Role, str] = {
     "id": "id",
 }
 _MOST_NOTES = 6
+_QUESTION = "What are the classes? If you don't know yet, enter shows the file's topics."
 
 
 class SetupScreen(Page):
@@ -60,13 +61,14 @@ class SetupScreen(Page):
         self._warnings: list[str | AnswerWarning] = []
         self._notices: list[str] = []
         self._typed, self._warnings_seen = "", set[str | AnswerWarning]()
+        self._asked_again = False
         self.message.add_class("problem")
 
     def parts(self) -> ComposeResult:
         yield from (
             self.list,
             self._notes,
-            Paragraph("What are the classes?", classes="question"),
+            Paragraph(_QUESTION, classes="question"),
             self.field,
             self._found,
         )
@@ -137,11 +139,18 @@ class SetupScreen(Page):
         try:
             self._read_classes()
             self.plan.check()
-            if not self.plan.classes:
-                self._focus_field(True)
-                raise QbcError("Type the classes, or mark the column that holds labels.")
         except QbcError as error:
             self._complain(str(error))
+            return
+        # A column that looks like the answer suggests that the classes are known after all.
+        has_answers = any(isinstance(warning, AnswerWarning) for warning in self._warnings)
+        if has_answers and not (self.plan.classes or self._asked_again):
+            self._asked_again = True
+            self._focus_field(True)
+            self.message.say(
+                "Type the classes, or mark the column that holds labels. Enter shows the topics "
+                "all the same."
+            )
             return
         # The last letter typed can raise a warning, too late to be read before Enter.
         lone = about_classes(list(self.plan.classes))

@@ -20,6 +20,7 @@ from qbc_tui.screens import captions
 from qbc_tui.screens.dialogs import Job, Prompt
 from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.state import Notice, ScreenState, Step
+from qbc_tui.topic_list import TopicList
 from qbc_tui.widgets.bars import ClassKeys, Messages, NearbyItems, TopBar
 from qbc_tui.widgets.footer import KeyFooter
 from qbc_tui.widgets.item import ItemView
@@ -42,6 +43,7 @@ class StateScreen(Screen[None]):
         super().__init__()
         self.state, self.presenter, self.session = state, presenter, state.session
         self.suggesting = False
+        self.topics: TopicList | None = None  # once they have been found
         self.shown: Signal[None] = Signal(self, "shown")
         self.rounds = BackgroundRounds(state.session, self.follow_rounds)
         self.item_view, self._footer = ItemView(), KeyFooter()
