@@ -32,7 +32,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	@touch $@
 
 $(VENV)/installed-test: $(VENV)/installed
-	$(INSTALL) '.[embed,postgres,dask,test]'
+	$(INSTALL) '.[ask,embed,postgres,dask,test]'
 	@touch $@
 
 $(VENV)/installed-lint: $(VENV)/installed-test

@@ -12,6 +12,7 @@ import typer
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.add import add
+from qbc_tui.cli.ask import ask
 from qbc_tui.cli.columns import columns
 from qbc_tui.cli.copy import copy
 from qbc_tui.cli.demo import demo
@@ -35,6 +36,7 @@ for command in (
     init,
     add,
     columns,
+    ask,
     topics,
     status,
     export,

@@ -1,0 +1,1 @@
+"""Has a language model vote on a session's rows, through an OpenAI-compatible server."""
