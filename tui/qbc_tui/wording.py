@@ -1,7 +1,7 @@
 """What the screen says about items and actions."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from qbc_labeling.kinds.cells import as_text
@@ -68,13 +68,16 @@ def snippet(values: Mapping[str, Any]) -> str:
     return " ".join(text[:_SNIPPET_LENGTH].split())
 
 
-def example_line(values: Mapping[str, Any], first: Collection[str]) -> str:
-    """A topic's example. A table's bare cells say little, so they are named, some ``first``."""
+def example_line(values: Mapping[str, Any], telling: Mapping[str, str]) -> str:
+    """A topic's example. A table's bare cells say little, so they are named."""
     cells = {name: as_text(cell)[:_SNIPPET_LENGTH] for name, cell in values.items()}
     if len(cells) == 1 or any(len(cell.split()) > 3 for cell in cells.values()):
-        return snippet(values)
-    names = dict.fromkeys([*(name for name in first if name in cells), *cells])
-    return " ".join(", ".join(f"{n}: {cells[n]}" for n in names)[:_SNIPPET_LENGTH].split())
+        line = snippet(values)
+    else:
+        # A telling category would only repeat itself in each example.
+        first = [name for name, how in telling.items() if name in cells and how[0] != "="]
+        line = ", ".join(f"{name}: {cells[name]}" for name in dict.fromkeys([*first, *cells]))
+    return line if len(line) < _SNIPPET_LENGTH else f"{line[: _SNIPPET_LENGTH - 1]}…"
 
 
 def why_asked(item: Item) -> str:

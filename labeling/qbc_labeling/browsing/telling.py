@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds import giving
@@ -39,7 +40,9 @@ def telling_words(inside: Sequence[set[str]], outside: Sequence[set[str]]) -> tu
     for word, count in sorted(here.items()):
         share, usual = count / len(inside), (there[word] + 0.5) / (len(outside) + 1)
         if count >= min(2, len(inside) - 1) and share >= 2 * usual:
-            scores[word] = share * math.log(share / usual)
+            # Such words seldom tell a subject, but "who" or "why" can tell a kind of question.
+            weight = 1 / 3 if word in ENGLISH_STOP_WORDS else 1
+            scores[word] = weight * share * math.log(share / usual)
     return tuple(sorted(scores, key=lambda word: -scores[word])[:_WORDS])
 
 
