@@ -247,6 +247,7 @@ def _team(frame, y):
             "details": first.class_details()[0],
             "entry": first.browse.history()[0],
             "conflict": first.browse.conflicts()[0],
+            "topic": first.browse.topics()[0],
         }
 
 
