@@ -208,6 +208,16 @@ class Session:
         with self.store.write() as tx:
             class_changes.remove_class(tx, self.annotator, name)
 
+    # Voters
+
+    def add_rule(self, label: str, pattern: str) -> int:
+        """Have words, a pattern or a condition vote for a class. Returns the rows that it hits."""
+        return self.voting.add_rule(label, pattern)
+
+    def remove_voter(self, name: str) -> None:
+        """By its name in ``status().voters``. A vote column is ignored from then on."""
+        self.voting.remove(name)
+
     # Learning
 
     @cached_property
@@ -317,9 +327,10 @@ class Session:
         find: str | None = None,
         recall: float | str | None = None,
         highlight: str | Sequence[str] | None = None,
+        rules_file: str | os.PathLike[str] | None = None,
         **columns: Any,
     ) -> None:
-        """Change the overlap, the embedding model, the goal, the highlights or the columns.
+        """Change the overlap, the embedding model, the goal, the highlights, rules or columns.
 
         ``columns`` are the options of ``qbc columns``, such as ``ignore``. The labels stay.
         """
@@ -330,6 +341,8 @@ class Session:
             raise TypeError(f"configure() got an unexpected keyword argument {unknown[0]!r}")
         if columns:
             self.change_columns(ImportOptions(**columns))
+        if rules_file is not None:
+            self.voting.add_rules(rules_file)
         with self.store.write() as tx:
             settings = Settings.load(tx)
             if overlap is not None:

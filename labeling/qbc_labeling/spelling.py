@@ -21,7 +21,10 @@ def loose_key(name: str) -> str:
     return re.sub(r"[\s_]|(?<=[^\W\d])[-.](?=\w)", "", folded(name))
 
 
+def bare_vote(vote: str) -> str:
+    """Without the quotes, stars and full stop that a language model puts around its answer."""
+    return vote.strip().lstrip(_AROUND).rstrip(_AROUND + ".!。") or vote
+
+
 def vote_key(vote: str) -> str:
-    """Also equal without the quotes, stars and full stop that a language model puts around it."""
-    bare = vote.strip().lstrip(_AROUND).rstrip(_AROUND + ".!。")
-    return class_key(loose_key(bare or vote))
+    return class_key(loose_key(bare_vote(vote)))

@@ -14,7 +14,9 @@ from qbc_labeling.goals.base import Goal, Predictions, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import settled_draws
+from qbc_labeling.ledger.voters import read_voters
 from qbc_labeling.loop.status import read_status
+from qbc_labeling.model.voter import Voters
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Location
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from qbc_labeling.ledger.round_votes import Votes
     from qbc_labeling.loop.rounds import RoundResult, RoundRunner
     from qbc_labeling.loop.snapshots import Snapshot
+
+_NAMED_VOTERS = 3
 
 
 class Ranked(NamedTuple):
@@ -68,8 +72,15 @@ class SessionView:
             return read_status(tx, goal_of(self.settings), latest)
 
     def sentences(self, status: Status) -> list[str]:
-        """The goal's figure and its advice, in words."""
-        return [*goal_of(self.settings).sentences(status), status.advice.text]
+        """The goal's figure, the voters' and the advice, in words."""
+        voters = [voter.sentence for voter in status.voters]
+        if len(voters) > _NAMED_VOTERS:
+            voters = [f"It has {len(voters)} voters, which `qbc voters` lists."]
+        return [*goal_of(self.settings).sentences(status), *voters, status.advice.text]
+
+    def voters(self) -> Voters:
+        with self.read() as tx:
+            return read_voters(tx, self.settings.columns)
 
     def classes(self) -> ClassSet:
         with self.read() as tx:

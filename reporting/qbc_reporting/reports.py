@@ -102,7 +102,7 @@ def _locations(sessions: Iterable[object], nested: bool = False) -> Iterator[Whe
 def _session_json(findings: Findings) -> Any:
     found = {"summary": summary(findings), "unknown": [*unknowns(findings)], **findings._asdict()}
     goal = GOALS[found.pop("status").goal.kind]
-    return _plain(found | goal.to_json(findings))
+    return _plain(found | {"voters": [*findings.status.voters]} | goal.to_json(findings))
 
 
 def _plain(value: Any) -> Any:

@@ -33,9 +33,12 @@ def search(session: Session, words: str, check: Callable[[], None]) -> ReviewLis
         check()
         return False
 
-    hits = session.browse.search(words, _MOST_HITS, cancelled)
+    hits, count = session.browse.search_and_count(words, _MOST_HITS, cancelled)
+    title = f"search for “{words}”"
+    if count != len(hits):
+        title += f" · {count:,} hits in all" if count else " · there are more"
     nothing = f"No unlabelled item holds “{words}”."
-    return ReviewList(f"search for “{words}”", hits, nothing, words=words.split())
+    return ReviewList(title, hits, nothing, words=words.split())
 
 
 def skipped(session: Session) -> ReviewList:
@@ -45,6 +48,11 @@ def skipped(session: Session) -> ReviewList:
 def predicted(session: Session, name: str) -> ReviewList:
     nothing = f"The last round predicted {name} for no unlabelled item."
     return ReviewList(f"predicted {name}", session.browse.predicted(name), nothing)
+
+
+def overruled(session: Session, voter: str) -> ReviewList:
+    nothing = f"The last round went against {voter} on no unlabelled item."
+    return ReviewList(f"against {voter}", session.browse.overruled(voter), nothing)
 
 
 def doubtful(session: Session) -> ReviewList:

@@ -17,7 +17,7 @@ from qbc_storage.errors import ConnectionLostError
 from qbc_tui.goals import GOAL_DISPLAYS
 from qbc_tui.goals.base import GoalDisplay
 from qbc_tui.review_lists import ReviewList
-from qbc_tui.wording import describe_action, row_name, why_asked
+from qbc_tui.wording import describe_action, describe_votes, row_name, why_asked
 
 _PACE_ANSWERS = 30
 _BREAK_SECONDS = 120  # a longer answer was a break, and is left out of the pace
@@ -100,6 +100,13 @@ class ScreenState:
         total = sum(times)
         return 60 * len(times) / total if len(times) >= 3 and total > 0 else None
 
+    @property
+    def labels_to_check(self) -> str | None:
+        """The label column, if it has left nothing to ask."""
+        if self.item or not self.status.complete or self.status.answered:
+            return None
+        return next((c.name for c in self.session.settings.columns if c.role == "label"), None)
+
     def take_file_notices(self) -> list[str]:
         """The news of the session's file since the last call."""
         news = self.session.take_notices()
@@ -177,7 +184,8 @@ class ScreenState:
     def explain(self) -> None:
         """Say why the last item was asked. To say it of this one would sway the audit."""
         if self.answers:
-            self.say(why_asked(self.answers[-1].item))
+            item = self.answers[-1].item
+            self.say(why_asked(item) + describe_votes(self.session.voting.on(item.row)))
             return
         entries = self.session.browse.history(limit=1)
         if entries and (asked_for := entries[0].asked_for) and entries[0].item != self.item:

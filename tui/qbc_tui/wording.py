@@ -7,8 +7,9 @@ from typing import Any
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.history import Action
 from qbc_labeling.ledger.items import Item
+from qbc_labeling.voting import Tally
 from qbc_plugin.errors import QbcError
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, short_list
 
 TITLES = ("title", "article title", "document title")  # as columns' names
 _SNIPPET_LENGTH = 200
@@ -42,6 +43,21 @@ _ACTIONS = {
     "add_voter": "adding a voter",
     "remove_voter": "removing a voter",
 }
+
+VOTER_HEADINGS = {"rows": 14, "agrees": 10, "accuracy": 13, "wrong": 7, "voter": 0}  # and widths
+
+
+def voter_cells(tally: Tally, rows: int) -> list[str]:
+    """Under `VOTER_HEADINGS`."""
+    voter, hits, figures = tally
+    share = "<1%" if 0 < hits < rows / 100 else f"{hits / rows:.0%}"
+    cells = [f"{hits:,} ({share})", "–", "–", "–", voter.name]
+    if figures and figures.checked:
+        cells[1] = f"{figures.agreed:,} of {figures.checked:,}"
+    if figures and figures.accuracy:
+        estimate, low, high = figures.accuracy
+        cells[2:4] = f"{estimate:.0%} ({100 * low:.0f}–{100 * high:.0f})", f"~{figures.wrong:,}"
+    return cells
 
 
 def row_name(row: int) -> str:
@@ -87,6 +103,11 @@ def why_asked(item: Item) -> str:
     if item.reason == "strategy" and item.score is not None:
         reason += f" (score {item.score:.3g})"
     return f"{row_name(item.row).capitalize()} was asked because {reason}."
+
+
+def describe_votes(votes: Mapping[str, str]) -> str:
+    said = [who if who.startswith(f"{name}: ") else f"{who}: {name}" for who, name in votes.items()]
+    return f" Its votes were {short_list(said, 4)}." if votes else ""
 
 
 def describe_action(action: Action) -> str:

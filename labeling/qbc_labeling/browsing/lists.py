@@ -56,6 +56,12 @@ class Browser:
         self, words: str, limit: int = 200, cancelled: Callable[[], bool] = lambda: False
     ) -> list[Item]:
         """Unlabelled items whose visible cells hold all the words, in any case."""
+        return self.search_and_count(words, limit, cancelled, counted_rows=0)[0]
+
+    def search_and_count(
+        self, words: str, limit: int, cancelled: Callable[[], bool], counted_rows: int = 200_000
+    ) -> tuple[list[Item], int | None]:
+        """The first hits, and how many there are. Past ``counted_rows`` it may give up counting."""
         wanted = folded(words).split()
         hits: list[Ask] = []
         with self._view.read() as tx:
@@ -63,15 +69,15 @@ class Browser:
             count = tx.items.count() if wanted else 0
         shown = [place for place, c in enumerate(self._view.settings.columns) if c.shown]
         for start in range(0, count, _PAGE):
-            if len(hits) >= limit or cancelled():
-                break
+            if (len(hits) >= limit and count > counted_rows) or cancelled():
+                return self._items(hits[:limit]), None
             with self._view.read() as tx:
                 page = tx.items.page(start, _PAGE)
             for item in page:
                 if item.original not in closed and _holds([item.cells[i] for i in shown], wanted):
                     closed.add(item.original)
                     hits.append(Ask(item.id, "search"))
-        return self._items(hits[:limit])
+        return self._items(hits[:limit]), len(hits)
 
     def skipped(self) -> list[Item]:
         with self._view.read() as tx:
@@ -138,6 +144,16 @@ class Browser:
             # These are shown with their prediction, which an audit item must never be.
             closed |= {draw.item_id for draw in tx.draws.all()}
             asks = least_confident(tx, ClassSet(tx).get(label).id, closed, limit, votes)
+        return self._items(asks)
+
+    def overruled(self, voter: str, limit: int = 200) -> list[Item]:
+        """Unlabelled items on which the last round went against a voter, its surest first."""
+        from qbc_labeling.ledger.doubts import overruled_votes
+
+        votes, voters = self._view.unsaved_votes(), self._view.voters()
+        with self._view.read() as tx:
+            closed = _closed(tx, self._annotator) | {draw.item_id for draw in tx.draws.all()}
+            asks = overruled_votes(tx, voters, voter, closed, limit, votes)
         return self._items(asks)
 
     def doubtful(self, limit: int = 30) -> list[Item]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_labeling.estimates.voter_figures import VoterFigures
 from qbc_labeling.ledger.class_changes import REGROUPING
 from qbc_labeling.settings import Settings
 from qbc_storage.records import Ask, Round
@@ -46,6 +47,8 @@ class Status:
     advice: Advice
     rounds: int
     goal: Progress
+    answered: int = 0  # of the labelled rows, those that a person answered here
+    voters: Sequence[VoterFigures] = ()  # as the last round found them
 
 
 class Plan(NamedTuple):

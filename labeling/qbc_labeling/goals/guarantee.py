@@ -105,7 +105,7 @@ class GuaranteeGoal(Goal):
             rows=self._target.rows(counts.items, unlabelled),
             most_wrong=most_wrong,
             confidence=1 - RISK,
-            answered=tx.counts.states("source", "human"),
+            answered=counts.answered,
             answers_left=0 if reached else left or None,
             lower_targets=[{"target": t, "answers_left": n} for t, n in state.get("lower", ())],
             lapsed=None if reached else lapsed,

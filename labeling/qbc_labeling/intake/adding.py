@@ -19,8 +19,10 @@ from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
 from qbc_labeling.intake.undoing import note_addition
+from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.ledger.class_changes import add_class, names_ever
 from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.voters import spellings
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
@@ -109,6 +111,7 @@ class _Addition:
             )
 
         self._new_places: list[int] = []
+        self._votes = VoteCells(self._columns)
         self._edits = EditFinder(view, matched) if self._label == LABEL else None
 
     def run(
@@ -132,6 +135,7 @@ class _Addition:
             doubts = self._edits.finish(finder, said) if self._edits else []
             for name in finder.found:
                 add_class(tx, None, name)
+            doubts += self._votes.warnings(spellings(tx))
             changes = LabelChanges(tx, said, self._editor)
             note_addition(tx, before, revision)
         notices = [*self._source.notices, *self._matched.notices(), *finder.notices()]
@@ -168,6 +172,7 @@ class _Addition:
                 numbers.append(number)
             limits.ROWS.check(f"With {self._source.title}, the session", matcher.count)
             tx.items.append(new, originals)
+            self._votes.see(new)
             if self._edits:
                 self._edits.see(tx, batch, numbers, said)
             tally.update(read=len(batch), new=len(new))

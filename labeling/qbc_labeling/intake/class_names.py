@@ -56,7 +56,9 @@ class ClassFinder:
     def found(self) -> list[str]:
         """The classes that were not known, in natural order, after any that go ``first``."""
         new = list(self._names.values())[self._known :]
-        return sorted(new, key=lambda name: (class_key(name) not in self._first, _natural(name)))
+        return sorted(
+            new, key=lambda name: (class_key(name) not in self._first, natural_order(name))
+        )
 
     def names_in(
         self, batch: list[Row], names: list[str], column: str | None
@@ -146,5 +148,5 @@ class ClassFinder:
         return known or bool(re.search(r"\S\s*[;|]\s*\S|\w#\w|^\[.*,.*\]$", name))
 
 
-def _natural(name: str) -> list[tuple[int, str]]:
+def natural_order(name: str) -> list[tuple[int, str]]:
     return [(len(p) if p.isdigit() else 0, p) for p in re.split(r"(\d+)", name.casefold())]

@@ -3,19 +3,23 @@
 from dataclasses import replace
 
 from qbc_labeling.columns import Column, Role
-from qbc_labeling.intake.column_lookup import SessionColumns, asked_uses
+from qbc_labeling.intake.column_lookup import SessionColumns, asked_confidences, asked_uses
 from qbc_labeling.intake.copies import flag_conflicts, regroup_copies
 from qbc_labeling.intake.import_options import ImportOptions, as_list
+from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds import giving, infer_column
 from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.number import usual_decimal
 from qbc_labeling.ledger.states import refresh_states
+from qbc_labeling.ledger.voters import NEW_VOTES, spellings
 from qbc_labeling.settings import Settings
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted
 from qbc_storage.records import Event
 from qbc_storage.store import Store, Transaction
+
+_PAGE = 5_000
 
 
 def change_columns(store: Store, view: SessionView, options: ImportOptions) -> list[str]:
@@ -26,6 +30,7 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
     rows = view.spread_rows() if any(kind for _, kind in uses.values()) else []
     gaps = None if options.gaps is None else as_list(options.gaps)
     given = Hints(decimal=options.decimal, gaps=gaps, date_format=options.date_format)
+    confidences = asked_confidences(options, SessionColumns(view))
     notices: list[str] = []
 
     def changed(place: int, column: Column) -> Column:
@@ -37,6 +42,8 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
             fresh, guesses = infer_column(column.name, [row[place] for row in rows], hints)
             column = replace(fresh, source_type=column.source_type, path=column.path)
             notices.extend(guesses)
+        if column.name in confidences or column.voter in confidences.values():
+            column = replace(column, voter=confidences.get(column.name))
         return column if role == column.role else replace(column, role=role, left_out=None)
 
     with store.write() as tx:
@@ -48,6 +55,8 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
             raise QbcError("No column would be left to learn from; ignore fewer, or add --kind.")
         if _features(new) != _features(old):
             new = _follow_features(tx, old, new, notices)
+        if _voting(new) != _voting(old):
+            notices += _follow_votes(tx, old, new)
         new.save(tx)
     view.settings = new
     return ["The columns have their new uses, and every label stays on its row.", *notices]
@@ -55,6 +64,32 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
 
 def _features(settings: Settings) -> list[Column]:
     return [column for column in settings.columns if column.role == "feature"]
+
+
+def _voting(settings: Settings) -> list[Column]:
+    return [column for column in settings.columns if column.role in ("vote", "confidence")]
+
+
+def _follow_votes(tx: Transaction, old: Settings, new: Settings) -> list[str]:
+    """Where the label column is to vote, the labels that came from it are labels no longer."""
+    from qbc_labeling.model.vote_table import classes_in
+
+    tx.events.append(Event(NEW_VOTES, detail=[column.name for column in _voting(new)]))
+    roles = [(a.role, b.role) for a, b in zip(old.columns, new.columns, strict=True)]
+    imported = {s.item_id: s.answer for s in tx.states.labelled() if s.source == "imported"}
+    votes, known, cleared = VoteCells(new.columns), spellings(tx), []
+    for start in range(0, tx.items.count(), _PAGE):
+        items = tx.items.page(start, _PAGE)
+        votes.see([item.cells for item in items])
+        if ("label", "vote") in roles:
+            said = classes_in([item.cells[roles.index(("label", "vote"))] for item in items], known)
+            cleared += [
+                i.id for i, c in zip(items, said, strict=True) if imported.get(i.id) == (c,)
+            ]
+    tx.events.append(*(Event("import", item_id=row) for row in cleared))
+    refresh_states(tx, cleared)
+    changed = f"Of the imported labels, {len(cleared):,} are votes now, and no longer labels."
+    return [changed] * bool(cleared) + votes.warnings(known)
 
 
 def _follow_features(tx: Transaction, old: Settings, new: Settings, notices: list[str]) -> Settings:

@@ -76,3 +76,12 @@ def find_column(name: str, source: Named) -> str:
         else f"use {short_list(map(repr, source.names), 20)}."
     )
     raise QbcError(f"There is no column {name!r} in {source.title}; {advice}")
+
+
+def asked_confidences(options: ImportOptions, source: Named) -> dict[str, str]:
+    """By column of confidences: its vote column."""
+    pairs = options.vote_confidence.items()
+    found = {find_column(stated, source): find_column(voter, source) for voter, stated in pairs}
+    if len(found) < len(pairs):
+        raise QbcError("Two voters are given one column of confidences; give each its own.")
+    return found

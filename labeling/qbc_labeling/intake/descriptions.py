@@ -13,7 +13,14 @@ _FORMATS = {
     "folder": "a folder of text files", "dataframe": "a table",
 }  # fmt: skip
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "": "one column"}
-_ROLES = {"label": "Labels", "id": "Id", "show": "Shown, not learned", "ignore": "Ignored"}
+_ROLES = {
+    "label": "Labels",
+    "id": "Id",
+    "show": "Shown, not learned",
+    "ignore": "Ignored",
+    "vote": "Votes",
+    "confidence": "Voters' confidence",
+}
 _REASONS: dict[LeftOut, str] = {
     "id": "id-like",
     "constant": "constant",

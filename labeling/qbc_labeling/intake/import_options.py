@@ -10,7 +10,15 @@ from qbc_storage.files.source import ReadOptions
 
 OneOrMore = str | Sequence[str]
 # Those that an existing session can take too: the columns' uses, and how their cells are written.
-USE_OPTIONS = ("id_column", "text_column", "show_column", "ignore", "kinds")
+USE_OPTIONS = (
+    "id_column",
+    "text_column",
+    "show_column",
+    "ignore",
+    "kinds",
+    "vote_column",
+    "vote_confidence",
+)
 GOAL_OPTIONS = ("target", "target_predicted", "find", "recall")
 CELL_OPTIONS = ("decimal", "gaps", "date_format")
 
@@ -39,6 +47,9 @@ class ImportOptions(ReadOptions):
     find: str | None = None  # a class
     recall: float | str | None = None
     highlight: OneOrMore = ()
+    vote_column: OneOrMore = ()
+    vote_confidence: Mapping[str, str] = field(default_factory=dict)  # vote column → its column
+    rules_file: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -51,6 +62,8 @@ class ImportOptions(ReadOptions):
             (self.text_column, "feature", "text"),
             (self.show_column, "show", None),
             (self.ignore, "ignore", None),
+            ([*as_list(self.vote_column), *self.vote_confidence], "vote", None),
+            ([*self.vote_confidence.values()], "confidence", "number"),
             (() if self.id_column is None else [self.id_column], "id", None),
             (() if self.label_column is None else [self.label_column], "label", None),
         ]

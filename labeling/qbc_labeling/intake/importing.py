@@ -22,9 +22,12 @@ from qbc_labeling.intake.copies import (
 from qbc_labeling.intake.later_rows import LaterRows, check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
+from qbc_labeling.intake.rule_files import add_rules
+from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.states import import_labels, refresh_states
+from qbc_labeling.ledger.voters import spellings
 from qbc_labeling.settings import Settings, highlighted
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
@@ -83,7 +86,8 @@ def create_session(
         plan.widen()
         with _collector_paused(), create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)
-    if first_round and not imported.labels:  # with labels it would train, which can wait
+    would_train = imported.labels or plan.rules or plan.position_of("vote") is not None
+    if first_round and not would_train:  # that can wait
         from threadpoolctl import threadpool_limits
 
         from qbc_labeling.loop.rounds import RoundRunner
@@ -116,6 +120,7 @@ def _fill(
     copies = CopyFinder([*features, *later.watched])
     labels: dict[int, Names] = {}
     marks: list[Event] = []
+    votes = VoteCells(plan.columns)
     for batch in source.batches():
         names = finder.names_in(batch, source.names, plan.label_name) if plan.label_name else []
         labels.update(
@@ -124,6 +129,7 @@ def _fill(
         texts = encoded(batch)
         check_limits(source, batch, texts, copies.rows)
         later.see(batch, names)
+        votes.see(batch)
         marks += [
             Event(kind, item_id=copies.rows + n, detail=detail)
             for n, kind, detail in marks_in(batch, source.names)
@@ -142,20 +148,22 @@ def _fill(
     replace(
         settings, highlight=highlighted(plan.options.highlight), near_copies=near, **extra
     ).save(tx)
-    classes = plan.declared | dict.fromkeys(finder.found, "")
+    classes = plan.classes_with(finder.found, votes)
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
     with_goal(tx, Settings.load(tx), plan.goal).save(tx)
+    add_rules(tx, None, plan.rules, columns)
     tx.events.append(*marks)
     refresh_states(tx, (event.item_id or 0 for event in marks))
     answers = {names: tuple(sorted(ids[name] for name in names)) for names in {*labels.values()}}
-    conflicts = save_labels(tx, {row: answers[names] for row, names in labels.items()})
+    doubts = save_labels(tx, {row: answers[names] for row, names in labels.items()})
+    doubts += votes.warnings(spellings(tx))
     return Imported(
         rows=copies.rows,
         copies=copies.copies,
         labels=len(labels),
         classes=[stored.name for stored in tx.classes.all()],
         notices=[*source.notices, *plan.column_notices(), *revised, *finder.notices()],
-        warnings=[*plan.column_warnings(), *finder.warnings(), *later.warnings(), *conflicts],
+        warnings=[*plan.column_warnings(), *finder.warnings(), *later.warnings(), *doubts],
     )
 
 

@@ -13,14 +13,17 @@ from qbc_labeling.goals import chosen_goal, classes_for
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
-from qbc_labeling.intake.column_lookup import asked_uses, check_use, find_column
+from qbc_labeling.intake.column_lookup import asked_confidences, asked_uses, check_use, find_column
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
 from qbc_labeling.intake.label_traces import only_on_labelled
+from qbc_labeling.intake.rule_files import read_rules
+from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds import giving
 from qbc_labeling.kinds.label_cells import label_parts
 from qbc_labeling.settings import Settings
+from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
 
@@ -65,10 +68,11 @@ class ImportPlan:
         self.goal = chosen_goal(
             options.target, options.target_predicted, options.find, options.recall
         )
+        self.rules = read_rules(options.rules_file)
         self._guesser = Guesser(source, options, sample, whole=whole)
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
-        if not self.declared and self.label_name is None:
+        if not self.declared and self.label_name is None and len(self.classes) < 2:
             self.declared = classes_for(self.goal)
         if whole and self.label_name is not None:  # else the full pass decides
             names = self.class_finder().names_in(sample, source.names, self.label_name)
@@ -85,8 +89,17 @@ class ImportPlan:
 
     @property
     def classes(self) -> dict[str, str]:
-        """Name → description: those declared, then those found in the sample's labels."""
-        return self.declared | dict.fromkeys(self._sample_labels().found, "")
+        """Name → description: those declared, then those that the sample shows."""
+        return self.classes_with(self._sample_labels().found, self._sample_votes())
+
+    def classes_with(self, labelled: Sequence[str], votes: VoteCells) -> dict[str, str]:
+        """Votes and rules name classes only where none are declared."""
+        classes = self.declared | dict.fromkeys(labelled, "")
+        if not self.declared:
+            named = [*votes.classes(classes), *(rule.label for rule in self.rules)]
+            by_key = {class_key(name): name for name in reversed([*classes, *named])}
+            classes |= dict.fromkeys((by_key[class_key(name)] for name in named), "")
+        return classes
 
     @property
     def notices(self) -> list[str]:
@@ -207,6 +220,8 @@ class ImportPlan:
         uses = asked_uses(self.options, self.source)
         for name, (role, kind) in uses.items():
             self.set_column(name, role=role, kind=kind)
+        for name, voter in asked_confidences(self.options, self.source).items():
+            self._guesses[name].column = replace(self._guesses[name].column, voter=voter)
         if self.options.label_column is None and LABEL in self._guesses and LABEL not in uses:
             self.set_column(LABEL, role="label")
         if self.position_of("feature") is None:  # better a poor feature than none
@@ -218,6 +233,11 @@ class ImportPlan:
         for name in label_parts(self.label_name, [*self._guesses]) if self.label_name else ():
             if not (guess := self._guesses[name]).chosen_role:
                 guess.column = replace(guess.column, role="ignore", left_out="labels")
+
+    def _sample_votes(self) -> VoteCells:
+        votes = VoteCells(self.columns)
+        votes.see(self.sample)
+        return votes
 
     def _sample_labels(self) -> ClassFinder:
         finder = self.class_finder()

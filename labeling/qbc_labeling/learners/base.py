@@ -18,6 +18,7 @@ from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import Column
 from qbc_labeling.ledger.round_votes import Votes
+from qbc_labeling.model.voter import NO_VOTERS, Voters
 from qbc_plugin.arrays import Floats, Ints
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask
@@ -25,6 +26,8 @@ from qbc_storage.records import Ask
 if TYPE_CHECKING:
     import pandas as pd
     from sklearn.pipeline import Pipeline
+
+    from qbc_labeling.model.vote_table import VoteTable
 
 _CHUNK_ROWS = 8000
 
@@ -46,6 +49,11 @@ class Pool(Protocol):
     def vectors(self, rows: Ints) -> Floats:
         """Sentence embeddings, shape (len(rows), width). Only for a round that is ``embedded``."""
 
+    def votes(self, voters: Voters, rows: Ints) -> VoteTable: ...
+
+    def voted_rows(self, voters: Voters) -> Ints:
+        """The rows that have saved votes, which a sample of a large pool would miss."""
+
 
 @dataclass(frozen=True)
 class RoundInput:
@@ -64,6 +72,7 @@ class RoundInput:
     embedded: bool = False
     class_texts: Sequence[str] = ()  # each class's name and description: a prior for text
     answer_type: AnswerType = ANSWER_TYPES["one_class"]
+    voters: Voters = NO_VOTERS
 
     @property
     def long_queue_size(self) -> int:
@@ -138,6 +147,11 @@ class ModelFit(ABC):
     @abstractmethod
     def member_votes(self) -> MemberVotes: ...
 
+    @property
+    def has_learned(self) -> bool:
+        """From this session. A learner that came taught has nothing held out."""
+        return self.given.answer_type.can_learn(self.given.labels)
+
     @cached_property
     def pool_outputs(self) -> Floats:
         return self.outputs(self.given.pool)
@@ -149,7 +163,7 @@ class ModelFit(ABC):
     @cached_property
     def votes(self) -> Votes | None:
         given, answers = self.given, self.given.answer_type
-        if not answers.can_learn(given.labels):  # a learner that came taught has none held out
+        if not self.has_learned:
             return None
         held_out = answers.decide(self.held_out, self.classes)
         pool = answers.decide(self.pool_outputs, self.classes)

@@ -1,6 +1,9 @@
-"""A session's rows as learners read them: parsed features, and embeddings made on demand."""
+"""A session's rows as learners read them: parsed features, votes, and embeddings."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,12 @@ from qbc_labeling.settings import Settings
 from qbc_plugin.arrays import Floats, Ints
 from qbc_storage.store import Store
 
+if TYPE_CHECKING:
+    from qbc_labeling.ledger.vote_reader import VoteReader
+    from qbc_labeling.model.vote_table import VoteTable
+    from qbc_labeling.model.voter import Voters
+
+_KEPT_VOTES = 10_000  # rows
 _VECTOR_TYPE = np.dtype("<f2")
 _TEXTS_PER_COMMIT = 256
 
@@ -27,6 +36,7 @@ class StoredPool:
             self.copies = row_copies(tx).astype(np.int64)
         self.originals = np.flatnonzero(self.copies)
         self._unsaved: dict[int, bytes] = {}
+        self._votes: tuple[VoteReader, VoteTable | None] | None = None
 
     @property
     def columns(self) -> Sequence[Column]:
@@ -59,6 +69,29 @@ class StoredPool:
             found |= self._embed(missing[start : start + _TEXTS_PER_COMMIT])
         joined = np.frombuffer(b"".join(found[originals[row]] for row in ids), dtype=_VECTOR_TYPE)
         return joined.reshape(len(ids), -1 if ids else 0).astype(np.float32)
+
+    def votes(self, voters: Voters, rows: Ints) -> VoteTable:
+        reader, whole = self._votes_of(voters)
+        return self._read_votes(reader, rows) if whole is None else whole.of(rows)
+
+    def voted_rows(self, voters: Voters) -> Ints:
+        rows = self._votes_of(voters)[0].saved_rows
+        return rows[rows < len(self)]
+
+    def _votes_of(self, voters: Voters) -> tuple[VoteReader, VoteTable | None]:
+        from qbc_labeling.ledger.vote_reader import VoteReader
+
+        if self._votes is None or self._votes[0].voters != voters:
+            with self._store.read() as tx:
+                reader = VoteReader(tx, voters)
+            small = len(self) <= _KEPT_VOTES
+            self._votes = reader, self._read_votes(reader, np.arange(len(self))) if small else None
+        return self._votes
+
+    def _read_votes(self, reader: VoteReader, rows: Ints) -> VoteTable:
+        with self._store.read() as tx:
+            stored = tx.items.get(ids := np.asarray(rows).tolist())
+        return reader.on([stored[row] for row in ids])
 
     def _embed(self, rows: list[int]) -> dict[int, bytes]:
         assert self.embed_model is not None

@@ -13,7 +13,7 @@ from qbc_labeling.model.views import Array, Views
 from qbc_plugin.arrays import Ints
 from qbc_plugin.errors import QbcError
 
-_CACHED_ROWS = 10_000
+CACHED_ROWS = 10_000
 _CHUNK_ROWS = 4000
 
 
@@ -41,7 +41,7 @@ class PoolFeatures:
 
     def of(self, rows: Ints) -> Views:
         return (
-            self._whole[rows.astype(np.intp)] if self.size <= _CACHED_ROWS else self._compute(rows)
+            self._whole[rows.astype(np.intp)] if self.size <= CACHED_ROWS else self._compute(rows)
         )
 
     def of_names(self, texts: Sequence[str]) -> Views:

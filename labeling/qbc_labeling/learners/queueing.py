@@ -45,6 +45,7 @@ class Scored:
     outputs: Array
     margin: Array
     ranking: Array
+    classes_met: Array  # in a label or a vote
 
 
 def checked_strategy(strategy: Strategy) -> Strategy:
@@ -120,7 +121,8 @@ def _disputed(
     short = np.concatenate([best[:size], reserves])
     points, known = batches.layout(scored.views[short]), batches.layout(scored.labelled)
     # Where one class takes nearly every label, only the very top is likely to be another.
-    others = 1 - np.unique(given.labels, return_counts=True)[1].max() / len(given.labels)
+    seen = given.labels if given.answer_type.can_learn(given.labels) else scored.ranking[:, 0]
+    others = 1 - np.unique(seen, return_counts=True)[1].max() / len(seen)
     reach = max(min(size, len(short)) * min(3 * others, 1) ** 2, _LEAST_REACH)
     ranks = np.arange(len(short))
     doubt = np.maximum(1 - ranks / reach, 0.02 * np.minimum(reach / (ranks + 1), 1))
@@ -135,7 +137,7 @@ def _explore(
     given: RoundInput, scored: Scored, free: Array, count: int, rng: np.random.Generator
 ) -> list[int]:
     """Items that may be of a class with no example yet."""
-    missing = given.classes[_missing(given)]
+    missing = np.setdiff1d(given.classes, scored.classes_met)
     if not len(missing):
         return []
     named = np.flatnonzero(np.isin(scored.committee.classes_, missing))

@@ -1,11 +1,14 @@
 """What the last round's votes say deserves a look."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.round_votes import Votes, load_votes
 from qbc_labeling.ledger.states import codes_of_originals
-from qbc_plugin.arrays import NO_CLASS
+from qbc_labeling.model.voter import Voters
+from qbc_plugin.arrays import NO_CLASS, Ints
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
@@ -20,15 +23,7 @@ def least_confident(
         (votes.pool_ranking[:, 0] == class_id) & ~np.isin(votes.pool, [*closed])
     )
     places = places[np.lexsort((votes.pool_margin[places], votes.pool_confidence[places]))][:limit]
-    return [
-        Ask(
-            int(votes.pool[i]),
-            "predicted",
-            float(votes.pool_confidence[i]),
-            tuple(votes.pool_ranking[i].tolist()),
-        )
-        for i in places
-    ]
+    return _predicted(votes, places)
 
 
 def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> list[Ask]:
@@ -46,3 +41,32 @@ def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> lis
         if disputed and states[item].item_id not in looked_at:
             asks.append(Ask(states[item].item_id, "doubtful", float(votes.support[i]), (vote,)))
     return asks[:limit]
+
+
+def overruled_votes(
+    tx: Transaction, voters: Voters, name: str, closed: set[int], limit: int, votes: Votes | None
+) -> list[Ask]:
+    """Unlabelled items on which the committee goes against a voter, its surest first."""
+    from qbc_labeling.ledger.vote_reader import VoteReader
+
+    votes = votes or load_votes(tx)
+    voters = replace(voters, each=tuple(voter for voter in voters.each if voter.name == name))
+    if votes is None or not voters or not len(votes.pool):
+        return []
+    stored = tx.items.get(rows := votes.pool.tolist())
+    (said,) = VoteReader(tx, voters).on([stored[row] for row in rows]).votes.T
+    against = (said != NO_CLASS) & (said != votes.pool_ranking[:, 0])
+    places = np.flatnonzero(against & ~np.isin(votes.pool, [*closed]))
+    return _predicted(votes, places[np.argsort(-votes.pool_margin[places], kind="stable")][:limit])
+
+
+def _predicted(votes: Votes, places: Ints) -> list[Ask]:
+    return [
+        Ask(
+            int(votes.pool[i]),
+            "predicted",
+            float(votes.pool_confidence[i]),
+            tuple(votes.pool_ranking[i].tolist()),
+        )
+        for i in places
+    ]

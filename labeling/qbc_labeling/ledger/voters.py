@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from qbc_labeling.columns import Column
 from qbc_labeling.ledger.class_changes import names_ever
 from qbc_labeling.ledger.classes import ClassSet, storable
-from qbc_labeling.model.voter import Voter, Voters
+from qbc_labeling.model.voter import NO_VOTERS, Voter, Voters
 from qbc_labeling.spelling import class_key, vote_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Event
@@ -27,7 +28,7 @@ def read_voters(tx: Transaction, columns: tuple[Column, ...]) -> Voters:
         if voter.class_id is None or classes.current(voter.class_id) is not None:
             each.append(replace(voter, class_id=classes.current(voter.class_id)))
     if not each:
-        return Voters()
+        return NO_VOTERS
     active, revision = tuple(c.id for c in classes.active), tx.events.last_change([NEW_VOTES])
     return Voters(tuple(each), columns, active, spellings(tx), revision)
 
@@ -40,6 +41,15 @@ def spellings(tx: Transaction) -> dict[str, int]:
         loose[vote_key(name)].add(class_id)
     clear = {key: found.pop() for key, found in loose.items() if len(found) == 1}
     return clear | {class_key(name): class_id for name, class_id in names.items()}
+
+
+def rule_voter(tx: Transaction, label: str, pattern: str, columns: tuple[Column, ...]) -> Voter:
+    """Raises if the rule cannot be read."""
+    from qbc_labeling.model.rules import Rule
+
+    stored, pattern = ClassSet(tx).get(label), normalize("NFC", storable(pattern, "A rule")).strip()
+    Rule(pattern, columns)
+    return Voter(f"{stored.name}: {pattern}", "rule", stored.id, pattern)
 
 
 def add_voter(tx: Transaction, annotator: str | None, voter: Voter) -> None:

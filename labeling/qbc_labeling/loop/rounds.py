@@ -17,6 +17,7 @@ from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.ledger.round_votes import pack_votes, thin_votes
 from qbc_labeling.loop.schedule import round_lock
 from qbc_labeling.loop.snapshots import Snapshot, SnapshotReader
+from qbc_labeling.loop.voter_rounds import voter_figures
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Store
 
@@ -117,6 +118,7 @@ class RoundRunner:
 
     def _planned(self, snapshot: Snapshot, fit: Fit) -> RoundResult:
         plan = snapshot.plan(fit)
+        plan = plan._replace(figures=plan.figures | voter_figures(snapshot.pool, fit))
         committee = {
             "members": [member._asdict() for member in fit.members],
             "recipe": fit.recipe,

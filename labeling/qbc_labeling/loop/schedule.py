@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from qbc_labeling.goals.base import Goal
 from qbc_labeling.ledger.class_changes import regrouped_since
+from qbc_labeling.ledger.voters import NEW_VOTES, VOTER_CHANGES
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Store, Transaction
 
@@ -24,6 +25,7 @@ def round_is_due(tx: Transaction, goal: Goal) -> bool:
         changes >= goal.spacing(latest)
         or tx.queue.waiting() < _FEWEST_WAITING
         or regrouped_since(tx, latest.revision)
+        or tx.events.last_change([*VOTER_CHANGES, NEW_VOTES]) > latest.revision
         or goal.is_urgent(tx, latest)
     )
 

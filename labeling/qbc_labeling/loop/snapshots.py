@@ -12,6 +12,7 @@ from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import all_draws
 from qbc_labeling.ledger.states import codes_of_originals
+from qbc_labeling.ledger.voters import read_voters
 from qbc_labeling.loop.embedding_plan import EmbeddingPlan
 from qbc_labeling.settings import Settings
 from qbc_plugin.arrays import Ints
@@ -120,6 +121,7 @@ class SnapshotReader:
             embedded=embedded,
             class_texts=[". ".join(filter(None, (c.name, c.description))) for c in classes.active],
             answer_type=classes.answer_type,
+            voters=read_voters(tx, self.pool.settings.columns),
         )
 
     def _sample(self, candidates: Ints, labelled: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """Where a session stands, from what is saved. Nothing here trains."""
 
 from qbc_labeling.estimates.intervals import Advice
+from qbc_labeling.estimates.voter_figures import VoterFigures
 from qbc_labeling.goals.base import Goal, Progress, Status
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import CONFLICTS
@@ -43,5 +44,7 @@ def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Sta
         advice=advice,
         rounds=latest.id if latest else 0,
         goal=Progress("", complete),
+        answered=tx.counts.states("source", "human"),
+        voters=VoterFigures.saved(latest.figures if latest else {}),
     )
     return goal.judge(tx, latest, status)

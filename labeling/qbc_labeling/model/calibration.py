@@ -20,15 +20,18 @@ class Calibration:
         held_out: the committee's held-out outputs, shape (n, n_classes); zeros where it has none.
         truth: the labels as class positions, shape (n,).
         audited: which labels were drawn at random, shape (n,).
+        prior: what is believed of the outputs beforehand.
     """
 
-    def __init__(self, held_out: Array, truth: Array, audited: Array) -> None:
+    def __init__(
+        self, held_out: Array, truth: Array, audited: Array, prior: Prior = _PRIOR
+    ) -> None:
         voted = held_out.any(axis=1)
         right = held_out.argmax(axis=1) == truth
         other = min(_OTHER_WORTH, _OTHERS_WORTH / max(int(np.sum(voted & ~audited)), 1))
         weights = voted * np.where(audited, 1, other)
         claims = _discounted(held_out.max(axis=1), voted & audited, voted & ~audited)
-        self.curve = Posterior(_PRIOR, claims, right, weights).curve()
+        self.curve = Posterior(prior, claims, right, weights).curve()
 
     def probabilities(self, outputs: Array) -> Array:
         """Shape (n, n_classes), rows summing to 1. The other classes keep their proportions."""

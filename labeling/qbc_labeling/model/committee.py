@@ -137,6 +137,9 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         other._set_members([self.members_[i] for i in kept], self.member_errors_[kept], weights)
         return other
 
+    def views_read(self) -> set[str]:
+        return {view for member in self.members_ for view in member.model.reads()}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True

@@ -11,6 +11,8 @@ from qbc_labeling.columns import Column
 from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
 from qbc_labeling.model.views import Array, Views, sample_of
+from qbc_labeling.model.vote_table import VoteTable
+from qbc_labeling.model.vote_views import VoteViews
 
 
 class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
@@ -18,6 +20,8 @@ class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     It reads no label, so fit it on the whole pool. With ``embed_model`` it embeds the text too.
     """
+
+    votes_: VoteViews | None = None  # a session with voters sets it
 
     def __init__(self, columns: Sequence[Column], embed_model: str | None = None) -> None:
         self.columns = columns
@@ -30,7 +34,11 @@ class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def transform(self, X: pd.DataFrame) -> Views:
         check_is_fitted(self)
-        return self.space_.transform(X, self._vectors(X))
+        views = self.space_.transform(X, self._vectors(X))
+        if self.votes_ is None:
+            return views
+        features, table = VoteTable.split_from(X)
+        return Views(views.matrices | self.votes_.transform(features, views, table))
 
     def _vectors(self, frame: pd.DataFrame) -> Array | None:
         if self.embed_model is None:

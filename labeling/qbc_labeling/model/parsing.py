@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds import KINDS
+from qbc_labeling.model.voter import NO_VOTERS
 from qbc_plugin.errors import QbcError
 
 _UNREAD_SHARE = 0.1
@@ -27,6 +28,7 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     checks_spelling = False  # in a saved model, whose rows no import has looked at
+    voters = NO_VOTERS  # whose votes it passes on, in further columns
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
@@ -51,7 +53,7 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         kept = {
             n: pd.Series(v, dtype=object) if v.dtype == object else v for n, v in parsed.items()
         }
-        return pd.DataFrame(kept, index=pd.RangeIndex(len(frame)))
+        return pd.DataFrame(kept | self._votes(frame), index=pd.RangeIndex(len(frame)))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array([column.name for column in self._features()], dtype=object)
@@ -64,6 +66,16 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _features(self) -> list[Column]:
         return [column for column in self.columns if column.role == "feature"]
+
+    def _votes(self, frame: pd.DataFrame) -> dict[str, Any]:
+        if not self.voters:
+            return {}
+        from qbc_labeling.model.rules import Cells
+        from qbc_labeling.model.vote_table import absence_warnings, read_votes
+
+        for warning in absence_warnings(self.voters, frame.columns) if self.checks_spelling else ():
+            warnings.warn(warning, stacklevel=2)
+        return read_votes(self.voters, Cells(frame)).as_columns()
 
     def _named(self, X: Any) -> pd.DataFrame:
         if isinstance(X, str | bytes):
@@ -84,7 +96,7 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _flattened(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Add the columns that still lie inside nested records."""
-        for column in self._features():
+        for column in self.columns:
             if column.name not in frame and column.path and column.path[0] in frame:
                 cells = frame[column.path[0]].tolist()
                 for key in column.path[1:]:

@@ -35,6 +35,10 @@ _OWN_TYPES = {
     "text_views": ["MeaningViews", "NgramViews"],
     "tree_models": ["BaggedTree", "ExtraTrees"],
     "views": ["Views"],
+    "vote_committee": ["VoteCommittee"],
+    "vote_members": ["Opinion", "WeighedVotes"],
+    "vote_views": ["VoteViews"],
+    "voter": ["Voter", "Voters"],
 }
 # All that a model may hold, beside what skops itself trusts.
 TRUSTED_TYPES = (

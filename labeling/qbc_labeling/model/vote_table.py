@@ -1,12 +1,13 @@
 """What each voter says of some rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from qbc_labeling.columns import Column
+from qbc_labeling.columns import ADDED_PREFIX, Column
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.kinds.label_cells import unwrapped
@@ -17,12 +18,27 @@ from qbc_labeling.spelling import class_key, vote_key
 from qbc_plugin.arrays import NO_CLASS
 from qbc_plugin.errors import QbcError
 
+_PREFIX = f"{ADDED_PREFIX}vote "
+
 Saved = Callable[[Voter], Array]  # a saved voter's votes on the same rows
 
 
 class VoteTable(NamedTuple):
     votes: Array  # (rows, voters) class ids, or NO_CLASS where a voter abstains
     confidence: Array  # (rows, voters) as the voter states it, or NaN
+
+    def of(self, rows: Array) -> "VoteTable":
+        return VoteTable(self.votes[rows], self.confidence[rows])
+
+    def as_columns(self) -> dict[str, Array]:
+        """For the frame that goes from one step of a model to the next."""
+        return {f"{_PREFIX}{n}": column for n, column in enumerate(np.hstack(self).T)}
+
+    @classmethod
+    def split_from(cls, frame: pd.DataFrame) -> tuple[pd.DataFrame, "VoteTable"]:
+        own = frame.columns.str.startswith(_PREFIX)
+        votes, confidence = np.hsplit(frame.loc[:, own].to_numpy(), 2)
+        return frame.loc[:, ~own], cls(votes.astype(np.int32), confidence.astype(np.float32))
 
 
 def read_votes(voters: Voters, cells: Cells, saved: Saved | None = None) -> VoteTable:
@@ -36,7 +52,8 @@ def read_votes(voters: Voters, cells: Cells, saved: Saved | None = None) -> Vote
                 confidence[:, place] = KINDS["number"].parse(cells.of(stated.name), stated)
         elif voter.kind == "rule":
             with suppress(QbcError):  # its column has been given another kind since
-                votes[Rule(voter.pattern, voters.columns).hits(cells), place] = voter.class_id
+                hits = Rule(voter.pattern, voters.columns).hits(cells)
+                votes[hits, place] = NO_CLASS if voter.class_id is None else voter.class_id
         elif saved:
             votes[:, place] = saved(voter)
     return VoteTable(votes, confidence)
@@ -48,6 +65,22 @@ def columns_read(voters: Voters) -> list[str]:
         with suppress(QbcError):
             names += Rule(voter.pattern, voters.columns).reads if voter.pattern else []
     return list(dict.fromkeys(names))
+
+
+def absence_warnings(voters: Voters, present: Container[str]) -> list[str]:
+    """For new rows, with these columns, on which voters that a model leans on cannot vote."""
+    silent = [
+        repr(voter.name)
+        for voter in voters.each
+        if voter.kind == "model" or (voter.kind == "column" and voter.name not in present)
+    ]
+    if not silent:
+        return []
+    return [
+        f"These rows have no votes from {', '.join(silent[:5])}, so the model goes by what it has "
+        "learned of the other columns. The session's accuracy does not hold for that, and the "
+        "confidence may be off."
+    ]
 
 
 def confidence_column(voter: Voter, columns: Sequence[Column]) -> Column | None:

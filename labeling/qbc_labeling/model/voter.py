@@ -34,3 +34,6 @@ class Voters:
 
     def __len__(self) -> int:
         return len(self.each)
+
+
+NO_VOTERS = Voters()

@@ -25,17 +25,27 @@ def error_rates(votes: Array, truth: Array) -> Array:
 
 
 class Stack:
-    """Weights that sum to 1 and give the least held-out Brier score, pulled towards equal."""
+    """Weights that sum to 1 and give the least held-out Brier score, pulled towards equal.
 
-    def __init__(self, held_out: Array, targets: Array) -> None:
+    ``leaning`` gives other weights to pull towards, and the strength of that pull.
+    """
+
+    def __init__(
+        self, held_out: Array, targets: Array, leaning: tuple[Array, float] | None = None
+    ) -> None:
         self._held_out = held_out  # (members, rows, classes)
         self._moments = np.zeros((_FOLDS, len(held_out), len(held_out)))
         for fold in range(_FOLDS):
             misses = (held_out[:, fold::_FOLDS] - targets[fold::_FOLDS]).reshape(len(held_out), -1)
             self._moments[fold] = misses.astype(float) @ misses.T
+        self._pull = _EVENNESS * np.eye(len(held_out))
+        if leaning is not None:
+            # For weights that sum to 1, this gives their squared distance from those, plus 1.
+            away = np.eye(len(held_out)) - leaning[0][:, None]
+            self._pull = leaning[1] * away.T @ away + 1
 
     def weights(self, among: Array) -> Array:
-        return _least_brier(self._moments.sum(axis=0)[np.ix_(among, among)])
+        return _least_brier((self._moments.sum(axis=0) + self._pull)[np.ix_(among, among)])
 
     def candidates(self, size: int) -> Array:
         """The members worth pruning from. EAP_Log prizes dissent, even that of a poor member."""
@@ -47,14 +57,14 @@ class Stack:
         """The committee's output for each row, with weights that did not see that row."""
         outputs = np.empty(self._held_out.shape[1:], np.float32)
         for fold, moments in enumerate(self._moments):
-            weights = _least_brier(self._moments.sum(axis=0) - moments)
+            weights = _least_brier(self._moments.sum(axis=0) - moments + self._pull)
             outputs[fold::_FOLDS] = np.tensordot(weights, self._held_out[:, fold::_FOLDS], 1)
         return outputs
 
 
 def _least_brier(moments: Array) -> Array:
     # Least w'Mw on the simplex is the non-negative least w'Mw − 2Σw, rescaled.
-    root = np.linalg.cholesky(moments + _EVENNESS * np.eye(len(moments)))
+    root = np.linalg.cholesky(moments)
     weights = nnls(root.T, np.linalg.solve(root, np.ones(len(root))), maxiter=1000)[0]
     return np.asarray(weights / weights.sum())
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
+from typing import TYPE_CHECKING
 
 from qbc_labeling.columns import ADDED, Column
 from qbc_labeling.goals.base import Predictions
@@ -22,9 +23,14 @@ from qbc_storage.files.writers import check_output
 from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
 
+if TYPE_CHECKING:
+    from qbc_labeling.results.vote_export import VoteColumns
+
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
 _RANK = Column("qbc_rank", source_type="int64")
+_VOTES = [*map(Column, ("qbc_vote", "qbc_voters", "qbc_opinion"))]
+_VOTES.append(Column("qbc_doubt", source_type="double"))
 _HISTORY = "event at annotator kind class reason seconds suggested undone refers_to detail row"
 
 
@@ -36,6 +42,7 @@ class ExportOptions:
     flagged: bool = False  # only the flagged rows
     notes: bool = False  # add each row's flag and note
     ranked: bool = False  # the finds, then the unread rows from the likeliest down, then the rest
+    votes: bool = False  # add each row's votes, the committee's opinion, and its doubt
 
     def __post_init__(self) -> None:
         check_confidence(self.min_confidence)
@@ -68,7 +75,8 @@ def export_rows(
                 fitted = current_round(view)
                 predictions, count = fitted.fit, len(fitted.snapshot.pool)
         ranking = view.ranking() if options.ranked else None
-        table = _Table(tx, view.settings.columns, options, predictions, count, ranking)
+        votes = _vote_columns(tx, view) if options.votes else None
+        table = _Table(tx, view.settings.columns, options, predictions, count, ranking, votes)
         written = write_table(
             target, table.fields, table.batches(progress), force=force, raw=raw, bom=bom
         )
@@ -84,6 +92,12 @@ def export_rows(
     return written
 
 
+def _vote_columns(tx: Transaction, view: SessionView) -> VoteColumns:
+    from qbc_labeling.results.vote_export import VoteColumns
+
+    return VoteColumns(tx, view)
+
+
 class _Table:
     def __init__(
         self,
@@ -93,6 +107,7 @@ class _Table:
         predictions: Predictions | None,
         predicted_rows: int,
         ranking: Ranked | None,
+        votes: VoteColumns | None,
     ) -> None:
         self._tx, self._columns = tx, columns
         self._options, self._predictions, self._predicted_rows = (
@@ -110,7 +125,8 @@ class _Table:
         added = [*ADDED, *(Column(f"qbc_{mark}") for mark in self._marks)]
         self._ranking = ranking
         self._ranks = {item: n for n, item in enumerate(ranking.items if ranking else (), 1)}
-        added += [_RANK] if ranking else []
+        self._votes = votes
+        added += [_RANK] * bool(ranking) + (_VOTES if votes else [])
         replaced = {column.name for column in (*added, _RANK)}
         self._kept = [n for n, column in enumerate(columns) if column.name not in replaced]
         self.fields = [*(columns[position] for position in self._kept), *added]
@@ -128,12 +144,14 @@ class _Table:
                 items = [i for i in items if i.id in self._states and self._states[i.id].flagged]
             verdicts = [self._verdict(item) for item in items]
             self._predict(items, verdicts)
+            votes = self._votes.of(items) if self._votes else [[] for _ in items]
             yield [
                 self._own_cells(item)
                 + verdict
                 + self._marks_of(self._states.get(item.id))
                 + self._rank_of(item)
-                for item, verdict in zip(items, verdicts, strict=True)
+                + voted
+                for item, verdict, voted in zip(items, verdicts, votes, strict=True)
                 if verdict[0] is not None or not self._options.labelled
             ]
             if progress:

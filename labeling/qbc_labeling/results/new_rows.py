@@ -19,6 +19,7 @@ from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_column
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
 from qbc_labeling.model.parsing import missing_columns
+from qbc_labeling.model.vote_table import absence_warnings, columns_read
 from qbc_labeling.results.exporting import check_confidence
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
@@ -44,7 +45,7 @@ def predict_classes(
     def run(matched: ColumnMatch) -> list[str]:
         batches = _classified(model, matched, min_confidence, lambda _, added: added, map)
         names = [name or "" for added in batches for name, *_ in added]
-        for warning in matched.spelling.warnings():
+        for warning in _warnings(matched, model):
             warnings.warn(warning, stacklevel=5)
         return names
 
@@ -90,9 +91,13 @@ def predict_file(
 
         written = write_table(target, [*own, *ADDED], batches(), force=force, raw=raw, bom=bom)
         written.notices[:0] = [*source.notices, *matched.notices()]
-        return written, matched.spelling.warnings()
+        return written, _warnings(matched, model)
 
     return matched.read_with(run)
+
+
+def _warnings(matched: ColumnMatch, model: Pipeline) -> list[str]:
+    return matched.spelling.warnings() + absence_warnings(model[0].voters, matched.positions)
 
 
 class _SourceField:
@@ -127,7 +132,7 @@ class _Classifier:
 
     model: Pipeline
     spelling: Respeller
-    places: dict[str, int]  # of the features
+    places: dict[str, int]  # of the columns that the model reads
     min_confidence: float
     finish: Finish
 
@@ -154,7 +159,8 @@ def _classified(
     finish: Finish,
     mapper: Mapper,
 ) -> Iterator[Any]:
-    places = {column.name: matched.positions[column.name] for column in matched.features}
+    read = [*(column.name for column in matched.features), *columns_read(model[0].voters)]
+    places = {name: matched.positions[name] for name in read if name in matched.positions}
     classifier = _Classifier(model, matched.spelling, places, min_confidence or 0, finish)
     for done in _in_parts(matched.source, partial(mapper, classifier)):
         matched.spelling.rewrite(done.sample)

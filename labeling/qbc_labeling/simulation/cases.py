@@ -14,6 +14,9 @@ from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.voters import read_voters
+from qbc_labeling.model.vote_table import VoteTable
+from qbc_labeling.model.voter import Voter
 from qbc_labeling.settings import Settings
 from qbc_plugin.arrays import Floats, Ints
 from qbc_plugin.errors import QbcError
@@ -38,6 +41,8 @@ class Case:
     test_frame: pd.DataFrame
     test_truth: Ints
     test_vectors: Floats | None
+    rules: Sequence[Voter] = ()
+    test_votes: VoteTable | None = None
 
     @property
     def item_count(self) -> int:
@@ -84,6 +89,7 @@ class _KnownRows:
         with store.read() as tx:
             classes = ClassSet(tx)
             self._classes = [(c.name, c.description) for c in classes.active]
+            self._voters = read_voters(tx, self._settings.columns)
             known = sorted(
                 (s.item_id, s.original, classes.code(s.answer)) for s in tx.states.labelled()
             )
@@ -115,6 +121,8 @@ class _KnownRows:
             test_frame=self._pool.frame(test_rows),
             test_truth=self._truth[test],
             test_vectors=None if vectors is None else vectors[len(rows) :],
+            rules=[voter for voter in self._voters.each if voter.kind == "rule"],
+            test_votes=self._pool.votes(self._voters, test_rows) if self._voters else None,
         )
 
     def _vectors(self, rows: Ints) -> Floats | None:

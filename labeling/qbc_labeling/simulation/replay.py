@@ -12,9 +12,10 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
-from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner
+from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner, VoteFit
 from qbc_labeling.learners.queueing import Strategy
 from qbc_labeling.ledger.classes import create_classes
+from qbc_labeling.ledger.voters import add_voter
 from qbc_labeling.model.views import Views
 from qbc_labeling.session import Session
 from qbc_labeling.simulation.cases import Case
@@ -77,6 +78,8 @@ def replaying(case: Case, path: Path, **learner_options: Any) -> Iterator["Repla
         tx.items.append(case.cells, case.originals.tolist())
         case.settings.save(tx)
         create_classes(tx, case.classes)
+        for rule in case.rules:
+            add_voter(tx, None, rule)
         if case.vectors is not None:
             rows = np.unique(case.originals).tolist()
             tx.vectors.put(
@@ -113,7 +116,11 @@ class Replay:
         if fit.votes is None:
             return np.full(len(self._case.test_rows), fit.given.labels[0])
         assert isinstance(fit, CommitteeFit)
+        case = self._case
         if self._held_out is None:
-            space = fit.features.space
-            self._held_out = space.transform(self._case.test_frame, self._case.test_vectors)
+            self._held_out = views = fit.features.space.transform(
+                case.test_frame, case.test_vectors
+            )
+            if isinstance(fit, VoteFit) and case.test_votes:
+                views.matrices |= fit.vote_views.transform(case.test_frame, views, case.test_votes)
         return np.asarray(fit.committee.predict(self._held_out))

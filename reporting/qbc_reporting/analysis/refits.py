@@ -35,16 +35,19 @@ class Refitter:
 
     def __init__(self, view: SessionView) -> None:
         self._view, rounds, status = view, view.rounds(), view.status()
-        latest = rounds[-1] if rounds else None
+        latest, voters = rounds[-1] if rounds else None, view.voters()
         current = (
             latest is not None
             and latest.item_count == status.items
             and status.labels_since <= OLD_SHARE * status.labelled
             and latest.labels <= (1 + OLD_SHARE) * status.labelled
             and not view.regrouped_since(latest.revision)
+            and [v.name for v in status.voters] == [v.name for v in voters.each]
         )
         self.possible = own_learner(rounds) is None
-        self._needs_round = not current and sum(map(bool, status.classes.values())) > 1
+        self._needs_round = not current and (
+            bool(voters) or sum(map(bool, status.classes.values())) > 1
+        )
         self._recipe = latest.committee["recipe"] if latest else {}
 
     def fresh_round(self) -> RoundWithVotes | None:

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from qbc_labeling.columns import Column
 from qbc_labeling.learners.base import Pool
+from qbc_labeling.model.vote_table import VoteTable
+from qbc_labeling.model.voter import Voters
 from qbc_plugin.arrays import Floats, Ints
 
 
@@ -33,3 +36,9 @@ class Subpool:
 
     def vectors(self, rows: Ints) -> Floats:
         return self.whole.vectors(self.rows[rows])
+
+    def votes(self, voters: Voters, rows: Ints) -> VoteTable:
+        return self.whole.votes(voters, self.rows[rows])
+
+    def voted_rows(self, voters: Voters) -> Ints:
+        return np.flatnonzero(np.isin(self.rows, self.whole.voted_rows(voters)))

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.intervals import told_apart
-from qbc_reporting.content import classes, errors, experiments, people
+from qbc_reporting.content import classes, errors, experiments, people, voters
 from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import listed, number, share_cell
 from qbc_reporting.content.goals import GOALS
@@ -15,6 +15,7 @@ from qbc_storage.phrases import counted
 
 _SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
     "What it can't tell": lambda findings: map(Paragraph, unknowns(findings)),
+    "Voters": voters.voters,
     "Learning curve": errors.learning_curve,
     "Bias and variance": errors.decompositions,
     "Two kinds of variance": errors.two_variances,
@@ -30,7 +31,7 @@ _SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
     "Pace and skips": people.pace,
     "Experiments": experiments.experiments,
 }
-_UNDER_ANY_GOAL = ("Agreement", "Annotators", "Pace and skips", "Experiments")
+_UNDER_ANY_GOAL = ("Voters", "Agreement", "Annotators", "Pace and skips", "Experiments")
 
 
 def chapters(sessions: Sequence[Findings]) -> list[Chapter]:

@@ -8,6 +8,7 @@ from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
 from qbc_reporting.analysis.round_sample import FEWEST_HELD_OUT
+from qbc_reporting.content import voters
 from qbc_reporting.content.formatting import change_in_error, command, listed, percent, points
 from qbc_reporting.content.goals import GOALS
 from qbc_reporting.findings import Findings, RoundFigures
@@ -19,6 +20,7 @@ def summary(findings: Findings) -> list[str]:
     goal = GOALS[findings.status.goal.kind]
     paragraphs = (
         goal.headline(findings),
+        voters.headline(findings),
         chain(_limit(findings), _doubling(findings)) if goal.ABOUT_THE_COMMITTEE else (),
         _labels(findings),
         chain(_label_fixes(findings), goal.advice(findings)),

@@ -24,6 +24,7 @@ from qbc_tui.cli.report import report
 from qbc_tui.cli.simulate import simulate
 from qbc_tui.cli.status import status
 from qbc_tui.cli.topics import topics
+from qbc_tui.cli.voters import voters
 from qbc_tui.output import say, show
 from qbc_tui.signals import Stopped, unwinding
 
@@ -39,6 +40,7 @@ for command in (
     ask,
     topics,
     status,
+    voters,
     export,
     predict,
     report,

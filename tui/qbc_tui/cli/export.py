@@ -19,6 +19,7 @@ def export(
     flagged: Annotated[bool, option("--flagged", "Only flagged rows, with their notes.")] = False,
     notes: Annotated[bool, option("--notes", "Add each row's flag and note.")] = False,
     ranked: Annotated[bool, option("--ranked", "With --find: order the unread rows.")] = False,
+    votes: Annotated[bool, option("--votes", "Add the votes, the opinion and the doubt.")] = False,
     history: Annotated[bool, option("--history", "Every answer, note and undo instead.")] = False,
     model: Annotated[
         Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
@@ -45,6 +46,7 @@ def export(
         flagged=flagged,
         notes=notes,
         ranked=ranked,
+        votes=votes,
     )
     if output is None and (model is None or history or selection != ExportOptions()):
         raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")

@@ -43,6 +43,9 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "find": (str, "--find CLASS", "Find all of this class: ask the likeliest items first."),
     "recall": (str, "--recall SHARE", "How much of that class must be found. [default: 0.95]"),
     "highlight": (list[str], "--highlight WORD", "Mark it wherever it is shown. Repeatable."),
+    "vote_column": (list[str], "--vote-column NAME", "Fallible answers to check. Repeatable."),
+    "vote_confidence": (list[str], "--vote-confidence NAME=COLUMN", "That voter's own confidence."),
+    "rules_file": (Path, "--rules-file FILE", "Rules that vote, one a line, as 'class: words'."),
     "decimal": (str, "--decimal MARK", "The decimal mark: . or ,"),
     "gaps": (list[str], "--gap TEXT", "A cell that means unknown. Repeatable; '' for none."),
     "date_format": (str, "--date-format FORMAT", "As for strptime, such as %m/%d/%Y."),
@@ -60,6 +63,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
 _PAIRS = {
     "kinds": "--kind takes a column and its kind; write it as --kind {}=category.",
     "rename": "--rename takes the file's name and the session's; write it as --rename {}=NEW.",
+    "vote_confidence": "--vote-confidence takes two columns; write it as VOTES={}.",
 }
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
 MATCH_OPTIONS = ("rename", *CELL_OPTIONS, *READ_OPTIONS)

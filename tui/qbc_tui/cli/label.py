@@ -139,6 +139,8 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     goal = {name: getattr(options, name) for name in GOAL_OPTIONS}
     if any(value is not None and value is not False for value in goal.values()):
         session.configure(**goal)
+    if options.rules_file:
+        session.configure(rules_file=options.rules_file)
     if options.highlight:
         session.configure(highlight=options.highlight)
     labels = [column.name for column in session.settings.columns if column.role == "label"]

@@ -28,4 +28,5 @@ def status(session: SessionArgument, as_json: AsJson = False) -> None:
 
 def _as_json(status: Status) -> dict[str, Any]:
     accuracy = status.accuracy._asdict() if status.accuracy else None
-    return asdict(status) | {"accuracy": accuracy, "advice": status.advice._asdict()}
+    named = {"accuracy": accuracy, "advice": status.advice._asdict()}
+    return asdict(status) | named | {"voters": [voter.to_json() for voter in status.voters]}

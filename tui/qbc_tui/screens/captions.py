@@ -18,6 +18,8 @@ def frame(state: ScreenState, suggested: str | None) -> Frame:
 
 
 def _title(state: ScreenState) -> str:
+    if state.labels_to_check:
+        return "check these labels?"
     if state.item is None:
         return "waiting" if state.disconnected or state.held else "done"
     parts = [row_name(state.item.row)]
@@ -61,6 +63,12 @@ def ending(state: ScreenState) -> str:
         ways.insert(0, f"k goes back to {counted(state.status.skipped, 'skipped item')}.")
     if state.status.conflicts:
         ways.insert(0, f"x settles {counted(state.status.conflicts, 'conflict')}.")
+    if state.labels_to_check:
+        offer = (
+            "v checks them: they become votes, you are asked about the doubtful ones, and qbc "
+            "says how many are wrong. They stay in their own column."
+        )
+        return "\n".join(["Every row has a label already.", "", offer, "", *ways])
     held = [
         f"{counted(count, 'item')} {'is' if count == 1 else 'are'} with {who}, and may come here."
         for who, count in state.held.items()

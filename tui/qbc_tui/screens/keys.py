@@ -41,6 +41,8 @@ GROUPS = {
         _key("n", "new_class", "New class", "new class"),
         _key("c", "classes", "Edit the classes", "classes"),
         _key("T", "topics", "Topics: groups of like rows"),
+        _key("v", "voters", "Voters, and how they fare"),
+        _key("R", "rule", "New rule, as from a search"),
         _key("d", "dashboard", "Dashboard", "dashboard"),
         _key("a", "audit", f"Audit {AUDIT_ITEMS} random items"),
         _key("percent_sign", "target", "Set a target to guarantee", shown_as="%"),

@@ -90,7 +90,7 @@ class LabelScreen(StateScreen):
                 "Searching", lambda stop: review_lists.search(self.session, words, stop)
             )
 
-        hint = "Finds the unlabelled items that hold all these words."
+        hint = "Finds the unlabelled items that hold all these words. R then makes it a rule."
         self.host.open(Question("Search the pool", search, hint=hint))
 
     async def action_skipped(self) -> None:
@@ -138,6 +138,19 @@ class LabelScreen(StateScreen):
 
     def action_topics(self) -> None:
         open_topics(self)
+
+    async def action_voters(self) -> None:
+        from qbc_tui.screens.voters import open_voters
+
+        if not (column := self.state.labels_to_check):
+            open_voters(self)
+        elif not await self.perform(lambda: self.session.configure(vote_column=[column])):
+            self.say(f"The labels in {column} are votes now. % sets a target to guarantee.")
+
+    def action_rule(self) -> None:
+        from qbc_tui.screens.voters import ask_for_rule
+
+        ask_for_rule(self, " ".join(self.state.review.words if self.state.review else ()), self.say)
 
     def action_dashboard(self) -> None:
         from qbc_tui.screens.dashboard import Dashboard

@@ -35,6 +35,7 @@ _ROLES: dict[Role, str] = {
     "show": "show only",
     "label": "labels",
     "id": "id",
+    "vote": "votes",
 }
 _MOST_NOTES = 6
 _QUESTION = "What are the classes? If you don't know yet, enter shows the file's topics."
@@ -217,7 +218,7 @@ class SetupScreen(Page):
         place = self.plan.source.names.index(column.name)
         first = (as_text(row[place])[:width] for row in self.plan.preview if place < len(row))
         learned = column.role == "feature"
-        role = plain(_ROLES[column.role], "$success" if learned else "$warning")
+        role = plain(_ROLES.get(column.role, column.role), "$success" if learned else "$warning")
         kind = plain(column.kind if learned else "")
         return [plain(column.name, "bold"), role, kind, plain(" │ ".join(first), QUIET)]
 

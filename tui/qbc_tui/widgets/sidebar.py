@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, percent
 from qbc_storage.records import StoredClass
 from qbc_tui.lines import BLANK, KEY, QUIET, clickable, clip, plain, spread, wrapped
 from qbc_tui.widgets.bars import StatePanel
+
+_NAMED_VOTERS = 2
 
 
 class Sidebar(StatePanel):
@@ -18,7 +20,7 @@ class Sidebar(StatePanel):
         status = self.state.status
         head = [] if status.complete else self.state.goal.lines(status, width)
         head = head + wrapped(status.advice.text, width, self._tone)
-        tail = self._set_aside()
+        tail = self._voters(width) + self._set_aside()
         room = max(2, height - len(head) - len(tail) - 1)
         return [*head, BLANK, *self._counts(width, room), *tail]
 
@@ -65,6 +67,17 @@ class Sidebar(StatePanel):
             line = spread(start + plain(f" {bar}", "$primary"), plain(f"{count:,}"), width)
             lines.append(clickable(line, "classes"))
         return lines
+
+    def _voters(self, width: int) -> list[Content]:
+        voters, lines = self.state.status.voters, []
+        for voter in voters if len(voters) <= _NAMED_VOTERS else ():
+            figure = f"{percent(voter.accuracy.estimate)} right" if voter.accuracy else "votes"
+            lines.append(plain("v ", KEY) + spread(plain(voter.name), plain(figure), width - 2))
+            if voter.wrong:
+                lines.append(plain(f"  about {voter.wrong:,} still wrong", QUIET))
+        if len(voters) > _NAMED_VOTERS:
+            lines.append(plain("v ", KEY) + plain(f"{len(voters)} voters", QUIET))
+        return [BLANK, *(clickable(line, "voters") for line in lines)] if lines else []
 
     def _set_aside(self) -> list[Content]:
         status = self.state.status
