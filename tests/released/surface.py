@@ -210,6 +210,12 @@ def objects():
     }
 
 
+def _voter(session):
+    session.add_rule(session.classes[0], "1")
+    session.retrain()
+    return session.status().voters[0]
+
+
 def _team(frame, y):
     """Two people's session, with enough in it for every part of a report."""
     with qbc_labeling.Session.create("team.qbc", frame, classes="no,yes", annotator="ann") as first:
@@ -248,6 +254,7 @@ def _team(frame, y):
             "entry": first.browse.history()[0],
             "conflict": first.browse.conflicts()[0],
             "topic": first.browse.topics()[0],
+            "voter": _voter(first),
         }
 
 

@@ -36,7 +36,7 @@ def search(session: Session, words: str, check: Callable[[], None]) -> ReviewLis
     hits, count = session.browse.search_and_count(words, _MOST_HITS, cancelled)
     title = f"search for “{words}”"
     if count != len(hits):
-        title += f" · {count:,} hits in all" if count else " · there are more"
+        title = f"{count:,} hits for “{words}”" if count else f"first hits for “{words}”"
     nothing = f"No unlabelled item holds “{words}”."
     return ReviewList(title, hits, nothing, words=words.split())
 
