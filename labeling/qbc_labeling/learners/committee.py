@@ -85,11 +85,11 @@ class CommitteeLearner:
             with one_thread():
                 return VoteFit(self, given)
         if not given.answer_type.can_learn(given.labels):
-            return ColdStart(given, lambda: self._cold_start(given), self.recipe)
+            return ColdStart(given, lambda: self.cold_start(given), self.recipe)
         with one_thread():
             return CommitteeFit(self, given)
 
-    def _cold_start(self, given: RoundInput) -> list[Ask]:
+    def cold_start(self, given: RoundInput) -> list[Ask]:
         with one_thread():
             return queueing.cold_start(self.pool, given, self.strategy)
 
@@ -195,6 +195,11 @@ class VoteFit(CommitteeFit):
         self.vote_views = self._vote_features.views
         super().__init__(learner, given)
 
+    def most_informative(self) -> list[Ask]:
+        if self.vote_views.confirmed or self.given.answer_type.can_learn(self.given.labels):
+            return super().most_informative()
+        return self._learner.cold_start(self.given)
+
     def chances(self, outputs: Floats) -> Floats:
         """Calibrated, with a column for each of ``classes``."""
         return self.committee.calibration_.probabilities(outputs)
@@ -206,7 +211,8 @@ class VoteFit(CommitteeFit):
 
     @property
     def _classes_met(self) -> Ints:
-        return np.append(self.given.labels, self.vote_views.voted)
+        labels, votes = self.given.labels, self.vote_views
+        return np.append(labels, votes.voted) if votes.confirmed else labels
 
     @property
     def _views_read(self) -> set[str]:

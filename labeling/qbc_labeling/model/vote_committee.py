@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit, logsumexp
+from scipy.stats import binom
 
 from qbc_labeling.model import weighting
 from qbc_labeling.model.calibration import Calibration
@@ -21,6 +23,8 @@ from qbc_plugin.selection import generator
 _PRUNING_ROWS = 400
 _PULL = 4.0  # in Brier score summed over labels
 _TAUGHT, _LEARNED = (0.6, 0.4), (0.5, 0.3)  # the mean and deviation of their prior weights
+_UNCONFIRMED_ODDS = 0.2  # of the voters being any good, where the features confirm none
+_LABELS_ALONE = "labels alone"
 _VOTES_SHARE = 0.25  # of a kernel
 # A logit claims what it means, but its prior knows nothing of how good the voters are.
 _CLAIMS = Prior(shift=0, slope=1, shift_scale=0.4, slope_scale=0.3, degrees=3)
@@ -58,8 +62,11 @@ class VoteCommittee(CommitteeClassifier):
         outputs = np.stack([member.probabilities(seen) for member in members])
         cast = weighting.votes_of(held_out).T
         errors = weighting.error_rates(cast, truth)
-        # Until answers say otherwise, the member that weighs everything has all the weight.
-        stack = weighting.Stack(held_out, training.targets, (np.eye(len(members))[0], _PULL))
+        # Until answers say otherwise, the weight is on the first member, or else on the labels.
+        trust = 1 if votes.confirmed or self.usual_ is None else _trust(views, truth, votes)
+        leaning = np.array([(1 - trust) * (member.name == _LABELS_ALONE) for member in members])
+        leaning[0] = trust
+        stack = weighting.Stack(held_out, training.targets, (leaning, _PULL))
         kept = stack.candidates(len(members))
         if self.prune and len(kept) > 1:
             size = self.size or SIZES["mixed"]
@@ -102,7 +109,7 @@ class VoteCommittee(CommitteeClassifier):
         shares = {"votes": _VOTES_SHARE} | dict.fromkeys(others, (1 - _VOTES_SHARE) / len(others))
         return [
             *members,
-            FittedMember("labels alone", Opinion("learned"), tuned=False),
+            FittedMember(_LABELS_ALONE, Opinion("learned"), tuned=False),
             FittedMember("votes as columns", LinearRidge(shares, 0.2, even=True), tuned=True),
         ]
 
@@ -118,3 +125,12 @@ class VoteCommittee(CommitteeClassifier):
         wide = np.zeros((len(outputs), len(self.classes_)), np.float32)
         wide[:, np.searchsorted(self.classes_, self.usual_.classes_)] = outputs
         return wide
+
+
+def _trust(views: Views, truth: Array, votes: VoteViews) -> float:
+    """The probability that the votes are better than chance, given the answers."""
+    cast = views.matrices["votes"] > 0
+    right = np.sum(cast & (votes.pair_classes == truth[:, None]))
+    accuracies = np.linspace(1 / len(votes.classes), 1, 20, endpoint=False)
+    chance, *better = binom.logpmf(right, cast.sum(), accuracies)
+    return float(expit(logsumexp(better, b=_UNCONFIRMED_ODDS / len(better)) - chance))

@@ -12,6 +12,7 @@ from qbc_plugin.arrays import NO_CLASS
 _FEWEST_TO_TEACH = 20
 # In log-odds. Votes may be good though the features confirm none, and bad though they confirm all.
 _LEAST_WORTH, _MOST_WORTH = 0.3, 6.0
+_CONFIRMED_WORTH = 0.6
 
 
 class VoteViews:
@@ -36,6 +37,11 @@ class VoteViews:
         backing = named * most[self.pair_voters] @ np.eye(len(self.classes))[self.pair_classes]
         self._teach(frame, views, backing.argmax(axis=1))
         self.worth = self._worth(votes, self._taught(frame, views)).clip(_LEAST_WORTH, most)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the features bear some voter out, as they never do a random one."""
+        return bool(self.worth.max() > _CONFIRMED_WORTH)
 
     def transform(self, frame: pd.DataFrame, views: Views, table: VoteTable) -> dict[str, Array]:
         named = self._positions(table.votes)[:, self.pair_voters] == self.pair_classes
