@@ -4,6 +4,7 @@ import pytest
 
 from qbc_labeling import Session, load_model, simulate
 from qbc_labeling.goals import goal_of
+from qbc_labeling.intake.rule_files import read_rules
 from qbc_labeling.loop.schedule import round_is_due
 from qbc_plugin.errors import QbcError
 
@@ -134,6 +135,14 @@ def test_rules_go_into_a_saved_model_and_a_simulation(tmp_path):
     options = {"budget": 1, "seeds": 1, "random_order": False}
     ruled = simulate(frame.assign(label=truth), "label", rules_file=rules, **options)
     assert ruled.curve_score() > 0.9
+
+
+@pytest.mark.parametrize("name", ["rules.csv", "rules.xlsx"])
+def test_a_table_of_rules_is_read_by_its_headings(tmp_path, name):
+    table = pd.DataFrame({"Rule": ['"at the"', "a{1,2}|b"], "why": "x", "Class": ["yes", "no"]})
+    path = tmp_path / name
+    table.to_csv(path, sep=";", index=False) if name.endswith("csv") else table.to_excel(path)
+    assert [rule[:2] for rule in read_rules(path)] == [("yes", '"at the"'), ("no", "a{1,2}|b")]
 
 
 def test_a_file_with_a_bad_line_adds_nothing(session, tmp_path):

@@ -1,4 +1,4 @@
-"""Rules as users write them down: one a line, as ``class: rule`` or with a tab between."""
+"""Rules as users write them down: one a line, as ``class: rule``, or in a table."""
 
 import os
 import re
@@ -6,12 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qbc_labeling.columns import Column
+from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.voters import add_voter, read_voters, rule_voter
+from qbc_labeling.spelling import loose_key
 from qbc_plugin.errors import QbcError
+from qbc_storage.files import ReadOptions, open_source
 from qbc_storage.files.streams import TextFile
 from qbc_storage.store import Transaction
 
-_HEADER = re.compile(r"(?i)(?:.*\t)?(?:class|label)\s*\t\s*(?:rule|pattern|regex|words)s?")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_HEADINGS = (("class", "label"), ("rule", "pattern", "regex", "words", "keyword", "keywords"))
+_FORMS = (
+    "write a class and its words, as in spam: free, or a table with the headings class and rule"
+)
 
 
 class WrittenRule(NamedTuple):
@@ -21,23 +28,46 @@ class WrittenRule(NamedTuple):
 
 
 def read_rules(file: str | os.PathLike[str] | None) -> list[WrittenRule]:
-    """Of three fields, the first is the rule's own name, which is not kept."""
     if file is None:
         return []
-    rules, path = [], Path(file)
+    path = Path(file)
+    rules = _from_table(path) if path.suffix.lower() in _TABLES else None
+    if not (rules := _from_lines(path) if rules is None else rules):
+        raise QbcError(f"{path.name} holds no rule; {_FORMS}.")
+    return rules
+
+
+def _from_table(path: Path) -> list[WrittenRule] | None:
+    """None for text that lacks the headings."""
+    source = open_source(path, ReadOptions(header=True))
+    names = [loose_key(name) for name in source.names]
+    places = [names.index(name) for known in _HEADINGS for name in known if name in names]
+    if len(places) != 2:
+        return [] if source.understood["format"] == "excel" else None
+    rows = ([as_text(row[n]).strip() for n in places] for part in source.batches() for row in part)
+    return [
+        WrittenRule(label, pattern, f"Rule {number:,} of {path.name}")
+        for number, (label, pattern) in enumerate(filter(any, rows), 1)
+    ]
+
+
+def _from_lines(path: Path) -> list[WrittenRule]:
+    """Of three fields between tabs, the first is the rule's own name, which is not kept."""
+    rules: list[WrittenRule] = []
     for number, line in enumerate(TextFile(path, None).whole().splitlines(), 1):
         line, place = line.strip(), f"Line {number:,} of {path.name}"
-        if not line or line.startswith("#") or _HEADER.fullmatch(line):
+        if not line or line.startswith("#"):
             continue
-        fields = (
-            re.split(r"\t+", line) if "\t" in line else line.split(": " if ": " in line else ":", 1)
-        )
-        fields = [field.strip() for field in fields]
+        colon = ": " if ": " in line else ":"
+        fields = [*map(str.strip, re.split(r"\t+", line) if "\t" in line else line.split(colon, 1))]
         if len(fields) not in (2, 3) or not all(fields):
-            raise QbcError(f"{place} is no rule; write a class and its words, as in spam: free.")
-        rules.append(WrittenRule(fields[-2].removesuffix(":"), fields[-1], place))
-    if not rules:
-        raise QbcError(f"{path.name} holds no rule; put one on each line, as in spam: free.")
+            raise QbcError(f"{place} is no rule; {_FORMS}.")
+        if (
+            rules
+            or fields[-2].lower() not in _HEADINGS[0]
+            or fields[-1].lower() not in _HEADINGS[1]
+        ):
+            rules.append(WrittenRule(fields[-2].removesuffix(":"), fields[-1], place))
     return rules
 
 
