@@ -342,7 +342,8 @@ class Session:
         if columns:
             self.change_columns(ImportOptions(**columns))
         if rules_file is not None:
-            self.voting.add_rules(rules_file)
+            for warning in self.voting.add_rules(rules_file)[1]:
+                warnings.warn(warning, stacklevel=2)
         with self.store.write() as tx:
             settings = Settings.load(tx)
             if overlap is not None:

@@ -20,6 +20,7 @@ class Tally(NamedTuple):
     voter: Voter
     hits: int  # the rows that it votes on, counted in the whole file
     figures: VoterFigures | None  # None until a round has seen it
+    label: str | None  # the one class that it votes for
 
 
 class Voting:
@@ -58,8 +59,8 @@ class Voting:
             ledger.add_voter(tx, self._annotator, voter)
         return hits
 
-    def add_rules(self, file: str | os.PathLike[str]) -> int:
-        """All of a file's rules or none. Returns how many were new."""
+    def add_rules(self, file: str | os.PathLike[str]) -> tuple[int, list[str]]:
+        """All of a file's rules or none. Returns how many were new, and warnings."""
         from qbc_labeling.intake.rule_files import add_rules, read_rules
 
         rules = read_rules(file)
@@ -80,7 +81,8 @@ class Voting:
         """It reads every row."""
         voters, figures = self._view.voters(), {f.name: f for f in self._view.status().voters}
         pairs = zip(voters.each, self._hits(voters, progress), strict=True)
-        return [Tally(voter, hits, figures.get(voter.name)) for voter, hits in pairs]
+        names: dict[int | None, str] = {c.id: c.name for c in self._view.classes().active}
+        return [Tally(v, hits, figures.get(v.name), names.get(v.class_id)) for v, hits in pairs]
 
     def on(self, row: int) -> dict[str, str]:
         """Each vote on a row, by its voter."""

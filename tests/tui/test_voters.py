@@ -44,7 +44,7 @@ async def test_a_fully_labelled_import_offers_to_check_the_labels(open_app, make
         assert "old" not in person.state.item.values
         await person.type("1w")
         assert f"Row {row + 1} was asked" in person.text
-        assert f"old: {vote}" in " ".join(person.text.split())
+        assert f"old → {vote}" in " ".join(person.text.split())
 
 
 async def test_the_sidebar_gives_a_voters_accuracy_and_its_doubted_votes_can_be_reviewed(

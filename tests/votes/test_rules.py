@@ -42,6 +42,8 @@ def session(tmp_path_factory):
         ('"CAFÉ"', [3]),
         ('"caf"', []),
         ("C++", [2]),
+        ('prize, "au lait" OR more time', [0, 2, 3]),
+        ("wind*", [1, 5]),
         ("$5", [3]),
         ("prize|hall", [0, 1, 5]),
         ("^free", [2]),
@@ -94,6 +96,8 @@ def test_a_rule_follows_its_class_and_undo_and_calls_for_a_round(where):
             session.add_rule("other", "free")
         session.merge_class("other", "yes")
         assert session.voting.on(0) == {"other: free": "yes"}
+        assert session.add_rule("other", "hall") == 2
+        session.undo()
         session.remove_voter("other: free")
         assert session.voting.on(0) == {}
         session.undo()
@@ -121,7 +125,7 @@ def test_two_rules_teach_the_rows_that_neither_hits(tmp_path, text, encoding):
     frame, truth = messages()
     with Session.create(tmp_path / "s.qbc", frame, rules_file=rules) as session:
         assert session.classes == ["spam", "ham"]
-        assert session.voting.add_rules(rules) == 0
+        assert session.voting.add_rules(rules) == (0, [])
         missed = ~frame["text"].str.contains("prize|lunch")
         assert np.mean((session.to_frame(True)["qbc_label"] == truth)[missed]) > 0.9
 
@@ -143,6 +147,12 @@ def test_a_table_of_rules_is_read_by_its_headings(tmp_path, name):
     path = tmp_path / name
     table.to_csv(path, sep=";", index=False) if name.endswith("csv") else table.to_excel(path)
     assert [rule[:2] for rule in read_rules(path)] == [("yes", '"at the"'), ("no", "a{1,2}|b")]
+
+
+def test_a_rule_that_hits_nothing_is_named(tmp_path):
+    (rules := tmp_path / "rules.txt").write_text('yes\t"""free time"""\nno\tzebra')
+    with pytest.warns(UserWarning, match=r"hit no row: 'no: zebra'\.$"):
+        Session.create(tmp_path / "s.qbc", ROWS, rules_file=rules).close()
 
 
 def test_a_file_with_a_bad_line_adds_nothing(session, tmp_path):

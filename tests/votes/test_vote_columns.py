@@ -79,7 +79,7 @@ def test_the_export_has_the_vote_the_opinion_and_the_doubt(checked):
     table = checked.to_frame(predictions=True, votes=True)
     wrong, answered = FRAME["old"] != TRUTH, table["qbc_source"] == "human"
     assert table["qbc_vote"].tolist() == FRAME["old"].tolist()
-    assert table["qbc_voters"][0] == f"old: {FRAME['old'][0]}"
+    assert table["qbc_voters"][0] == f"old → {FRAME['old'][0]}"
     assert (table["qbc_opinion"] == table["qbc_label"])[~answered].all()
     assert (table["qbc_doubt"] == wrong)[answered].all()
     assert np.mean((table["qbc_doubt"] > 0.5) == wrong) > 0.95
@@ -102,6 +102,8 @@ def test_a_saved_model_agrees_with_the_export_and_says_when_votes_are_absent(che
     for predict in (model.predict, checked.predict):
         with pytest.warns(UserWarning, match="no votes from 'old'"):
             assert np.mean(predict(new.drop(columns="old")) == truth) > 0.95
+        with pytest.warns(UserWarning, match="'old' that names a class in just 0%"):
+            predict(new.assign(old="Answer: " + new["old"]))
 
 
 def test_the_status_the_list_and_the_report_agree(checked, capsys):
@@ -149,6 +151,16 @@ def test_imported_labels_become_votes_and_answers_stay(where):
         assert session.voting.on(3) == {"old": FRAME["old"][3]}
         session.remove_voter("old")
         assert session.voting.tallies() == []
+
+
+def test_a_guarantee_says_that_it_trusts_imported_labels(tmp_path):
+    with Session.create(tmp_path / "s.qbc", FRAME, label_column="old", target=0.95) as session:
+        text = " ".join(build_report(session).to_text().split())
+        assert ("400 imported labels on trust" in text, "At least" in text) == (True, False)
+        session.configure(vote_column="old")
+        assert "trust" not in session.status().goal.assumes
+        assert not session.status().goal.reached
+        assert "never checked" in session.add(FRAME, label_column="old").warnings[0]
 
 
 def test_a_target_mends_old_labels_for_a_part_of_the_file(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.history import Action
 from qbc_labeling.ledger.items import Item
+from qbc_labeling.model.voter import with_class
 from qbc_labeling.voting import Tally
 from qbc_plugin.errors import QbcError
 from qbc_storage.phrases import counted, short_list
@@ -49,9 +50,15 @@ VOTER_HEADINGS = {"rows": 14, "agrees": 10, "accuracy": 13, "wrong": 7, "voter":
 
 def voter_cells(tally: Tally, rows: int) -> list[str]:
     """Under `VOTER_HEADINGS`."""
-    voter, hits, figures = tally
+    voter, hits, figures, label = tally
     share = "<1%" if 0 < hits < rows / 100 else f"{hits / rows:.0%}"
-    cells = [f"{hits:,} ({share})", "–", "–", "–", voter.name]
+    cells = [
+        f"{hits:,} ({share})",
+        "–",
+        "–",
+        "–",
+        with_class(voter.name, label) if label else voter.name,
+    ]
     if figures and figures.checked:
         cells[1] = f"{figures.agreed:,} of {figures.checked:,}"
     if figures and figures.accuracy:
@@ -106,7 +113,7 @@ def why_asked(item: Item) -> str:
 
 
 def describe_votes(votes: Mapping[str, str]) -> str:
-    said = [who if who.startswith(f"{name}: ") else f"{who}: {name}" for who, name in votes.items()]
+    said = [with_class(who, name) for who, name in votes.items()]
     return f" Its votes were {short_list(said, 4)}." if votes else ""
 
 

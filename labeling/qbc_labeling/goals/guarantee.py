@@ -109,8 +109,11 @@ class GuaranteeGoal(Goal):
             answers_left=0 if reached else left or None,
             lower_targets=[{"target": t, "answers_left": n} for t, n in state.get("lower", ())],
             lapsed=None if reached else lapsed,
+            assumes=ASSUMPTION + _on_trust(counts.labelled - counts.answered),
         )
         advice = _advice(goal, at_least=state.get("step") == "start")
+        if counts.complete and not counts.answered:
+            advice = Advice("stop", "Every row came with a label, and none has been checked.")
         if not reached and counts.advice.text:
             advice = Advice("go_on", "Only skipped items are left, and the target needs some.")
         return replace(self._learning.judge(tx, latest, counts), goal=goal, advice=advice)
@@ -118,7 +121,7 @@ class GuaranteeGoal(Goal):
     def sentences(self, status: Status) -> list[str]:
         goal = guarantee_of(status)
         if status.complete:
-            return []
+            return [goal.assumes] if status.labelled > goal.answered else []
         return [
             goal.claim if goal.reached else f"Guaranteed so far: a{goal.claim[1:]}",
             goal.assumes,
@@ -153,6 +156,13 @@ class GuaranteeGoal(Goal):
         """What the last round made of this target. Empty if it had another."""
         state = latest.figures.get("guarantee", {}) if latest else {}
         return state if tuple(state.get("target", ())) == self._target else {}
+
+
+def _on_trust(imported: int) -> str:
+    labels = counted(imported, "imported label")
+    return f" That takes {labels} on trust; as a --vote-column, labels are checked." * bool(
+        imported
+    )
 
 
 def _best_check(tx: Transaction) -> Check | None:

@@ -249,6 +249,12 @@ class _Addition:
             "The file gives {} two different labels; the later one counts.": tally["contradicted"],
         }
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
+        voting = [self._matched.positions.get(c.name) for c in self._columns if c.role == "vote"]
+        if self._label and self._source.names.index(self._label) in voting:
+            found.append(
+                f"{self._label!r} votes in this session, but its cells are now labels too, which "
+                "are trusted and never checked; `qbc add --undo` takes them back."
+            )
         if extra:
             hint = "" if self._label else " (--label-column names one that holds labels)"
             found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")

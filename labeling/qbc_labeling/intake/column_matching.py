@@ -34,7 +34,7 @@ class ColumnMatch:
         self.source, self._view, self._options = source, view, options
         self.columns = view.settings.columns
         self.features = [column for column in self.columns if column.role == "feature"]
-        self._sample = source.head(max(200, min(5000, 50_000 // max(1, len(source.names)))))
+        self.sample = source.head(max(200, min(5000, 50_000 // max(1, len(source.names)))))
         self.positions = self._renamed()  # by the session's names
         self._match(str)
         self._guessed = self._match(loose_key) + self._match(_own_key)
@@ -50,7 +50,7 @@ class ColumnMatch:
     @cached_property
     def spelling(self) -> Respeller:
         places = {c: self.positions[c.name] for c in self.features if c.name in self.positions}
-        return Respeller(self._view, self.source, self._sample, places, self._options)
+        return Respeller(self._view, self.source, self.sample, places, self._options)
 
     def rows(self, batch: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
         """The batch's cells in the session's spelling and the order of ``columns``, or None."""

@@ -151,12 +151,13 @@ def _fill(
     classes = plan.classes_with(finder.found, votes)
     ids = {stored.name: stored.id for stored in create_classes(tx, list(classes.items()))}
     with_goal(tx, Settings.load(tx), plan.goal).save(tx)
-    add_rules(tx, None, plan.rules, columns)
+    rules, idle = add_rules(tx, None, plan.rules, columns)
     tx.events.append(*marks)
     refresh_states(tx, (event.item_id or 0 for event in marks))
     answers = {names: tuple(sorted(ids[name] for name in names)) for names in {*labels.values()}}
     doubts = save_labels(tx, {row: answers[names] for row, names in labels.items()})
-    doubts += votes.warnings(spellings(tx))
+    doubts += idle + votes.warnings(spellings(tx))
+    revised += [f"Added {counted(rules, 'rule')}; `qbc voters` counts their hits."] * bool(rules)
     return Imported(
         rows=copies.rows,
         copies=copies.copies,

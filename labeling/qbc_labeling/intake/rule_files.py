@@ -2,18 +2,22 @@
 
 import os
 import re
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from qbc_labeling.columns import Column
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.voters import add_voter, read_voters, rule_voter
+from qbc_labeling.model.voter import Voter, Voters
 from qbc_labeling.spelling import loose_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import ReadOptions, open_source
 from qbc_storage.files.streams import TextFile
+from qbc_storage.phrases import short_list
 from qbc_storage.store import Transaction
 
+_PAGE = 5_000
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _HEADINGS = (("class", "label"), ("rule", "pattern", "regex", "words", "keyword", "keywords"))
 _FORMS = (
@@ -67,22 +71,39 @@ def _from_lines(path: Path) -> list[WrittenRule]:
             or fields[-2].lower() not in _HEADINGS[0]
             or fields[-1].lower() not in _HEADINGS[1]
         ):
-            rules.append(WrittenRule(fields[-2].removesuffix(":"), fields[-1], place))
+            # A spreadsheet doubles the quotes of a cell that has any.
+            pattern = fields[-1][1:-1].replace('""', '"') if '""' in fields[-1] else fields[-1]
+            rules.append(WrittenRule(fields[-2].removesuffix(":"), pattern, place))
     return rules
 
 
 def add_rules(
     tx: Transaction, annotator: str | None, rules: list[WrittenRule], columns: tuple[Column, ...]
-) -> int:
-    """Returns how many were new."""
+) -> tuple[int, list[str]]:
+    """Returns how many were new, and a warning if some of those hit no row."""
     known = {(voter.class_id, voter.pattern) for voter in read_voters(tx, columns).each}
-    before = len(known)
+    new = []
     for label, pattern, place in rules:
         try:
             voter = rule_voter(tx, label, pattern, columns)
             if (voter.class_id, voter.pattern) not in known:
                 add_voter(tx, annotator, voter)
                 known.add((voter.class_id, voter.pattern))
+                new.append(voter)
         except QbcError as error:
             raise QbcError(f"{place}: {error}") from None
-    return len(known) - before
+    idle = [repr(voter.name) for voter in _without_hits(tx, new, columns)]
+    return len(new), [f"These rules hit no row: {short_list(idle)}."] * bool(idle)
+
+
+def _without_hits(tx: Transaction, rules: list[Voter], columns: tuple[Column, ...]) -> list[Voter]:
+    if not rules:
+        return []
+    from qbc_labeling.ledger.vote_reader import VoteReader
+    from qbc_plugin.arrays import NO_CLASS
+
+    for start in range(0, tx.items.count(), _PAGE):
+        votes = VoteReader(tx, Voters(tuple(rules), columns)).on(tx.items.page(start, _PAGE)).votes
+        if not (rules := [*compress(rules, (votes == NO_CLASS).all(axis=0))]):
+            break
+    return rules

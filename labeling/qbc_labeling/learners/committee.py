@@ -207,6 +207,7 @@ class VoteFit(CommitteeFit):
     def model(self) -> Pipeline:
         model = super().model()
         model["cells"].voters, model["features"].votes_ = self.given.voters, self.vote_views
+        model["cells"].coverage = self._vote_features.coverage
         return model
 
     @property

@@ -18,6 +18,7 @@ class VoteFeatures:
     def __init__(self, pool: Pool, features: PoolFeatures, voters: Voters) -> None:
         self._pool, self.features, self.voters = pool, features, voters
         sample = np.argsort(row_places(len(pool)))[:FIT_ROWS]
+        self.coverage = (pool.votes(voters, sample).votes != NO_CLASS).mean(axis=0).tolist()
         rows = np.union1d(sample, pool.voted_rows(voters))
         rows = rows[(pool.votes(voters, rows).votes != NO_CLASS).any(axis=1)]
         rows = rows[sample_of(len(rows), FIT_ROWS)]

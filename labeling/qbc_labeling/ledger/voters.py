@@ -47,7 +47,9 @@ def rule_voter(tx: Transaction, label: str, pattern: str, columns: tuple[Column,
     """Raises if the rule cannot be read."""
     from qbc_labeling.model.rules import Rule
 
-    stored, pattern = ClassSet(tx).get(label), normalize("NFC", storable(pattern, "A rule")).strip()
+    classes, known = ClassSet(tx), spellings(tx).get(class_key(str(label)))
+    stored = classes.get(label) if known is None else classes.by_id[known]
+    pattern = normalize("NFC", storable(pattern, "A rule")).strip()
     Rule(pattern, columns)
     return Voter(f"{stored.name}: {pattern}", "rule", stored.id, pattern)
 

@@ -45,6 +45,18 @@ def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Sta
         rounds=latest.id if latest else 0,
         goal=Progress("", complete),
         answered=tx.counts.states("source", "human"),
-        voters=VoterFigures.saved(latest.figures if latest else {}),
+        voters=_voters(latest, items, complete),
     )
     return goal.judge(tx, latest, status)
+
+
+def _voters(latest: Round | None, items: int, complete: bool) -> list[VoterFigures]:
+    """An estimate is withheld once the rows that it spoke of have changed."""
+    saved = VoterFigures.saved(latest.figures) if latest else []
+    regrown = latest is not None and latest.item_count != items
+    return [
+        voter._replace(accuracy=None, wrong=None)
+        if regrown or (complete and voter.wrong)
+        else voter
+        for voter in saved
+    ]

@@ -29,6 +29,7 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     checks_spelling = False  # in a saved model, whose rows no import has looked at
     voters = NO_VOTERS  # whose votes it passes on, in further columns
+    coverage: Sequence[float] = ()  # the share of the session's rows on which each votes
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
@@ -73,8 +74,9 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         from qbc_labeling.model.rules import Cells
         from qbc_labeling.model.vote_table import absence_warnings, read_votes
 
-        for warning in absence_warnings(self.voters, frame.columns) if self.checks_spelling else ():
-            warnings.warn(warning, stacklevel=2)
+        if self.checks_spelling:
+            for warning in absence_warnings(self.voters, self.coverage, frame):
+                warnings.warn(warning, stacklevel=2)
         return read_votes(self.voters, Cells(frame)).as_columns()
 
     def _named(self, X: Any) -> pd.DataFrame:

@@ -27,6 +27,7 @@ _CONDITION = re.compile(r"([^<>=!~]+?)(\s*)(<=|>=|!=|==|=|<|>|~)(\s*)(.*)", re.D
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # Signs of a pattern. "C++", "$5" and "why?" have none, and are words.
 _PATTERN_SIGNS = re.compile(r"[\\|(\[^{]|\.[*+]|\w[?*+]\w|\D\$$")
+_PHRASE = r'["“][^"“”]+["”]'
 _NO_LETTER = r"[^\pL\pM\pN_]"
 
 
@@ -72,23 +73,32 @@ class Rule:
                 self.hits = partial(_comparison(column, sign, value.strip("\"'")), column.name)
                 return
             text = value
-        self.hits = partial(_holding_all, _patterns(text), self.reads)
+        self.hits = partial(_holding, _patterns(text), self.reads)
 
 
-def _holding_all(patterns: Sequence[str], names: Sequence[str], cells: Cells) -> Hits:
-    return np.asarray(np.all([cells.holding(pattern, names) for pattern in patterns], axis=0))
+def _holding(ways: Sequence[Sequence[str]], names: Sequence[str], cells: Cells) -> Hits:
+    each = [np.all([cells.holding(pattern, names) for pattern in way], axis=0) for way in ways]
+    return np.asarray(np.any(each, axis=0))
 
 
-def _patterns(text: str) -> list[str]:
-    """A row is hit if it holds each of them."""
-    if not text.strip('"/“” '):
+def _patterns(text: str) -> list[list[str]]:
+    """A row is hit if it holds all the patterns of one list."""
+    if not text.strip('"/“”,* '):
         raise QbcError("The rule has nothing to look for; add a word.")
-    if re.fullmatch(r'["“][^"]+["”]', text):
-        phrase = r"\s+".join(map(_literal, text[1:-1].split()))
-        return [f"(^|{_NO_LETTER}){phrase}($|{_NO_LETTER})"]
     if text[0] == text[-1] == "/":
-        return [_checked(text[1:-1])]
-    return [_checked(text)] if _PATTERN_SIGNS.search(text) else [*map(_literal, text.split())]
+        return [[_checked(text[1:-1])]]
+    if _PATTERN_SIGNS.search(re.sub(_PHRASE, "", text)):
+        return [[_checked(text)]]
+    ways: list[list[str]] = [[]]
+    for part in re.findall(rf"{_PHRASE}|,|(?:[^\s,]|(?<=\d),(?=\d))+", text):
+        if part in (",", "OR"):
+            ways.append([])
+        elif re.fullmatch(_PHRASE, part):
+            phrase = r"\s+".join(map(_literal, part[1:-1].split()))
+            ways[-1].append(f"(^|{_NO_LETTER}){phrase}($|{_NO_LETTER})")
+        else:
+            ways[-1].append(_literal(part.strip("*") or part))
+    return [way for way in ways if way] or [[_literal(text)]]
 
 
 def _literal(word: str) -> str:

@@ -1,6 +1,6 @@
 """What each voter says of some rows."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from qbc_plugin.arrays import NO_CLASS
 from qbc_plugin.errors import QbcError
 
 _PREFIX = f"{ADDED_PREFIX}vote "
+_FEWEST_EXPECTED = 20  # votes; with fewer, half may be missing by chance
 
 Saved = Callable[[Voter], Array]  # a saved voter's votes on the same rows
 
@@ -67,19 +68,25 @@ def columns_read(voters: Voters) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def absence_warnings(voters: Voters, present: Container[str]) -> list[str]:
-    """For new rows, with these columns, on which voters that a model leans on cannot vote."""
-    silent = [
-        repr(voter.name)
-        for voter in voters.each
-        if voter.kind == "model" or (voter.kind == "column" and voter.name not in present)
-    ]
+def absence_warnings(voters: Voters, coverage: Sequence[float], frame: pd.DataFrame) -> list[str]:
+    """For new rows that lack votes which a model leans on. ``coverage`` is each voter's usual."""
+    silent = []
+    for voter, usual in zip(voters.each, coverage, strict=True):
+        stated = confidence_column(voter, voters.columns)
+        if voter.kind == "model" or (voter.kind == "column" and voter.name not in frame):
+            silent.append(f"no votes from {voter.name!r}")
+        elif voter.kind == "column" and usual * len(frame) >= _FEWEST_EXPECTED:
+            votes = np.array(classes_in(Cells(frame).of(voter.name), voters.spellings))
+            if (share := np.mean(votes != NO_CLASS)) < usual / 2:
+                silent.append(f"a vote from {voter.name!r} that names a class in just {share:.0%}")
+        if stated and voter.name in frame and stated.name not in frame:
+            silent.append(f"no column {stated.name!r}")
     if not silent:
         return []
     return [
-        f"These rows have no votes from {', '.join(silent[:5])}, so the model goes by what it has "
-        "learned of the other columns. The session's accuracy does not hold for that, and the "
-        "confidence may be off."
+        f"These rows have {' and '.join(silent[:3])}, so the model goes by what it has learned of "
+        "the other columns. The session's accuracy does not hold for that, and the confidence may "
+        "be off."
     ]
 
 

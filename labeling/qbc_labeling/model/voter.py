@@ -37,3 +37,8 @@ class Voters:
 
 
 NO_VOTERS = Voters()
+
+
+def with_class(voter: str, label: str) -> str:
+    """A vote in words. A rule's name says its class already, unless that has been renamed."""
+    return voter if voter.startswith(f"{label}: ") else f"{voter} → {label}"

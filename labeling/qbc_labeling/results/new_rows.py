@@ -97,7 +97,9 @@ def predict_file(
 
 
 def _warnings(matched: ColumnMatch, model: Pipeline) -> list[str]:
-    return matched.spelling.warnings() + absence_warnings(model[0].voters, matched.positions)
+    head = {name: [row[n] for row in matched.sample] for name, n in matched.positions.items()}
+    absent = absence_warnings(model[0].voters, model[0].coverage, pd.DataFrame(head, dtype=object))
+    return matched.spelling.warnings() + absent
 
 
 class _SourceField:

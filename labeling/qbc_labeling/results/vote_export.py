@@ -7,6 +7,7 @@ from qbc_labeling.learners.committee import VoteFit
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.vote_reader import VoteReader
 from qbc_labeling.model.vote_table import plurality
+from qbc_labeling.model.voter import with_class
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row
@@ -46,11 +47,7 @@ class VoteColumns:
         cells: list[Row] = []
         for n, item in enumerate(items):
             said = zip(voters, votes[n].tolist(), strict=True)
-            cast = [
-                voter.name if voter.kind == "rule" else f"{voter.name}: {self._names[c]}"
-                for voter, c in said
-                if c in self._names
-            ]
+            cast = [with_class(v.name, self._names[c]) for v, c in said if c in self._names]
             opinion = [self._names.get(opinions[n]), round(float(doubt[n]), 4) if cast else None]
             opinion = opinion if item.original < self._rows else [None, None]
             cells.append([self._names.get(int(vote[n])), "; ".join(cast) or None, *opinion])

@@ -140,10 +140,12 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     if any(value is not None and value is not False for value in goal.values()):
         session.configure(**goal)
     if options.rules_file:
-        session.configure(rules_file=options.rules_file)
+        warnings += session.voting.add_rules(options.rules_file)[1]
     if options.highlight:
         session.configure(highlight=options.highlight)
-    labels = [column.name for column in session.settings.columns if column.role == "label"]
+    labels = [
+        column.name for column in session.settings.columns if column.role in ("label", "vote")
+    ]
     if options.label_column not in (None, *labels):
         warnings.append(
             "The session keeps the labels that it was made with; `qbc add SESSION FILE "

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_tui.cli.arguments import AsJson, SessionArgument, option
-from qbc_tui.output import progress, say, show, show_json
+from qbc_tui.output import progress, say, say_notices, show, show_json
 
 
 def voters(
@@ -26,7 +26,8 @@ def voters(
         for name in remove or ():
             opened.remove_voter(name)
         if rules_file:
-            say(f"Added {counted(opened.voting.add_rules(rules_file), 'new rule')}.")
+            added, warnings = opened.voting.add_rules(rules_file)
+            say_notices([f"Added {counted(added, 'new rule')}."], warnings)
         with progress("Counting the votes") as advance:
             tallies = opened.voting.tallies(advance)
         rows = opened.status().items
@@ -34,8 +35,8 @@ def voters(
         show_json(
             [
                 (figures.to_json() if figures else {"name": voter.name})
-                | {"kind": voter.kind, "votes": hits, "coverage": hits / rows}
-                for voter, hits, figures in tallies
+                | {"kind": voter.kind, "class": label, "votes": hits, "coverage": hits / rows}
+                for voter, hits, figures, label in tallies
             ]
         )
     elif tallies:

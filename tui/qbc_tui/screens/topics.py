@@ -167,6 +167,7 @@ class TopicsScreen(Page):
     async def _save_name(self, label: str) -> str | None:
         place, size = self.list.cursor, self._current.size
         if not label or self._topics.namings.get(self._current) == (label, 1):
+            self._show(place + bool(label))
             return None
         if problem := await self._main.perform(
             lambda: self._topics.name(place, label), prompted=True

@@ -26,6 +26,11 @@ def to_json(findings: Findings) -> dict[str, Any]:
 
 def headline(findings: Findings) -> Iterator[str]:
     goal = guarantee_of(findings.status)
+    if findings.status.complete:
+        yield "Every row has a label, so no prediction needs a guarantee."
+        yield f"You answered {goal.answered:,}."
+        yield goal.assumes
+        return
     yield goal.claim
     yield goal.assumes
     yield (
