@@ -1,16 +1,17 @@
 """Votes: learning curves, bad voters, old labels beside cleanlab, and the guarantee's cost."""
 
-import sys
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import cross_val_predict
 
 from benchmarks import peers
 from benchmarks.common import mean_interval, parser, path_of, print_table
 from qbc_labeling.intake.planning import ImportOptions, plan_import
+from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.model.vote_table import plurality
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.finishing import answer_until_reached, wrong_rows
@@ -101,53 +102,52 @@ def bad(options):
     print_table(["", "no voter", *voters], rows)
 
 
-def by_cleanlab(frame, old, truth, answers):
-    """Its worst ``answers`` are answered, and its other suggestions taken."""
+def by_cleanlab(chances, old, truth):
+    """Its 200 worst labels are answered, and its other suggestions taken."""
     from cleanlab.filter import find_label_issues
     from cleanlab.rank import get_label_quality_scores
-    from sklearn.model_selection import cross_val_predict
 
-    model, X, _ = peers.set_up(frame, frame[:1], 0)
-    chances = cross_val_predict(model, X, old, cv=5, method="predict_proba")
     labels = np.where(find_label_issues(old, chances, n_jobs=1), chances.argmax(axis=1), old)
-    worst = np.argsort(get_label_quality_scores(old, chances))[:answers]
+    worst = np.argsort(get_label_quality_scores(old, chances))[: LABELS[-1]]
     labels[worst] = truth[worst]
     return 100 * np.mean(labels == truth)
+
+
+def peer_chances(frame, old):
+    """Cross-validated, from the usual peer with the stronger shrinkage that noise calls for."""
+    text = list(frame) == ["text"]
+    model, X, _ = peers.set_up(*[frame if text else frame.apply(pd.to_numeric)] * 2, 0)
+    model.set_params(**{"C": 2} if text else {"min_samples_leaf": 3})
+    return cross_val_predict(model, X, old, cv=5, method="predict_proba")
+
+
+def mend(frame, seed):
+    spoiled = moved(frame["label"], 0.2, seed)
+    (case,) = cases(frame.assign(old=spoiled), [seed], held_out=0, vote_column="old")
+    old = np.array([[name for name, _ in case.classes].index(name) for name in spoiled])
+    with TemporaryDirectory() as folder, replaying(case, Path(folder, "run.qbc")) as replay:
+        for labels in LABELS:
+            replay.label_up_to(labels)
+            replay.session.retrain()
+        ours, (voter,) = 100 - 100 * wrong_rows(replay, case) / ROWS, replay.session.status().voters
+        snapshot = replay.session.view.snapshot()
+        features = CommitteeLearner(snapshot.pool).vote_features(snapshot.given)
+        taught = features.of(np.arange(ROWS)).matrices["taught"].astype(float)
+    usual = peer_chances(frame.drop(columns="label"), old)
+    right, (estimate, low, high) = np.mean(old == case.truth), voter.accuracy
+    theirs = [by_cleanlab(chances, old, case.truth) for chances in (usual, taught)]
+    return 100 * right, *theirs, ours, 100 * abs(estimate - right), 100 * (low <= right <= high)
 
 
 def old_labels(options):
     rows = []
     for name in options.sets or NOISY:
-        runs = []
-        for seed in options.seeds:
-            frame = read(options.data, name).sample(ROWS, random_state=seed, ignore_index=True)
-            old = moved(frame["label"], 0.2, seed)
-            (case,) = cases(frame.assign(old=old), [seed], held_out=0, vote_column="old")
-
-            def figures(replay, case=case):
-                if len(replay.asked) < LABELS[-1]:
-                    return None
-                (voter,) = replay.session.status().voters or [None]
-                return 100 - 100 * wrong_rows(replay, case) / ROWS, voter
-
-            *_, (ours, voter) = run(case, figures)
-            typed = peers_frame(frame.drop(columns="label"))
-            codes = [np.unique(each, return_inverse=True)[1] for each in (old, frame["label"])]
-            peer = np.nan if options.no_peer else by_cleanlab(typed, *codes, LABELS[-1])
-            right = np.mean(old == frame["label"])
-            estimate, low, high = voter.accuracy if voter else (0, 0, 0)
-            runs.append(
-                [100 * right, peer, ours, 100 * abs(estimate - right), low <= right <= high]
-            )
-            print(name, runs[-1], file=sys.stderr)
-        rows.append([name, *np.mean(runs, axis=0)])
+        whole = read(options.data, name)
+        frames = {s: whole.sample(ROWS, random_state=s, ignore_index=True) for s in options.seeds}
+        rows.append([name, *np.mean([mend(frame, s) for s, frame in frames.items()], axis=0)])
     rows.append(["mean", *np.mean([row[1:] for row in rows], axis=0)])
-    header = ["old labels", "cleanlab", "qbc", "error of the voter's accuracy", "interval covers"]
-    print_table(["", *header], [[r[0], *(f"{x:.1f}" for x in r[1:5]), f"{r[5]:.0%}"] for r in rows])
-
-
-def peers_frame(frame):
-    return frame if list(frame) == ["text"] else frame.apply(pd.to_numeric)
+    header = ["old labels", "cleanlab", "on qbc's model", "qbc", "estimate's error", "covered"]
+    print_table(["", *header], [[name, *(f"{x:.1f}" for x in row)] for name, *row in rows])
 
 
 def target(options):
@@ -172,6 +172,5 @@ if __name__ == "__main__":
     arguments.add_argument("part", choices=parts)
     arguments.add_argument("--sets", nargs="+")
     arguments.add_argument("--seeds", type=int, nargs="+", default=range(5))
-    arguments.add_argument("--no-peer", action="store_true", help="leave cleanlab out")
     chosen = arguments.parse_args()
     parts[chosen.part](chosen)

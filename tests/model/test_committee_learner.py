@@ -104,7 +104,7 @@ def test_votes_name_classes_by_id(committee):
 
 @pytest.mark.parametrize("cached_rows", [10_000, 0])
 def test_a_round_does_not_depend_on_earlier_ones(monkeypatch, cached_rows):
-    monkeypatch.setattr(pool_features, "_CACHED_ROWS", cached_rows)
+    monkeypatch.setattr(pool_features, "CACHED_ROWS", cached_rows)
     used = CommitteeLearner(pool_of(X))
     used.fit(task_of(Y, range(100, 120)))
     outcomes = [t.fit(task_of(Y, range(25))) for t in (used, CommitteeLearner(pool_of(X)))]

@@ -24,24 +24,21 @@ class Change(NamedTuple):
 
 class TopicList:
     def __init__(self, session: Session, progress: Callable[[float], None]) -> None:
-        from qbc_labeling.browsing.topics import TopicFinder
 
         self._session = session
-        self.finder = TopicFinder(session.store, session.annotator)
+        self.finder = session.browse.topic_finder()
         self.topics = self.finder.find(progress=progress)
         self.namings: dict[Topic, Naming] = {}
         self.changes: list[Change] = []
         self.read_namings()
 
     def read_namings(self) -> None:
-        from qbc_labeling.browsing.topic_votes import namings
 
-        self.namings = namings(self._session.store, self.topics)
+        self.namings = self._session.browse.namings(self.topics)
 
     def name(self, place: int, label: str) -> None:
-        from qbc_labeling.browsing.topic_votes import name_topic
 
-        steps = name_topic(self._session.store, self._session.annotator, self.topics[place], label)
+        steps = self._session.browse.name_topic(self.topics[place], label)
         self.changes.append(Change("the naming", self.topics, place, steps))
         self.read_namings()
 

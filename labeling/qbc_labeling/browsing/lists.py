@@ -18,7 +18,8 @@ from qbc_storage.records import Ask, State
 from qbc_storage.store import Store, Transaction
 
 if TYPE_CHECKING:
-    from qbc_labeling.browsing.topics import Topic
+    from qbc_labeling.browsing.topic_votes import Naming
+    from qbc_labeling.browsing.topics import Topic, TopicFinder
 
 _PAGE = 2_000
 
@@ -172,11 +173,26 @@ class Browser:
         asks = nearest_labels(self._store, label, limit)
         return [item for item in self._items(asks) if not item.blind]
 
-    def topics(self, groups: int | None = None) -> list[Topic]:
-        """Groups of like rows, the largest first. By default the rows decide how many."""
+    def topic_finder(self) -> TopicFinder:
+        """It keeps the rows' places, so that groups can be split and merged."""
         from qbc_labeling.browsing.topics import TopicFinder
 
-        finder = TopicFinder(self._store, self._annotator)
+        return TopicFinder(self._store, self._annotator)
+
+    def name_topic(self, topic: Topic, label: str) -> int:
+        """Make a group vote for a class. Returns how many undos take it back."""
+        from qbc_labeling.browsing.topic_votes import name_topic
+
+        return name_topic(self._store, self._annotator, topic, label)
+
+    def namings(self, topics: Sequence[Topic]) -> dict[Topic, Naming]:
+        from qbc_labeling.browsing.topic_votes import namings
+
+        return namings(self._store, topics)
+
+    def topics(self, groups: int | None = None) -> list[Topic]:
+        """Groups of like rows, the largest first. By default the rows decide how many."""
+        finder = self.topic_finder()
         found = finder.find(groups)
         for notice in finder.notices:
             warnings.warn(notice, stacklevel=2)

@@ -89,7 +89,7 @@ class VoteCommittee(CommitteeClassifier):
         def weighing(name: str, pairs: Array, **opinions: tuple[float, float]) -> FittedMember:
             owners = votes.pair_voters[pairs]
             classes, worth = votes.pair_classes[pairs], votes.worth[owners]
-            model = WeighedVotes(pairs, owners, classes, worth, opinions)
+            model = WeighedVotes(pairs, owners, classes, worth, votes.one_sided, opinions)
             return FittedMember(name, model, tuned=False)
 
         # Each of these covers too few rows to be a member by itself.

@@ -13,6 +13,7 @@ from qbc_labeling.model.views import Array, Views
 _VOTES, _STATED = (0.7, 0.4), (0.3, 0.7)  # the mean and deviation of a weight that voters share
 _CLASS, _VOTER, _PAIR = 0.5, 1.2, 0.7  # the deviations of the weights that start at 0
 _STATED_PAIR, _TAUGHT_PAIR = 1.0, 1.3
+_PATIENCE = 40  # labels, at which the priors' variances have reached half their size
 _LEAST_CHANCE = 0.02  # over all classes
 
 
@@ -42,6 +43,7 @@ class WeighedVotes:
     Args:
         pairs: the columns of the view "votes" that it reads.
         voters, classes, worth: for each of those, its voter, its class and its prior log-odds.
+        one_sided: for each of the session's voters, whether it names only one class.
         opinions: views of probabilities, each with the mean and deviation of its prior weight.
     """
 
@@ -51,10 +53,12 @@ class WeighedVotes:
         voters: Array,
         classes: Array,
         worth: Array,
+        one_sided: Array,
         opinions: Mapping[str, tuple[float, float]],
     ) -> None:
         self.pairs, self.classes, self.worth = pairs, classes, worth
-        self.voters = np.unique(voters, return_inverse=True)[1]
+        present, self.voters = np.unique(voters, return_inverse=True)
+        self.one_sided = one_sided[present]
         self.opinions = dict(opinions)
 
     def reads(self) -> list[str]:
@@ -98,7 +102,12 @@ class WeighedVotes:
         means, deviations = np.array([_VOTES, _STATED, *self.opinions.values()]).T
         sizes = [len(means), classes, self.voters.max() + 1, votes.shape[1] * classes]
         mean = np.append(means, np.zeros(sum(sizes[1:])))
-        scale = np.append(deviations, np.repeat([_CLASS, _VOTER, _PAIR], sizes[1:]))
+        # A few unlucky answers must not overturn all the votes for a class. A voter that names
+        # one class has its own weight for that, and less at stake.
+        caution = (len(targets) / (len(targets) + _PATIENCE)) ** 0.5
+        by_voter = _VOTER * np.where(self.one_sided, 1, caution**2)
+        others = [np.full(classes, _CLASS * caution), by_voter, np.full(sizes[3], _PAIR * caution)]
+        scale = np.concatenate([deviations * caution, *others])
 
         def parameters(standard: Array) -> list[Array]:
             *small, by_pair = np.split(mean + scale * standard, np.cumsum(sizes[:-1]))

@@ -35,17 +35,15 @@ def topics(
     as_json: AsJson = False,
 ) -> None:
     """Show groups of like rows, each with its size, its telling words or columns, and examples."""
-    from qbc_labeling.browsing.topic_votes import namings
-    from qbc_labeling.browsing.topics import TopicFinder
     from qbc_storage.phrases import counted
     from qbc_tui.wording import example_line, row_name
 
     with _opened(source, options) as session, progress("Finding the topics") as advance:
-        finder = TopicFinder(session.store, session.annotator)
+        finder = session.browse.topic_finder()
         found = finder.find(groups, advance)
         labels = {
             topic: naming.label
-            for topic, naming in namings(session.store, found).items()
+            for topic, naming in session.browse.namings(found).items()
             if naming.share > 0.5
         }
     say_notices(finder.notices)

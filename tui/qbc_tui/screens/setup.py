@@ -33,9 +33,9 @@ _ROLES: dict[Role, str] = {
     "feature": "learn from",
     "ignore": "ignore",
     "show": "show only",
+    "vote": "votes",
     "label": "labels",
     "id": "id",
-    "vote": "votes",
 }
 _MOST_NOTES = 6
 _QUESTION = "What are the classes? If you don't know yet, enter shows the file's topics."
