@@ -187,3 +187,14 @@ def test_blank_one_sided_or_very_few_votes_break_nothing(tmp_path, votes):
         assert right(session, TRUTH[:30]) > 0.8
         answer(session, TRUTH, 18)
         assert "30 of 30" in build_report(session).to_text()
+
+
+def test_a_few_saved_votes_are_found_in_a_pool_that_is_only_sampled(tmp_path, monkeypatch):
+    for name in ("vote_features.FIT_ROWS", "vote_features.CACHED_ROWS", "pool._KEPT_VOTES"):
+        monkeypatch.setattr(f"qbc_labeling.learners.{name}", 40)
+    with Session.create(tmp_path / "s.qbc", FRAME[["x", "y", "z"]], classes=CLASSES) as session:
+        session.voting.save("tiny", "model", dict(enumerate(TRUTH[:30])) | {30: None})
+        assert right(session, TRUTH) > 0.9
+        assert [tally.hits for tally in session.voting.tallies()] == [30]
+        with pytest.warns(UserWarning, match="no votes from 'tiny'"):
+            session.predict(FRAME)

@@ -37,7 +37,7 @@ def judge_voters(names: Sequence[str], seen: Labelled, rest: Unlabelled) -> Iter
         accuracy, wrong = None, None
         if total and not left:
             accuracy, wrong = Estimate(*[known / total] * 3), 0
-        elif total and rest.chances is not None and seen.audited.any():
+        elif checked.any() and rest.chances is not None and seen.audited.any():
             share = float(rest.rows * unchecked @ rest.chances[:, place]) / left
             worth = 1 + checked @ np.where(seen.audited, _AUDITED, _CHOSEN)
             ends = wilson(share, 1 / (1 / worth + 1 / unchecked.sum()))

@@ -26,13 +26,14 @@ class VoterFigures(NamedTuple):
 
     @property
     def sentence(self) -> str:
+        name = f"“{self.name}”" if " " in self.name else self.name
         if not self.votes:
-            return f"{self.name} votes on no row."
+            return f"{name} votes on no row."
         if self.accuracy is None:
-            return f"{self.name} has {self.votes:,} votes; how many are right is not known yet."
+            return f"{name} has {self.votes:,} votes; how many are right is not known yet."
         estimate, low, high = self.accuracy
         return (
-            f"{self.name} is right in about {percent(estimate)} of its {self.votes:,} votes (95% "
+            f"{name} is right in about {percent(estimate)} of its {self.votes:,} votes (95% "
             f"interval {low:.0%} to {high:.0%}). You found {self.checked - self.agreed:,} wrong, "
             f"and about {self.wrong:,} more probably are."
         )
