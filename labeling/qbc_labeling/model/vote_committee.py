@@ -15,14 +15,14 @@ from qbc_labeling.model.member import FittedMember
 from qbc_labeling.model.reliability import Prior
 from qbc_labeling.model.training_set import ClassNames, TrainingSet
 from qbc_labeling.model.views import Array, Views, sample_of
-from qbc_labeling.model.vote_members import Opinion, WeighedVotes
+from qbc_labeling.model.vote_members import PATIENCE, Opinion, WeighedVotes
 from qbc_labeling.model.vote_views import VoteViews
 from qbc_labeling.model.voter import Voter
 from qbc_plugin.selection import generator
 
 _PRUNING_ROWS = 400
 _PULL = 4.0  # in Brier score summed over labels
-_TAUGHT, _LEARNED = (0.6, 0.4), (0.5, 0.3)  # the mean and deviation of their prior weights
+_TAUGHT, _LEARNED = (0.6, 0.4), (0.6, 0.3)  # the mean and deviation of their prior weights
 _UNCONFIRMED_ODDS = 0.2  # of the voters being any good, where the features confirm none
 _LABELS_ALONE = "labels alone"
 _VOTES_SHARE = 0.25  # of a kernel
@@ -96,8 +96,10 @@ class VoteCommittee(CommitteeClassifier):
         joined = votes.one_sided & (votes.one_sided.sum() > 1)
         groups = np.where(joined, "one-class voters", [v.name for v in voters])[votes.pair_voters]
         everything = np.arange(len(groups))
+        # On a few labels the usual committee can be very sure, and wrong.
+        learned = _LEARNED[0] * len(views) / (len(views) + PATIENCE), _LEARNED[1]
         members = [
-            weighing("votes and features", everything, taught=_TAUGHT, learned=_LEARNED),
+            weighing("votes and features", everything, taught=_TAUGHT, learned=learned),
             *(
                 weighing(name, everything[groups == name])
                 for name in dict.fromkeys(groups.tolist())

@@ -13,7 +13,7 @@ from qbc_labeling.model.views import Array, Views
 _VOTES, _STATED = (0.7, 0.4), (0.3, 0.7)  # the mean and deviation of a weight that voters share
 _CLASS, _VOTER, _PAIR = 0.5, 1.2, 0.7  # the deviations of the weights that start at 0
 _STATED_PAIR, _TAUGHT_PAIR = 1.0, 1.3
-_PATIENCE = 40  # labels, at which the priors' variances have reached half their size
+PATIENCE = 40  # labels, at which the priors' variances have reached half their size
 _LEAST_CHANCE = 0.02  # over all classes
 
 
@@ -104,7 +104,7 @@ class WeighedVotes:
         mean = np.append(means, np.zeros(sum(sizes[1:])))
         # A few unlucky answers must not overturn all the votes for a class. A voter that names
         # one class has its own weight for that, and less at stake.
-        caution = (len(targets) / (len(targets) + _PATIENCE)) ** 0.5
+        caution = (len(targets) / (len(targets) + PATIENCE)) ** 0.5
         by_voter = _VOTER * np.where(self.one_sided, 1, caution**2)
         others = [np.full(classes, _CLASS * caution), by_voter, np.full(sizes[3], _PAIR * caution)]
         scale = np.concatenate([deviations * caution, *others])
