@@ -196,7 +196,8 @@ class VoteFit(CommitteeFit):
         super().__init__(learner, given)
 
     def most_informative(self) -> list[Ask]:
-        if self.vote_views.confirmed or self.given.answer_type.can_learn(self.given.labels):
+        """Typical items come first, since only those are a fair test of the voters."""
+        if len(self.given.items) >= queueing.OPENING:
             return super().most_informative()
         return self._learner.cold_start(self.given)
 

@@ -26,7 +26,7 @@ Strategy = str | Callable[..., Any]
 DEFAULT_STRATEGY = "logistic_disagreement"
 MEASURES = (DEFAULT_STRATEGY, "ambiguity", "vote_entropy", "kl_divergence", "js_divergence")
 _SURVEYED = 700  # items looked at in a cold start or a search
-_OPENING = 10  # labels that cover the data before any search begins
+OPENING = 10  # labels that cover the data before any search begins
 _SHORTLIST = 270
 _RESERVES = 30
 _LEAST_REACH = 12
@@ -67,12 +67,12 @@ def cold_start(pool: Pool, given: RoundInput, strategy: Strategy) -> list[Ask]:
     space = FrameSpace(pool.columns, frame, rough=True)
     views = space.transform(frame)
     points, seen = np.split(batches.layout(views), [len(rows)])
-    if len(given.items) < _OPENING:
+    if len(given.items) < OPENING:
         order = batches.covering_order(points, seen, given.queue_size)
     else:
         affinity = np.empty((len(rows), 0))
         # A name that has matched nothing so far is not what its items say.
-        if len(given.class_texts) and space.text and len(known) < _OPENING + 3 * len(given.classes):
+        if len(given.class_texts) and space.text and len(known) < OPENING + 3 * len(given.classes):
             names = space.transform_texts(given.class_texts)[_missing(given)].matrices["ngrams"]
             affinity = (views.matrices["ngrams"][: len(rows)] @ names.T).toarray()
         sought = _search(points, seen, affinity, given.queue_size, rng)

@@ -23,7 +23,7 @@ from qbc_plugin.selection import generator
 _PRUNING_ROWS = 400
 _PULL = 4.0  # in Brier score summed over labels
 _TAUGHT, _LEARNED = (0.6, 0.4), (0.6, 0.3)  # the mean and deviation of their prior weights
-_UNCONFIRMED_ODDS = 0.2  # of the voters being any good, where the features confirm none
+_ODDS = {True: 10.0, False: 0.2}  # of the voters being any good, if the features confirm one or not
 _LABELS_ALONE = "labels alone"
 _VOTES_SHARE = 0.25  # of a kernel
 # A logit claims what it means, but its prior knows nothing of how good the voters are.
@@ -63,7 +63,7 @@ class VoteCommittee(CommitteeClassifier):
         cast = weighting.votes_of(held_out).T
         errors = weighting.error_rates(cast, truth)
         # Until answers say otherwise, the weight is on the first member, or else on the labels.
-        trust = 1 if votes.confirmed or self.usual_ is None else _trust(views, truth, votes)
+        trust = 1 if self.usual_ is None else _trust(views, truth, votes)
         leaning = np.array([(1 - trust) * (member.name == _LABELS_ALONE) for member in members])
         leaning[0] = trust
         stack = weighting.Stack(held_out, training.targets, (leaning, _PULL))
@@ -133,6 +133,7 @@ def _trust(views: Views, truth: Array, votes: VoteViews) -> float:
     """The probability that the votes are better than chance, given the answers."""
     cast = views.matrices["votes"] > 0
     right = np.sum(cast & (votes.pair_classes == truth[:, None]))
-    accuracies = np.linspace(1 / len(votes.classes), 1, 20, endpoint=False)
-    chance, *better = binom.logpmf(right, cast.sum(), accuracies)
-    return float(expit(logsumexp(better, b=_UNCONFIRMED_ODDS / len(better)) - chance))
+    chance, odds = 1 / len(votes.classes), _ODDS[votes.confirmed]
+    worse = binom.logpmf(right, cast.sum(), [0.01, chance])
+    better = binom.logpmf(right, cast.sum(), np.linspace(chance, 1, 20)[1:-1])
+    return float(expit(logsumexp(better, b=odds / len(better)) - logsumexp(worse, b=1 / 2)))
