@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -51,8 +52,9 @@ class Cells:
         hits = np.zeros(len(self), bool)
         for name in names:
             if name not in self._texts:
-                texts = pa.array([*map(as_text, self.of(name))], pa.large_string())
-                self._texts[name] = pc.utf8_normalize(texts, "NFC")
+                # Python's, since older releases of Arrow decompose where they should compose.
+                texts = [normalize("NFC", as_text(cell)) for cell in self.of(name)]
+                self._texts[name] = pa.array(texts, pa.large_string())
             found = pc.match_substring_regex(self._texts[name], pattern, ignore_case=True)
             hits |= found.to_numpy(zero_copy_only=False)
         return hits
