@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?=
-PYTEST = bin/pytest -q -n auto --maxprocesses 4 $(PYTEST_ARGS)
+# Each process takes a run of neighbouring tests, so few of their shared fixtures are built twice.
+PYTEST = bin/pytest -q -n auto --maxprocesses 4 --dist worksteal $(PYTEST_ARGS)
 
 .PHONY: demo test test-lowest test-newest lint clean
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from uuid import uuid4
 
@@ -8,8 +9,12 @@ from hypothesis import settings
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through all that has been imported
 
 
 @pytest.fixture

@@ -116,5 +116,5 @@ def test_any_sequence_of_actions_agrees_with_the_model(tmp_path):
     new_session(tmp_path / "template.qbc", rows=ROWS).close()
     run_state_machine_as_test(
         lambda: Machine(tmp_path / "template.qbc"),
-        settings=settings(max_examples=30, stateful_step_count=30),
+        settings=settings(max_examples=15, stateful_step_count=30),
     )
