@@ -24,7 +24,12 @@ SETS = [
     "pendigits", "sms-spam", "spambase", "satimage-train", "trec", "ag-news-test", "phoneme",
     "magic", "adult",
 ]  # fmt: skip
-ROWS, SMALL_ROWS, GROWTH = 6000, 400, 1.15
+# Whole files, with a target near what a model can reach: mending rows one by one gains little.
+WHOLE = {
+    "adult": 0.8, "magic": 0.8, "pendigits": 0.97, "spambase": 0.9, "phoneme": 0.8,
+    "satimage-train": 0.86,
+}  # fmt: skip
+ROWS, ALL_ROWS, SMALL_ROWS, GROWTH = 6000, 100_000, 400, 1.15
 CHANCES = {"peer, 1 in 2": 0.5, "peer, 9 in 10": 0.9}
 
 
@@ -85,9 +90,9 @@ def peer(frame, case, allowed):
     return best
 
 
-def cost(task, with_oracle):
+def cost(task, with_oracle, rows):
     data, name, seed, target = task
-    (case,) = cases(path_of(data, name), [seed], ROWS, target)
+    (case,) = cases(path_of(data, name), [seed], rows, target)
     allowed = int((1 - target) * len(case.rows) + 1e-9)
     with tempfile.TemporaryDirectory() as folder:
         answers, forecast, true = ours(case, Path(folder))
@@ -128,9 +133,19 @@ def ever_false(task):
     return any(false), false[-1]
 
 
+def print_costs(found):
+    runs = pd.DataFrame(found)
+    means = runs.groupby("set", sort=False)[["oracle", "qbc", *CHANCES]].mean()
+    means.loc["sum"] = means.sum()
+    print_table(["set", *means], means.round().astype(int).reset_index().to_numpy())
+    close = np.abs(np.log(runs.forecast / runs.qbc)) <= np.log(1.5)
+    print(f"Forecasts within a factor of 1.5: {close.sum()} of {len(runs)}")
+    print(f"False guarantees: {(~runs.true).sum()} of {len(runs)}\n")
+
+
 def main():
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", default=["cost", "false"])
+    options.add_argument("--parts", nargs="+", default=["cost", "whole", "false"])
     options.add_argument("--target", type=float, default=0.95)
     options.add_argument("--sets", nargs="+", default=SETS)
     options.add_argument("--seeds", type=int, default=3)
@@ -141,23 +156,20 @@ def main():
     options.add_argument("--jobs", type=int, default=-1)
     given = options.parse_args()
 
-    def run(function, names, count):
-        tasks = [(given.data, *each, given.target) for each in product(names, range(count))]
+    def run(function, targets, count):
+        pairs = product(targets, range(count))
+        tasks = [(given.data, name, seed, targets[name]) for name, seed in pairs]
         return list(parallel_map(function, tasks, jobs=given.jobs))
 
+    priced = partial(cost, with_oracle=not given.no_oracle)
     if "cost" in given.parts:
-        runs = pd.DataFrame(
-            run(partial(cost, with_oracle=not given.no_oracle), given.sets, given.seeds)
-        )
-        means = runs.groupby("set", sort=False)[["oracle", "qbc", *CHANCES]].mean()
-        means.loc["sum"] = means.sum()
-        print_table(["set", *means], means.round().astype(int).reset_index().to_numpy())
-        close = np.abs(np.log(runs.forecast / runs.qbc)) <= np.log(1.5)
-        print(f"Forecasts within a factor of 1.5: {close.sum()} of {len(runs)}")
-        print(f"False guarantees: {(~runs.true).sum()} of {len(runs)}\n")
+        targets = dict.fromkeys(given.sets, given.target)
+        print_costs(run(partial(priced, rows=ROWS), targets, given.seeds))
+    if "whole" in given.parts:
+        print_costs(run(partial(priced, rows=ALL_ROWS), WHOLE, given.seeds))
     if "false" in given.parts:
         rows = [
-            [name, given.runs, *np.sum(run(ever_false, [name], given.runs), axis=0)]
+            [name, given.runs, *np.sum(run(ever_false, {name: given.target}, given.runs), axis=0)]
             for name in given.scenarios
         ]
         print_table(["scenario", "runs", "false at any look", "false at the end"], rows)

@@ -133,6 +133,46 @@ def test_a_model_that_is_sure_and_wrong_costs_answers_but_gets_no_false_claim(tm
     assert goal.answered > 280
 
 
+def large_file(path, **options):
+    frame = pd.DataFrame({"size": np.arange(20_000) / 7})
+    Session.create(path, frame, classes=["a", "b"], seed=0, **options).close()
+    return path, np.arange(20_000) % 2
+
+
+def answer(session, truth, rounds, batch=20):
+    for _ in range(rounds):
+        for _ in range(batch):
+            item = session.next()
+            session.label(item, "ab"[truth[item.row]])
+        session.retrain()
+
+
+def test_a_model_that_is_sure_after_a_few_labels_is_not_checked_yet(tmp_path):
+    path, truth = large_file(tmp_path / "s.qbc", target=0.95)
+    with sitting(path, truth, confidence=0.999) as session:
+        answer(session, truth, rounds=4)
+        assert not checks(session)
+        answer(session, truth, rounds=5)
+        assert session.status().goal.reached
+
+
+def test_errors_that_the_model_has_outgrown_do_not_hold_up_the_next_check(tmp_path):
+    path, truth = large_file(tmp_path / "s.qbc")
+    with sitting(path, truth) as session:
+        answer(session, truth, rounds=1, batch=100)
+        session.configure(target=0.95)
+        asked = session.view.snapshot().given.items
+    right_only_so_far = 1 - truth
+    right_only_so_far[asked] = truth[asked]
+    with sitting(path, right_only_so_far, confidence=0.999) as session:
+        session.retrain()
+        answer(session, truth, rounds=1, batch=100)
+        assert len(checks(session)) == 100
+    with sitting(path, truth) as session:
+        answer(session, truth, rounds=10)
+        assert session.status().goal.reached
+
+
 def test_the_bound_only_tightens_and_is_always_that_of_the_exported_freeze(tmp_path):
     bounds = []
     predicted = np.where(VALUES % 5 == 0, 1 - TRUTH, TRUTH)

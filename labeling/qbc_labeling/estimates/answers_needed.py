@@ -72,6 +72,7 @@ def cheapest_route(
     allowed: Callable[[Floats], Floats],
     evidence_needed: Callable[[Floats], Floats | float],
     learning: Callable[[Floats], Floats | float] = lambda _: 1.0,
+    fewest_chosen: float = 0,
 ) -> Route:
     """
     Args:
@@ -79,6 +80,7 @@ def cheapest_route(
         allowed: the wrong rows that the target allows, given how many rows are unlabelled.
         evidence_needed: the log wealth still to win, given the wrong rows that will be mended.
         learning: the share of the other errors that remains after so many chosen answers.
+        fewest_chosen: the answers that must come before any draw.
     """
     order = np.argsort(-pool.wrong * pool.copies, kind="stable")
     evenly = np.linspace(0, len(order), _GROUPS, endpoint=False)
@@ -89,6 +91,7 @@ def cheapest_route(
     errors = np.add.reduceat((pool.wrong * pool.copies)[order], starts) * pool.stands_for
     # The axes are: chosen answers, weights, stakes, groups of items.
     chosen = np.append(0, np.geomspace(1, items.sum(), _CHOICES))[:, None, None, None]
+    chosen = np.clip(chosen, fewest_chosen, items.sum())
     kept = np.clip((np.cumsum(items) - chosen) / items, 1e-9, 1)
     left, wrong = rows * kept, errors / rows * learning(chosen)
     weights = draw_weights(wrong, _SCALES[:, None, None])

@@ -22,7 +22,7 @@ from qbc_labeling.learners.base import Fit
 from qbc_labeling.ledger.draws import all_draws
 from qbc_labeling.ledger.freezes import Frozen, row_copies, saving
 from qbc_labeling.ledger.round_votes import Votes
-from qbc_plugin.arrays import Floats
+from qbc_plugin.arrays import NO_CLASS, Floats
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
@@ -30,6 +30,9 @@ from qbc_storage.store import Transaction
 # one, made as the labels double, gives the weaker guarantee of someone who stops early.
 _FINAL_SHARE, _INTERIM_SHARE = 0.85, 0.02
 _FEWEST_LABELS = 30
+# With fewer labels a model is often sure by luck, and a check that fails spends most of the risk.
+# A small file need not wait, since its errors can be mended one by one.
+_SETTLED_LABELS = 100
 _LEARNING_RATE = 0.2  # errors fall as the labels to this power, beside those that answers mend
 _PLANNED_FUNDS = 0.6  # behind the planned stake; the rest is spread over all
 _WORTH_A_NEW_FREEZE = 0.7  # its cost, against that of going on with the old one
@@ -61,7 +64,8 @@ class GuaranteePlanner:
 
     def _choose(self, fit: Fit, votes: Votes, plan: Plan, state: dict[str, Any]) -> Plan:
         check = self._proof.checks[-1] if self._proof.checks else None
-        curve, ratio = held_out_curve(votes), self._error_ratio(check)
+        curve = held_out_curve(votes)
+        ratio = self._error_ratio(votes, curve)
         wrong = chance_wrong(curve, ratio, votes.pool_confidence)
         pool = Pool(wrong, votes.pool_copies, self._proof.unlabelled / votes.pool_copies.sum())
         state |= self._forecast(fit, pool)
@@ -85,13 +89,12 @@ class GuaranteePlanner:
         state["step"] = "draw"
         return plan._replace(prepare=lambda: self._freeze(fit, fresh, curve, ratio))
 
-    def _error_ratio(self, check: Check | None) -> float:
-        if not check or not check.freeze.detail["final"]:
-            return error_ratio(0, 0)
-        draws = [draw for draw in self._draws if draw.id > check.freeze.detail["after_draw"]]
-        codes, confidence = check.frozen.predict(np.array([draw.item_id for draw in draws], int))
-        expected = chance_wrong(np.array(check.freeze.detail["curve"]), 1, confidence)
-        return error_ratio(np.sum(codes != [draw.answer for draw in draws]), expected.sum())
+    def _error_ratio(self, votes: Votes, curve: Floats) -> float:
+        """By the newest held-out votes, since the model may have outgrown a freeze's errors."""
+        drawn = np.isin(votes.items, [draw.item_id for draw in self._draws])
+        drawn &= votes.predicted != NO_CLASS
+        expected = chance_wrong(curve, 1, votes.confidence[drawn])
+        return error_ratio(np.sum(votes.predicted[drawn] != votes.labels[drawn]), expected.sum())
 
     def _forecast(self, fit: Fit, pool: Pool) -> dict[str, Any]:
         """Where the target would take most of the file, it names two lower ones too."""
@@ -117,6 +120,7 @@ class GuaranteePlanner:
             lambda unlabelled: target.allowed(len(self._copies), unlabelled),
             lambda _: -np.log(_FINAL_SHARE * self._risk_left * _PLANNED_FUNDS**0.5),
             lambda chosen: (1 + chosen / labels) ** -_LEARNING_RATE,
+            fewest_chosen=min(_SETTLED_LABELS, np.count_nonzero(self._copies) / 10) - labels,
         )
 
     def _onward_route(self, check: Check, pool: Pool) -> Route:
@@ -150,7 +154,6 @@ class GuaranteePlanner:
             final=route is not None,
             labels=len(fit.given.items),
             risk=self._risk_left * (_FINAL_SHARE if route else _INTERIM_SHARE),
-            curve=curve.tolist(),
             stakes=STAKES.tolist(),
             funds=funds.tolist(),
         )
