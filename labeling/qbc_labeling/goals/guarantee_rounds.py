@@ -31,7 +31,7 @@ from qbc_storage.store import Transaction
 _FINAL_SHARE, _INTERIM_SHARE = 0.85, 0.02
 _FEWEST_LABELS = 30
 # With fewer labels a model is often sure by luck, and a check that fails spends most of the risk.
-# A small file need not wait, since its errors can be mended one by one.
+# A small file waits less, since its errors can be mended one by one.
 _SETTLED_LABELS = 100
 _LEARNING_RATE = 0.2  # errors fall as the labels to this power, beside those that answers mend
 _PLANNED_FUNDS = 0.6  # behind the planned stake; the rest is spread over all
