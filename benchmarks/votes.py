@@ -12,7 +12,7 @@ from benchmarks import peers
 from benchmarks.common import mean_interval, parser, path_of, print_table
 from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.learners.committee import CommitteeLearner
-from qbc_labeling.model.vote_table import plurality
+from qbc_labeling.model.vote_table import commonest
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.finishing import answer_until_reached, wrong_rows
 from qbc_labeling.simulation.replay import replaying
@@ -25,6 +25,10 @@ VOTED = {
     "with its confidence": ("stance-gpt4o", {"vote_confidence": {"gpt4o": "gpt4o_confidence"}}),
     "trec-rules": ("trec-rules", {"vote_column": [f"rule{n:02}" for n in range(68)]}),
 }
+
+
+def plurality(votes):
+    return votes[np.arange(len(votes)), commonest(votes)]
 
 
 def read(data, name):

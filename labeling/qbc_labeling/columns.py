@@ -11,6 +11,7 @@ LeftOut = Literal[
 # The columns that an export adds. They are never features, and the next export replaces them.
 LABEL, SOURCE, CONFIDENCE = "qbc_label", "qbc_source", "qbc_confidence"
 ADDED_PREFIX = "qbc_"
+TAG_PREFIX = "qbc_tag_"  # before the name of a tag that has a column of 0 and 1
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,7 @@ from qbc_storage.store import Store
 if TYPE_CHECKING:
     import os
 
-    import numpy as np
     import pandas as pd
-    from numpy.typing import NDArray
 
     from qbc_labeling.intake.adding import Added
     from qbc_labeling.intake.column_matching import Table
@@ -138,16 +136,24 @@ class Session:
         return self.sitting.next()
 
     def label(
-        self, item: Item | int, label: str, *, seconds: float | None = None, suggested: bool = False
+        self,
+        item: Item | int,
+        label: str | Sequence[str],
+        *,
+        seconds: float | None = None,
+        suggested: bool = False,
     ) -> None:
-        """Give an item, or a row, its class. ``suggested`` says that a suggestion was visible."""
+        """Give an item, or a row, its class or its list of tags.
+
+        ``suggested`` says that a suggestion was visible.
+        """
         self.sitting.record("label", item, label, seconds, suggested=suggested)
 
     def skip(self, item: Item | int, *, seconds: float | None = None) -> None:
         """Set an item aside until the skipped items are asked for."""
         self.sitting.record("skip", item, None, seconds)
 
-    def settle(self, item: Item | int, label: str) -> None:
+    def settle(self, item: Item | int, label: str | Sequence[str]) -> None:
         """Decide an item on which people differ. Their answers are kept."""
         self.sitting.record("settle", item, label)
 
@@ -230,10 +236,11 @@ class Session:
         """Run one round, and wait for it."""
         self.rounds.run()
 
-    def predict(
-        self, source: Table, *, min_confidence: float | None = None, **options: Any
-    ) -> NDArray[np.str_]:
-        """A class name for each row of a file or a DataFrame, or "" below ``min_confidence``."""
+    def predict(self, source: Table, *, min_confidence: float | None = None, **options: Any) -> Any:
+        """For each row of a file or a DataFrame: its class, in an array, or its list of tags.
+
+        A row below ``min_confidence`` gets "", or with tags None.
+        """
         from qbc_labeling.results.new_rows import predict_classes
 
         return predict_classes(self.view, source, ImportOptions(**options), min_confidence)

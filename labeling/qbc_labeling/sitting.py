@@ -71,7 +71,7 @@ class Sitting:
         self,
         kind: str,
         item: Item | int,
-        label: str | None = None,
+        label: Any = None,
         seconds: float | None = None,
         **fields: Any,
     ) -> None:
@@ -83,7 +83,7 @@ class Sitting:
             event = self._save(tx, kind, item, label, seconds=seconds, **fields)
         self._remember(event)
 
-    def answer(self, item: Item, label: str | None, *, suggested: bool = False) -> Sight:
+    def answer(self, item: Item, label: Any, *, suggested: bool = False) -> Sight:
         """Label an item, or skip it for None, and take the next, all in one transaction."""
         kind = "skip" if label is None else "label"
         with self._store.write() as tx:
@@ -141,7 +141,7 @@ class Sitting:
         return read_status(tx, goal_of(self._view.settings)), ClassSet(tx).active
 
     def _save(
-        self, tx: Transaction, kind: str, item: Item | int, label: str | None, **fields: Any
+        self, tx: Transaction, kind: str, item: Item | int, label: Any, **fields: Any
     ) -> Event:
         row = item.row if isinstance(item, Item) else operator.index(item)
         check_row(tx, row)

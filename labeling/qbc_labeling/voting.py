@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qbc_labeling.estimates.voter_figures import VoterFigures
 from qbc_labeling.ledger import voters as ledger
@@ -28,19 +28,21 @@ class Voting:
         self._store, self._view, self._annotator = store, view, annotator
 
     def save(
-        self, name: str, kind: VoterKind, votes: Mapping[int, str | None], label: str | None = None
+        self, name: str, kind: VoterKind, votes: Mapping[int, Any], label: str | None = None
     ) -> None:
-        """Keep a voter's classes for some rows, where None abstains. Its earlier votes stay.
+        """Keep a voter's answers for some rows, where None abstains. Its earlier votes stay.
 
         ``label`` is the one class that it ever votes for, if there is one.
         """
         with self._store.write() as tx:
             classes = ClassSet(tx)
-            ids = {each: classes.get(each).id for each in {*votes.values(), label} if each}
             for row in (min(votes), max(votes)) if votes else ():
                 check_row(tx, row)
-            voter = Voter(name, kind, ids.get(label or ""))
-            by_id = {int(row): ids.get(vote or "") for row, vote in votes.items()}
+            voter = Voter(name, kind, classes.get(label).id if label else None)
+            by_id = {
+                int(row): None if vote in (None, "") else classes.parse(vote)
+                for row, vote in votes.items()
+            }
             # What comes in the background is not for a person's undo to take back.
             ledger.save_votes(tx, self._annotator if label else None, voter, by_id)
 
@@ -84,7 +86,7 @@ class Voting:
         names: dict[int | None, str] = {c.id: c.name for c in self._view.classes().active}
         return [Tally(v, hits, figures.get(v.name), names.get(v.class_id)) for v, hits in pairs]
 
-    def on(self, row: int) -> dict[str, str]:
+    def on(self, row: int) -> dict[str, Any]:
         """Each vote on a row, by its voter."""
         if not (voters := self._view.voters()):
             return {}
@@ -93,8 +95,9 @@ class Voting:
         with self._view.read() as tx:
             check_row(tx, row)
             (votes,) = VoteReader(tx, voters).on([tx.items.get([row])[row]]).votes.tolist()
-            names = {stored.id: stored.name for stored in ClassSet(tx).active}
-        return {v.name: names[c] for v, c in zip(voters.each, votes, strict=True) if c in names}
+            classes = ClassSet(tx)
+        said = zip(voters.each, map(classes.label_of_code, votes), strict=True)
+        return {voter.name: label for voter, label in said if label is not None}
 
     def _hits(self, voters: Voters, progress: Progress) -> list[int]:
         if not voters:

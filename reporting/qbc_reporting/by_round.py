@@ -6,6 +6,7 @@ from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.error_terms import decompose
 from qbc_reporting.analysis.round_sample import RoundSample
 from qbc_reporting.analysis.session_data import RoundWithVotes, saved_votes
+from qbc_reporting.analysis.tag_samples import as_decisions
 from qbc_reporting.findings import Decompositions
 from qbc_storage.records import Draw
 
@@ -24,7 +25,7 @@ def decompose_rounds(
     by_labels = {}
     for record, votes in voted:
         sample = RoundSample.of(record, votes, audit)
-        if sample and (found := decompose(sample, record.labels)):
+        if sample and (found := decompose(as_decisions(sample), record.labels)):
             by_labels[record.labels] = found
     every = [by_labels[labels] for labels in sorted(by_labels)]
     return [found for found in every if found.measured_on == "unlabelled"] or every

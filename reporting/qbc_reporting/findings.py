@@ -3,7 +3,7 @@
 Shares run from 0 to 1, intervals are 95% ones, and None is what cannot be told.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
 from qbc_labeling.goals.base import Status
@@ -72,6 +72,17 @@ class ClassFigures(NamedTuple):
     total: Estimate | None  # rows in the whole file
 
 
+class TagFigures(NamedTuple):
+    """What a session with tags adds to a tag's `ClassFigures`."""
+
+    name: str
+    unknown: int  # labelled items whose answer is older than the tag
+    definitions: dict[str, Terms] | None  # of the members' error on this tag alone
+    shared: int  # items on which several people have answered for it
+    agreement: Estimate | None
+    alpha: Estimate | None
+
+
 class Confusion(NamedTuple):
     label: str
     predicted: str
@@ -86,8 +97,8 @@ class Threshold(NamedTuple):
 
 class DoubtfulLabel(NamedTuple):
     row: int
-    label: str
-    predicted: str
+    label: Any  # a class, or a list of tags
+    predicted: Any
     confidence: float
     text: str
 
@@ -177,6 +188,7 @@ class Overview(NamedTuple):
     accuracy: Estimate | None
     baseline: float | None
     advice: Advice
+    measure: str  # what ``accuracy`` and ``baseline`` are: "F1" for tags
 
 
 class RoundFigures(NamedTuple):
@@ -210,8 +222,7 @@ class Findings(NamedTuple):
     latest: RoundFigures | None
     by_round: list[Decompositions]
     classes: list[ClassFigures]
+    tags: list[TagFigures]
     pace: Pace
     team: Team | None
-    experiments: dict[
-        str, list[ExperimentResult]
-    ]  # those asked for; empty lists with too few labels
+    experiments: dict[str, list[ExperimentResult]]  # those asked for; empty with too few labels

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "0002"
+FORMAT_VERSION = "0003"
 APPLICATION_ID = int.from_bytes(b"qbc!")
 
 metadata = MetaData()
@@ -189,4 +189,5 @@ given_votes = Table(
     Column("voter", Text, primary_key=True),
     _points_to("item_id", "items", primary_key=True),
     _points_to("class_id", "classes"),
+    Column("tags", Text),
 )

@@ -128,7 +128,7 @@ def test_the_format_holds_no_tags_several_encoders_and_frozen_predictions(where)
             state = State(row, row, given, "human", None, False, False, "", event)
             tx.states.replace([row], [state])
         assert [event.answer for event in tx.events.find(["label"])] == [(), (0, 1), (1,)]
-        assert tx.counts.answers() == {(): 1, (0, 1): 1, (1,): 1}
+        assert [*map(tx.counts.of_class, (0, 1)), tx.counts.labelled()] == [1, 2, 3]
         assert (tx.counts.covered_rows(), tx.events.items_of([1])) == (3, {1, 2})
         for encoder in "ab":
             tx.vectors.put(encoder, {0: encoder.encode()})

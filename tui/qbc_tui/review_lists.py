@@ -16,7 +16,7 @@ class ReviewList:
     if_empty: str = ""
     position: int = 0
     words: Sequence[str] = ()  # to highlight
-    answers: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # row → who → class
+    answers: Mapping[int, Mapping[str, object]] = field(default_factory=dict)  # row → who → label
 
     def go_to(self, row: int | None) -> bool:
         rows = [item.row for item in self.items]

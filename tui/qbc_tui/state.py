@@ -6,7 +6,7 @@ The methods wait for the database, so the screen calls them one at a time, from 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from qbc_labeling.ledger.history import Action, AlreadyAnsweredError, StepRefusedError
 from qbc_labeling.ledger.items import Item
@@ -14,6 +14,7 @@ from qbc_labeling.session import Session
 from qbc_labeling.sitting import Sight
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
+from qbc_tui.answers import ANSWER_INPUTS
 from qbc_tui.goals import GOAL_DISPLAYS
 from qbc_tui.goals.base import GoalDisplay
 from qbc_tui.review_lists import ReviewList
@@ -30,7 +31,7 @@ class Notice(NamedTuple):
 
 class Answer(NamedTuple):
     item: Item
-    label: str | None  # None for a skip
+    label: Any  # None for a skip
     seconds: float
     review: ReviewList | None  # the list that it was given in
 
@@ -52,6 +53,7 @@ class ScreenState:
         self.keys_outdated = False  # what is on show is not what the next keys were typed for
         self.held: dict[str, int] = {}  # how many items others hold, once this person has none
         self.file_notices: list[str] = []  # what has become of the session's file
+        self.input = ANSWER_INPUTS[session.settings.answer_type]()
         self._goals = {kind: display() for kind, display in GOAL_DISPLAYS.items()}
         self._undone: list[Answer] = []
         self._sight: Sight | None = None  # what the last step has read already
@@ -119,28 +121,31 @@ class ScreenState:
     def say(self, text: str) -> None:
         self.notice = Notice(text)
 
-    def label(self, name: str) -> None:
+    def label(self, label: Any) -> None:
         if self.item is None:
             return
         try:
             suggested = self.item.row in self.suggested
             if self.item.reason == "conflict":
-                self.session.settle(self.item, name)
+                self.session.settle(self.item, label)
             elif self.review:
-                self.session.label(self.item, name, suggested=suggested)
+                self.session.label(self.item, label, suggested=suggested)
             else:
-                self._sight = self.session.sitting.answer(self.item, name, suggested=suggested)
+                self._sight = self.session.sitting.answer(self.item, label, suggested=suggested)
         except AlreadyAnsweredError:
             self.move(1)
             self.item = None
             raise
-        self._answered(self.item, name)
+        self._answered(self.item, label)
 
     def relabel(self, item: Item, name: str) -> None:
-        """Label an item other than the one on show."""
-        item = replace(item, handed_out=time.monotonic())
-        self.session.label(item, name, suggested=item.row in self.suggested)
-        self.say(f"{row_name(item.row).capitalize()} is now {name}.")
+        """Press a class's key for an item other than the one on show."""
+        item, label = (
+            replace(item, handed_out=time.monotonic()),
+            self.input.changed(item.label, name),
+        )
+        self.session.label(item, label, suggested=item.row in self.suggested)
+        self.say(f"{row_name(item.row).capitalize()} is now {label}.")
         if item == self.item and not self.review:
             self.item = None
 
@@ -185,7 +190,8 @@ class ScreenState:
         """Say why the last item was asked. To say it of this one would sway the audit."""
         if self.answers:
             item = self.answers[-1].item
-            self.say(why_asked(item) + describe_votes(self.session.voting.on(item.row)))
+            why = why_asked(item, self.input.split_over(item))
+            self.say(why + describe_votes(self.session.voting.on(item.row)))
             return
         entries = self.session.browse.history(limit=1)
         if entries and (asked_for := entries[0].asked_for) and entries[0].item != self.item:
@@ -208,7 +214,8 @@ class ScreenState:
         if self.review:
             self.review.position, self.item = max(0, self.review.position + steps), None
 
-    def _answered(self, item: Item, label: str | None) -> None:
+    def _answered(self, item: Item, label: Any) -> None:
+        self.input.clear()
         self.answers.append(Answer(item, label, time.monotonic() - item.handed_out, self.review))
         self.item = None
         if self.review:
@@ -236,7 +243,7 @@ class ScreenState:
     def _check(self, item: Item, reread: bool) -> None:
         """Another window under this name is handed the same item, and may answer it first."""
         now = self._as_it_is_now(item)
-        answered = now.label and not (item.label or self.review)
+        answered = now.label is not None and item.label is None and not self.review
         if answered and (following := self.session.next()) != item:
             self.item, self.keys_outdated = following, True
             said = f"{row_name(item.row).capitalize()} has been labelled {now.label} meanwhile."
@@ -251,8 +258,16 @@ class ScreenState:
         now = sight.item or item
         blind = item.blind or now.blind
         ranking = tuple(name for name in item.ranking if name in self.status.classes and not blind)
+        stands = ranking == item.ranking and not blind  # no class of it was renamed or removed
         return replace(
-            item, label=now.label, flagged=now.flagged, note=now.note, blind=blind, ranking=ranking
+            item,
+            label=now.label,
+            unknown=now.unknown,
+            flagged=now.flagged,
+            note=now.note,
+            blind=blind,
+            ranking=ranking,
+            suggestion=item.suggestion if stands else None,
         )
 
     def _show_figures(self, sight: Sight) -> None:

@@ -23,6 +23,7 @@ _REASONS = {
     "random": "it was picked at random, as no round had a better one ready",
     "strategy": "your query strategy chose it",
     "overlap": "it was drawn for a second opinion",
+    "incomplete": "its answer was older than a tag",
     "search": "you searched for it",
     "skipped": "you came back to the skipped items",
     "predicted": "you were checking a predicted class",
@@ -103,16 +104,16 @@ def example_line(values: Mapping[str, Any], telling: Mapping[str, str]) -> str:
     return line if len(line) < _SNIPPET_LENGTH else f"{line[: _SNIPPET_LENGTH - 1]}…"
 
 
-def why_asked(item: Item) -> str:
+def why_asked(item: Item, split_over: str = "") -> str:
     reason = _REASONS.get(item.reason, "you chose it")
-    if item.reason == "disagreement" and item.ranking[1:]:
-        reason += f", between {item.ranking[0]} and {item.ranking[1]}"
+    if item.reason == "disagreement":
+        reason += split_over
     if item.reason == "strategy" and item.score is not None:
         reason += f" (score {item.score:.3g})"
     return f"{row_name(item.row).capitalize()} was asked because {reason}."
 
 
-def describe_votes(votes: Mapping[str, str]) -> str:
+def describe_votes(votes: Mapping[str, Any]) -> str:
     said = [with_class(who, name) for who, name in votes.items()]
     return f" Its votes were {short_list(said, 4)}." if votes else ""
 

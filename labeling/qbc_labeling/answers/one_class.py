@@ -3,28 +3,39 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 
-from qbc_labeling.answers.base import Agreement, Decisions
+from qbc_labeling.answers.base import RANKED, Agreement, AnswerType, Decisions
 from qbc_labeling.kinds.cells import as_text
 from qbc_storage.records import Answer
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from qbc_plugin.arrays import Floats, Ints
 
-_RANKED_CLASSES = 5
 
+class OneClass(AnswerType):
+    name, measure, several, code_type = "one_class", "accuracy", False, int
 
-class OneClass:
     def names_given(self, label: Any) -> list[str]:
         return [str(label)]
 
-    def names_in_cell(self, cell: Any) -> list[str]:
+    def names_in_cell(self, cell: Any, known: Container[str] = ()) -> list[str]:
         return [";".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)]
 
     def label(self, names: Sequence[str]) -> str:
         return names[0]
+
+    def flat(self, label: Any) -> str:
+        return str(label)
+
+    def gathered(self, labels: Sequence[Any]) -> NDArray[np.str_]:
+        import numpy as np
+
+        return np.array([label or "" for label in labels], dtype=str)
 
     def remaining(self, class_ids: Sequence[int | None]) -> Answer | None:
         return None if class_ids[0] is None else (class_ids[0],)
@@ -40,14 +51,15 @@ class OneClass:
     def answer(self, code: int) -> Answer:
         return (code,)
 
-    def can_learn(self, codes: Ints) -> bool:
-        return bool((codes != codes[:1]).any())
+    def holds(self, codes: Ints, class_id: int) -> NDArray[np.bool_]:
+        same: NDArray[np.bool_] = codes == class_id
+        return same
 
     def decide(self, outputs: Floats, classes: Ints) -> Decisions:
         from qbc_plugin.arrays import NO_CLASS
         from qbc_plugin.measures import top_two_margin
 
-        ranking = classes[(-outputs).argsort(axis=1, kind="stable")[:, :_RANKED_CLASSES]]
+        ranking = classes[(-outputs).argsort(axis=1, kind="stable")[:, :RANKED]]
         codes = ranking[:, 0].copy()
         codes[~outputs.any(axis=1)] = NO_CLASS
         return Decisions(codes, ranking, top_two_margin(outputs))
@@ -57,3 +69,14 @@ class OneClass:
         is_label = codes[:, None] == classes
         lead: Floats = outputs[is_label] - (outputs * ~is_label).max(axis=1)
         return lead
+
+    def offer(self, ranking: Sequence[int]) -> tuple[int, ...]:
+        return tuple(map(int, ranking))
+
+    def suggested(self, offer: Sequence[int]) -> Answer | None:
+        return (offer[0],) if offer else None
+
+    def scores(self, predicted: Ints, truth: Ints) -> tuple[float, float]:
+        right = predicted == truth
+        recalls = [right[truth == class_id].mean() for class_id in self.classes_in(truth)]
+        return float(right.mean()), float(sum(recalls) / len(recalls))

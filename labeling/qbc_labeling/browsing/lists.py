@@ -39,7 +39,7 @@ class Entry:
 @dataclass(frozen=True)
 class Conflict:
     item: Item
-    answers: dict[str, str]  # annotator → class
+    answers: dict[str, Any]  # annotator → label
 
 
 class Browser:

@@ -71,4 +71,4 @@ def _save(
     taken = {event.detail["name"] for event in tx.events.find(["add_voter"])}
     numbered = (f"{name} ({number})" if number > 1 else name for number in count(1))
     voter = Voter(next(each for each in numbered if each not in taken), "topic", class_id)
-    save_votes(tx, annotator, voter, dict.fromkeys(rows, class_id))
+    save_votes(tx, annotator, voter, dict.fromkeys(rows, None if class_id is None else (class_id,)))

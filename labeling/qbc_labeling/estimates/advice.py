@@ -1,6 +1,6 @@
 """Whether more labels still help: would twice as many add two points of accuracy?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.estimates.sample import AuditedSample
 from qbc_labeling.ledger.round_votes import Votes, load_votes
-from qbc_plugin.arrays import Ints
 from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
@@ -30,20 +29,23 @@ def halfway_votes(tx: Transaction, labels: int) -> Votes | None:
     return load_votes(tx, min(reversed(early), key=lambda kept: abs(kept[1] - labels / 2))[0])
 
 
-def expected_gain(votes: Votes, accuracy: float, halfway: Votes | None) -> float:
-    """What doubling the labels may add: less than the last doubling, and than the errors left."""
+def expected_gain(accuracy: float, last: float | None) -> float:
+    """What doubling the labels may add: less than the ``last`` doubling, and than the errors."""
     error = 1 - accuracy
-    last = None if halfway is None else _gain_since(halfway, votes)
     last = error if last is None else last
     return error * last / (error + last) if last else 0.0
 
 
 def advise(
-    classes: Ints, sample: AuditedSample, figures: dict[str, Any], earlier: Sequence[Round]
+    classes: int,
+    fewest: int,
+    rare_class_may_be_missed: Callable[[], bool],
+    sample: AuditedSample,
+    figures: dict[str, Any],
+    earlier: Sequence[Round],
 ) -> Advice:
-    """``figures`` are this round's: its accuracy, baseline and gain."""
+    """The rarest class has ``fewest`` examples. ``figures`` hold accuracy, baseline and gain."""
     labels = len(sample.votes.items)
-    fewest = min(int((sample.votes.labels == class_id).sum()) for class_id in classes)
     if not fewest:
         return Advice("go_on", "A class has no example yet: go on.")
     if labels < _FEWEST_LABELS or sample.draws < _FEWEST_DRAWS:
@@ -51,19 +53,19 @@ def advise(
     if sample.unknown > _MOST_UNKNOWN:
         return Advice("unknown", "Many rows are new or skipped: go on.")
     lopsided = figures["baseline"] >= _LOPSIDED
-    if lopsided and _may_be_mostly_missed(sample, figures["accuracy"]["low"]):
+    if lopsided and rare_class_may_be_missed():
         return Advice("go_on", "A rare class may be mostly missed: press * or pass --find.")
     recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
     if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW):
         return Advice("go_on", "More labels should still help: go on.")
-    if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * len(classes)):
+    if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * classes):
         return Advice("go_on", "A class has few examples: go on.")
     return _stop(figures["accuracy"]["estimate"], figures["baseline"])
 
 
-def _may_be_mostly_missed(sample: AuditedSample, least_accuracy: float) -> bool:
+def may_be_mostly_missed(sample: AuditedSample, least_accuracy: float) -> bool:
     """Whether the errors could outnumber the rows labelled or predicted as the rarer classes."""
     votes = sample.votes
     predicted = votes.pool_ranking[:, 0]
@@ -82,7 +84,7 @@ def _stop(accuracy: float, baseline: float) -> Advice:
     return Advice("stop", "More labels add little: you can stop.")
 
 
-def _gain_since(halfway: Votes, votes: Votes) -> float | None:
+def gain_since(halfway: Votes, votes: Votes) -> float | None:
     """The accuracy gained on the rows that were unlabelled halfway.
 
     A changed prediction is worth its margin, so that swaps between classes that overlap anyway

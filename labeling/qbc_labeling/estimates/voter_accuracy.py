@@ -18,7 +18,7 @@ _AUDITED, _CHOSEN = 2.0, 0.25
 class Labelled(NamedTuple):
     votes: Ints  # (n, voters)
     copies: Ints
-    labels: Ints
+    agreed: NDArray[np.bool_]  # (n, voters) with the label
     audited: NDArray[np.bool_]
 
 
@@ -31,7 +31,7 @@ class Unlabelled(NamedTuple):
 def judge_voters(names: Sequence[str], seen: Labelled, rest: Unlabelled) -> Iterator[VoterFigures]:
     for place, name in enumerate(names):
         checked, unchecked = seen.votes[:, place] != NO_CLASS, rest.votes[:, place] != NO_CLASS
-        agreed = seen.votes[:, place] == seen.labels
+        agreed = seen.agreed[:, place]
         left = float(rest.rows @ unchecked)
         total, known = left + float(seen.copies @ checked), float(seen.copies @ agreed)
         accuracy, wrong = None, None
@@ -45,8 +45,3 @@ def judge_voters(names: Sequence[str], seen: Labelled, rest: Unlabelled) -> Iter
             wrong = round(left * (1 - share))
         counts = round(total), int(checked.sum()), int(agreed.sum())
         yield VoterFigures(name, *counts, accuracy, wrong)
-
-
-def chances_of(votes: Ints, classes: Ints, chances: Floats) -> Floats:
-    """The chance of each vote's class. ``chances`` has a column for each of ``classes``."""
-    return np.take_along_axis(chances, np.searchsorted(classes, votes), axis=1)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.goals.accuracy import AccuracyGoal
 from qbc_labeling.goals.base import Goal
 from qbc_labeling.goals.find_all import FindGoal, chosen_search
@@ -30,8 +31,8 @@ def with_goal(tx: Transaction, settings: Settings, chosen: dict[str, Any] | None
     return replace(settings, goal=GOALS[chosen["kind"]].adopt(tx, chosen, settings.goal))
 
 
-def classes_for(chosen: dict[str, Any] | None) -> dict[str, str]:
-    return dict.fromkeys(GOALS[chosen["kind"]].classes(chosen) if chosen else (), "")
+def classes_for(chosen: dict[str, Any] | None, answers: AnswerType) -> dict[str, str]:
+    return dict.fromkeys(GOALS[chosen["kind"]].classes(chosen, answers) if chosen else (), "")
 
 
 def screens_records(chosen: dict[str, Any] | None) -> bool:

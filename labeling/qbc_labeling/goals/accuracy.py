@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 COLD_START_LABELS = 10
 QUEUED_REASONS = ("cold_start", "disagreement", "explore", "random", "strategy")
+GUESSES = {"accuracy": "the commonest class", "F1": "the commonest tags"}
 _DRAWS_PER_REQUEST = 20
 
 
@@ -46,7 +47,8 @@ class AccuracyGoal(Goal):
 
         past = settled_draws(tx), tx.rounds.all(), halfway_votes(tx, labels)
         return lambda fit: Plan(
-            round_figures(fit.given.classes, fit.votes, *past), fit.most_informative
+            round_figures(fit.given.classes, fit.votes, *past, fit.given.answer_type.measure),
+            fit.most_informative,
         )
 
     def judge(self, tx: Transaction, latest: Round | None, counts: Status) -> Status:
@@ -68,13 +70,13 @@ class AccuracyGoal(Goal):
     def sentences(self, status: Status) -> list[str]:
         if status.complete:
             return []
+        text = f"{status.measure.capitalize()} on the unlabelled rows: "
         if status.accuracy is None:
-            return ["Accuracy on the unlabelled rows: not known."]
+            return [f"{text}not known."]
         estimate, low, high = status.accuracy
-        text = f"Accuracy on the unlabelled rows: {percent(estimate)}"
-        text += f" (95% interval {min(low, 0.99):.0%} to {high:.0%})"
+        text += f"{percent(estimate)} (95% interval {min(low, 0.99):.0%} to {high:.0%})"
         if status.baseline is not None:
-            text += f"; guessing the commonest class scores {status.baseline:.0%}"
+            text += f"; guessing {GUESSES[status.measure]} scores {status.baseline:.0%}"
         if status.labels_since:
             text += f". The figure is {counted(status.labels_since, 'label')} old"
         return [text + (". It is stale: classes or rows have changed." if status.stale else ".")]
@@ -85,7 +87,7 @@ class AccuracyGoal(Goal):
             return False
         last = tx.draws.last()
         if last is None:
-            return sum(tx.counts.answers().values()) >= COLD_START_LABELS
+            return tx.counts.labelled() >= COLD_START_LABELS
         between = (1 - share) / share
         gap = round(last.id * between) - round((last.id - 1) * between)
         return tx.events.asked_since_draw(QUEUED_REASONS) >= gap

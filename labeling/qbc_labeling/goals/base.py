@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.estimates.intervals import Advice, Estimate
 from qbc_labeling.estimates.voter_figures import VoterFigures
 from qbc_labeling.ledger.class_changes import REGROUPING
+from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.settings import Settings
+from qbc_storage.phrases import counted
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Transaction
 
@@ -49,6 +52,8 @@ class Status:
     goal: Progress
     answered: int = 0  # of the labelled rows, those that a person answered here
     voters: Sequence[VoterFigures] = ()  # as the last round found them
+    measure: str = "accuracy"  # what ``accuracy`` and ``baseline`` are: "F1" for tags
+    incomplete: int = 0  # rows whose label is older than a tag that the goal needs to know of
 
 
 class Plan(NamedTuple):
@@ -75,7 +80,7 @@ class Goal(Protocol):
     def __init__(self, settings: Settings) -> None: ...
 
     @staticmethod
-    def classes(chosen: dict[str, Any]) -> list[str]:
+    def classes(chosen: dict[str, Any], answers: AnswerType) -> list[str]:
         """Those of a new session that is given none."""
         return []
 
@@ -86,6 +91,10 @@ class Goal(Protocol):
 
     def draw(self, tx: Transaction, requested: bool) -> int | None:
         """Draw an item at random, if one is due or the person has ``requested`` it."""
+
+    def needs(self, classes: ClassSet) -> Collection[int]:
+        """The classes of which every label must speak. One that is older is asked again."""
+        return ()
 
     def spacing(self, latest: Round) -> int:
         """The answers from this round to the next: 0 if it was made for another goal."""
@@ -129,3 +138,13 @@ def only_new_labels(tx: Transaction, latest: Round, counts: Status) -> bool:
         counts.items,
         counts.labelled,
     ) and not tx.counts.since_round(_SETBACKS)
+
+
+def last_incomplete(goal: Goal, classes: ClassSet) -> int:
+    """The last event whose answer the goal cannot use; 0 if there is none."""
+    return max((classes.late.get(class_id, 0) for class_id in goal.needs(classes)), default=0)
+
+
+def incomplete_advice(counts: Status) -> Advice:
+    rows = counted(counts.incomplete, "row")
+    return Advice("go_on", f"A tag is newer than the answer on {rows}, which must be given again.")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.estimates.recall import too_many_missed
-from qbc_labeling.goals.base import Goal, Plan, Ranking, Status, only_new_labels
+from qbc_labeling.goals.base import Goal, Plan, Ranking, Status, incomplete_advice, only_new_labels
 from qbc_labeling.goals.find_progress import Finding, finding_of, search_figures
 from qbc_labeling.goals.target import parse_share
 from qbc_labeling.ledger.classes import ClassSet, create_classes
@@ -45,7 +46,7 @@ class FindGoal(Goal):
         name, sought = chosen["class"], earlier.get("class")
         if name is not None:
             # With fewer than two classes there is no choice yet, so no name is a slip.
-            for new in FindGoal.classes(chosen):
+            for new in FindGoal.classes(chosen, ClassSet(tx).answer_type):
                 if len((classes := ClassSet(tx)).active) < 2 and not classes.find(new):
                     create_classes(tx, [(new, "")])
             sought = ClassSet(tx).get(name).id
@@ -55,8 +56,10 @@ class FindGoal(Goal):
         return chosen | {"class": sought, "recall": recall}
 
     @staticmethod
-    def classes(chosen: dict[str, Any]) -> list[str]:
-        return [chosen["class"], f"not {chosen['class']}"] if chosen["class"] else []
+    def classes(chosen: dict[str, Any], answers: AnswerType) -> list[str]:
+        if not (name := chosen["class"]):
+            return []
+        return [name] if answers.several else [name, f"not {name}"]
 
     def draw(self, tx: Transaction, requested: bool) -> int | None:
         latest = tx.rounds.latest()
@@ -69,6 +72,9 @@ class FindGoal(Goal):
             if (item := draw_item(tx, self._seed)) is not None:
                 return item
         return None
+
+    def needs(self, classes: ClassSet) -> Collection[int]:
+        return [tag for tag in classes.late if tag == classes.current(self._class)]
 
     def spacing(self, latest: Round) -> int:
         """The longer since a find, the less another answer changes the order."""
@@ -102,7 +108,7 @@ class FindGoal(Goal):
         saved = search_figures(reading, self._recall) | {
             "for": [self._class, self._recall],
             "remaining": estimate_remaining(reading),
-            "labels": sum(n for answer, n in tx.counts.answers().items() if sought in answer),
+            "labels": tx.counts.of_class(sought),
         }
         return lambda fit: Plan({"find": saved}, lambda: _queue(fit, sought))
 
@@ -123,6 +129,10 @@ class FindGoal(Goal):
         if sought is None:
             advice = Advice("go_on", f"The class {name} is gone: undo that, or find another.")
             return replace(counts, goal=replace(goal, reached=False), advice=advice)
+        if counts.incomplete:
+            return replace(
+                counts, goal=replace(goal, reached=False), advice=incomplete_advice(counts)
+            )
         advice = counts.advice if counts.complete else _advice(goal, counts.skipped)
         if counts.advice.text and not goal.reached:
             advice = Advice("go_on", "Only skipped items are left, and the test needs some.")

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.goals.accuracy import AccuracyGoal
-from qbc_labeling.goals.base import Goal, Plan, Predictions, Progress, Status, only_new_labels
+from qbc_labeling.goals.base import (
+    Goal,
+    Plan,
+    Predictions,
+    Progress,
+    Status,
+    incomplete_advice,
+    only_new_labels,
+)
 from qbc_labeling.goals.target import RISK, Target
+from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.settings import Settings
 from qbc_storage.phrases import counted, percent_down
 from qbc_storage.records import Round
@@ -20,6 +29,10 @@ if TYPE_CHECKING:
     from qbc_labeling.learners.base import Fit
 
 ASSUMPTION = "A row counts as right if its class is the answer that was or would be given for it."
+ASSUMPTIONS = {
+    "accuracy": ASSUMPTION,
+    "F1": "A row counts as right if its tags are exactly those that were or would be given for it.",
+}
 _DRAWS_PER_ITEM = 20  # a draw may land on a skipped item, or one on another screen
 # An audit item teaches less than a chosen one, so a long session draws a third as many.
 _AUDITED_LABELS = 200
@@ -73,6 +86,9 @@ class GuaranteeGoal(Goal):
                 return item
         return None
 
+    def needs(self, classes: ClassSet) -> Collection[int]:
+        return () if self._target.predicted_only else classes.late
+
     def spacing(self, latest: Round) -> int:
         """Near the end, rounds come sooner, so that no answer is given in vain."""
         if not (state := self._state(latest)):
@@ -93,7 +109,7 @@ class GuaranteeGoal(Goal):
 
             proof = prove(tx)
             most_wrong, lapsed = proof.most_wrong, proof.lapsed
-        most_wrong = min(most_wrong, unlabelled)
+        most_wrong = min(most_wrong, unlabelled) + counts.incomplete
         reached = most_wrong <= self._target.allowed(counts.items, unlabelled)
         left = state.get("answers_left") and max(1, state["answers_left"] - counts.labels_since)
         goal = Guarantee(
@@ -109,18 +125,20 @@ class GuaranteeGoal(Goal):
             answers_left=0 if reached else left or None,
             lower_targets=[{"target": t, "answers_left": n} for t, n in state.get("lower", ())],
             lapsed=None if reached else lapsed,
-            assumes=ASSUMPTION + _on_trust(counts.labelled - counts.answered),
+            assumes=ASSUMPTIONS[counts.measure] + _on_trust(counts.labelled - counts.answered),
         )
         advice = _advice(goal, at_least=state.get("step") == "start")
         if counts.complete and not counts.answered:
             advice = Advice("stop", "Every row came with a label, and none has been checked.")
         if not reached and counts.advice.text:
             advice = Advice("go_on", "Only skipped items are left, and the target needs some.")
+        if not reached and counts.incomplete:
+            advice = incomplete_advice(counts)
         return replace(self._learning.judge(tx, latest, counts), goal=goal, advice=advice)
 
     def sentences(self, status: Status) -> list[str]:
         goal = guarantee_of(status)
-        if status.complete:
+        if status.complete and not status.incomplete:
             return [goal.assumes] if status.labelled > goal.answered else []
         return [
             goal.claim if goal.reached else f"Guaranteed so far: a{goal.claim[1:]}",

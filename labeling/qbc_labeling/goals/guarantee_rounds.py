@@ -22,7 +22,7 @@ from qbc_labeling.learners.base import Fit
 from qbc_labeling.ledger.draws import all_draws
 from qbc_labeling.ledger.freezes import Frozen, row_copies, saving
 from qbc_labeling.ledger.round_votes import Votes
-from qbc_plugin.arrays import NO_CLASS, Floats
+from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
@@ -140,7 +140,8 @@ class GuaranteePlanner:
     ) -> Callable[[Transaction], None]:
         """An interim freeze has no ``route``: the audit's uniform draws check it."""
         originals = np.flatnonzero(self._copies)
-        codes, confidence = np.zeros_like(self._copies), np.zeros(len(self._copies), np.float32)
+        codes: Ints = np.zeros(len(self._copies), fit.given.answer_type.code_type)
+        confidence = np.zeros(len(self._copies), np.float32)
         codes[originals], confidence[originals] = fit.predict(originals)
         wrong = chance_wrong(curve, ratio, confidence)
         weights = draw_weights(wrong, route.scale if route else np.inf)
@@ -162,7 +163,8 @@ class GuaranteePlanner:
 def _likeliest_wrong(fit: Fit, votes: Votes, wrong: Floats) -> list[Ask]:
     order = np.argsort(-wrong * votes.pool_copies, kind="stable")
     order = order[~np.isin(votes.pool[order], fit.given.excluded)][: fit.given.long_queue_size]
+    offer = fit.given.answer_type.offer
     return [
-        Ask(int(votes.pool[i]), "disagreement", float(wrong[i]), tuple(votes.pool_ranking[i]))
+        Ask(int(votes.pool[i]), "disagreement", float(wrong[i]), offer(votes.pool_ranking[i]))
         for i in order
     ]

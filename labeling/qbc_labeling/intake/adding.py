@@ -8,13 +8,14 @@ from functools import partial
 from qbc_labeling.columns import ADDED_PREFIX, LABEL
 from qbc_labeling.goals import goal_of
 from qbc_labeling.intake.class_names import ClassFinder
-from qbc_labeling.intake.column_lookup import find_column
+from qbc_labeling.intake.column_lookup import find_column, find_columns
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.copies import encoded, join_near_copies
 from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress
 from qbc_labeling.intake.label_changes import LabelChanges, Statements
+from qbc_labeling.intake.label_columns import LabelColumns
 from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
@@ -97,22 +98,22 @@ class _Addition:
         self._known_files = [origin["name"] for origin in view.origins()]
         self._source, self._columns = matched.source, matched.columns
         self._id = self._id_name()
-        self._label = self._label_name()
+        self._labels = self._label_names()
         lacking = short_list(map(repr, matched.missing))
         if matched.missing and self._id is None:
             raise QbcError(
                 f"{self._source.title} lacks {lacking}, which the model reads; add what is "
                 "missing, use --rename OLD=NEW, or match rows with --id-column."
             )
-        if matched.missing and self._label is None:
+        if matched.missing and not self._labels:
             raise QbcError(
                 f"{self._source.title} lacks {lacking} and has no labels; "
                 "add what is missing, or name its labels with --label-column."
             )
 
         self._new_places: list[int] = []
-        self._votes = VoteCells(self._columns)
-        self._edits = EditFinder(view, matched) if self._label == LABEL else None
+        self._votes = VoteCells(self._columns, view.classes().answer_type)
+        self._edits = EditFinder(view, matched) if self._labels == [LABEL] else None
 
     def run(
         self, progress: Progress | None, *, check: bool, changed: Collection[int] = ()
@@ -129,7 +130,9 @@ class _Addition:
             revision = tx.events.revision()
             record_origin(tx, self._source, self._options)
             gaps = as_list(self._options.gaps or ())
-            finder = ClassFinder(names_ever(tx), ClassSet(tx).answer_type, gaps)
+            blank = self._options.blank_is_no_tags
+            columns = LabelColumns(ClassSet(tx).answer_type, blank_is_no_tags=blank)
+            finder = ClassFinder(names_ever(tx), columns, gaps)
             said, tally = self._append(tx, matcher, finder, progress, changed)
             self._check_matches(matcher, tally, check)
             doubts = self._edits.finish(finder, said) if self._edits else []
@@ -157,7 +160,7 @@ class _Addition:
             check_limits(self._source, batch, encoded(batch), tally["read"])
             new, originals, numbers = [], [], []
             rows = self._matched.rows(batch, self._columns)
-            names = finder.names_in(batch, self._source.names, self._label)
+            names = finder.names_in(batch, self._source.names, self._labels)
             for place, (row, name) in enumerate(zip(rows, names, strict=True), tally["read"]):
                 number, original = (None, None) if place in changed else matcher.match(row, place)
                 tally["left out"] += place in changed
@@ -210,7 +213,7 @@ class _Addition:
         """The session's name for the column that matches rows."""
         positions = self._matched.positions
         if self._options.id_column is None:
-            return self._present(role="id")
+            return next(iter(self._present(role="id")), None)
         position = self._source.names.index(find_column(self._options.id_column, self._source))
         if position not in positions.values():
             raise QbcError(
@@ -219,25 +222,27 @@ class _Addition:
             )
         return next(name for name, place in positions.items() if place == position)
 
-    def _label_name(self) -> str | None:
-        """The file's name for the column of labels."""
+    def _label_names(self) -> list[str]:
+        """The file's names for the columns of labels."""
         if self._options.label_column is not None:
-            return find_column(self._options.label_column, self._source)
+            return find_columns(self._options.label_column, self._source)
         if LABEL in self._source.names:
-            return LABEL
-        own = self._present(role="label")
-        return None if own is None else self._source.names[self._matched.positions[own]]
+            return [LABEL]
+        places = self._matched.positions
+        return [self._source.names[places[name]] for name in self._present(role="label")]
 
-    def _present(self, role: str) -> str | None:
-        names = [column.name for column in self._columns if column.role == role]
-        return next((name for name in names if name in self._matched.positions), None)
+    def _present(self, role: str) -> list[str]:
+        present = self._matched.positions
+        return [c.name for c in self._columns if c.role == role and c.name in present]
 
     def _warnings(self, matcher: RowMatcher, tally: Counter[str]) -> list[str]:
         placed = set(self._matched.positions.values())
         extra = [
             repr(name)
             for position, name in enumerate(self._source.names)
-            if position not in placed and name != self._label and not name.startswith(ADDED_PREFIX)
+            if position not in placed
+            and name not in self._labels
+            and not name.startswith(ADDED_PREFIX)
         ]
         sentences = {
             "The cells of {} differ from the session's, which it keeps.": matcher.edited,
@@ -250,12 +255,12 @@ class _Addition:
         }
         found = [text.format(counted(n, "row")) for text, n in sentences.items() if n]
         voting = [self._matched.positions.get(c.name) for c in self._columns if c.role == "vote"]
-        if self._label and self._source.names.index(self._label) in voting:
+        for label in (name for name in self._labels if self._source.names.index(name) in voting):
             found.append(
-                f"{self._label!r} votes in this session, but its cells are now labels too, which "
+                f"{label!r} votes in this session, but its cells are now labels too, which "
                 "are trusted and never checked; `qbc add --undo` takes them back."
             )
         if extra:
-            hint = "" if self._label else " (--label-column names one that holds labels)"
+            hint = "" if self._labels else " (--label-column names one that holds labels)"
             found.append(f"The session has no column {short_list(extra)}, so it is not kept{hint}.")
         return found + (self._matched.spelling.warnings() if tally["new"] else [])

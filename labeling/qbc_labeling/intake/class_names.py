@@ -1,14 +1,12 @@
 """Classes as label columns spell them."""
 
 import re
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from qbc_labeling.answers.base import AnswerType
-from qbc_labeling.columns import LABEL, SOURCE
+from qbc_labeling.intake.label_columns import LabelColumns, tags_with_columns
 from qbc_labeling.kinds.cells import NOT_AVAILABLE, as_text
-from qbc_labeling.kinds.label_cells import label_parts, unwrapped
+from qbc_labeling.kinds.label_cells import unwrapped
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
@@ -16,7 +14,6 @@ from qbc_storage.files import Row
 from qbc_storage.phrases import counted, short_list
 
 Names = tuple[str, ...]  # the classes of one answer
-MADE = ("model", "duplicate")  # the sources of an export's labels that nobody gave
 _NO_LABEL = {"", "?", *NOT_AVAILABLE}
 _MAYBE_NO_LABEL = {
     "na",
@@ -30,6 +27,12 @@ _MAYBE_NO_LABEL = {
     "unlabelled",
     "unlabeled",
 }
+_JOINED = {
+    "one_class": "Labels such as {} look like several tags, but an item has one class, so each "
+    "combination became a class of its own; for tags, start anew with --multi-label.",
+    "tags": "Tags such as {} hold a second separator, and were kept whole. If they are one tag "
+    "each, declare them with --classes-file; if not, join all tags with the same mark.",
+}
 
 
 class ClassFinder:
@@ -38,16 +41,15 @@ class ClassFinder:
     def __init__(
         self,
         known: Iterable[str],
-        answer_type: AnswerType,
+        columns: LabelColumns,
         gaps: Iterable[str] = (),
         first: Iterable[str] = (),
     ) -> None:
         self._first = set(map(class_key, first))
-        self._answer_type = answer_type
+        self.columns, self._answer_type = columns, columns.answers
         self._names = {class_key(name): name for name in known}
-        self._known = len(self._names)
+        self._known, self._declared = len(self._names), set(self._names)
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
-        self.made = 0
         self._seen: dict[str, str | None] = {}
         self._by_text: dict[str, Names | None] = {}
         self._respelled: dict[str, str] = {}
@@ -61,23 +63,14 @@ class ClassFinder:
         )
 
     def names_in(
-        self, batch: list[Row], names: list[str], column: str | None
+        self, batch: list[Row], names: list[str], columns: Sequence[str]
     ) -> list[Names | None]:
-        """Each row's classes. What an export predicted or copied is no label."""
-        if column is None:
+        """Each row's classes."""
+        if not columns:
             return [None] * len(batch)
-        cells = [*map(itemgetter(names.index(column)), batch)]
-        for part in label_parts(column, names):
-            nested = map(itemgetter(names.index(part)), batch)
-            cells = [c if as_text(c) else other for c, other in zip(cells, nested, strict=True)]
-        if column == LABEL and SOURCE in names:
-            origins = [
-                class_key(as_text(cell)) for cell in map(itemgetter(names.index(SOURCE)), batch)
-            ]
-            made = [origin in MADE for origin in origins]
-            self.made += sum(made)
-            cells = [None if skip else cell for skip, cell in zip(made, cells, strict=True)]
-        return [*map(self.names_of, cells)]
+        for tag in tags_with_columns(columns):  # one that no row has is a tag all the same
+            self.names_of([tag])
+        return [*map(self.names_of, self.columns.cells(batch, names, columns, self._declared))]
 
     def names_of(self, cell: Any) -> Names | None:
         if type(cell) is not str:
@@ -88,12 +81,12 @@ class ClassFinder:
 
     def _read(self, cell: Any) -> Names | None:
         cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
-        texts = self._answer_type.names_in_cell(cell)
+        texts = self._answer_type.names_in_cell(cell, self._declared)
         for text in texts:
             if text not in self._seen:
                 self._seen[text] = self._resolve(text)
         names = tuple(name for text in texts if (name := self._seen[text]) is not None)
-        return names if len(names) == len(texts) else None
+        return tuple(sorted({*names})) if len(names) == len(texts) else None
 
     def _resolve(self, text: str) -> str | None:
         key = class_key(text)
@@ -117,20 +110,12 @@ class ClassFinder:
             notices.append(f"Spellings of one class were joined: read {short_list(pairs)}.")
         if unlabelled := [repr(t) for t, name in self._seen.items() if t.strip() and not name]:
             notices.append(f"Rows labelled {short_list(unlabelled)} count as unlabelled.")
-        if self.made:
-            notices.append(
-                f"Took no label from {counted(self.made, 'row')} whose {SOURCE} is model or "
-                f"duplicate; to keep one that you checked or corrected, clear its {SOURCE}."
-            )
-        return notices
+        return notices + self.columns.notices()
 
     def warnings(self) -> list[str]:
-        warnings = []
+        warnings = self.columns.warnings()
         if tags := [repr(name) for name in self.found if self._looks_like_tags(name)]:
-            warnings.append(
-                f"Labels such as {short_list(tags)} look like several tags, but an item has one "
-                "class, so each combination became a class of its own."
-            )
+            warnings.append(_JOINED[self._answer_type.name].format(short_list(tags)))
         if gaps := [name for name in self.found if name.lower() in _MAYBE_NO_LABEL]:
             warnings.append(
                 f"The label {gaps[0]!r} became a class; if it means no label, pass --gap {gaps[0]}."
@@ -143,6 +128,8 @@ class ClassFinder:
         return warnings
 
     def _looks_like_tags(self, name: str) -> bool:
+        if self._answer_type.several:
+            return len(self._answer_type.names_in_cell(name)) > 1
         parts = [class_key(part) for part in re.split(r"[,/+&]", name)]
         known = len(parts) > 1 and any(part in self._names for part in parts)
         return known or bool(re.search(r"\S\s*[;|]\s*\S|\w#\w|^\[.*,.*\]$", name))

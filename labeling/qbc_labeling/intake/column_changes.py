@@ -10,6 +10,7 @@ from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds import giving, infer_column
 from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.number import usual_decimal
+from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import refresh_states
 from qbc_labeling.ledger.voters import NEW_VOTES, spellings
 from qbc_labeling.settings import Settings
@@ -72,20 +73,23 @@ def _voting(settings: Settings) -> list[Column]:
 
 def _follow_votes(tx: Transaction, old: Settings, new: Settings) -> list[str]:
     """Where the label column is to vote, the labels that came from it are labels no longer."""
-    from qbc_labeling.model.vote_table import classes_in
+    from qbc_labeling.model.vote_table import codes_in
 
     tx.events.append(Event(NEW_VOTES, detail=[column.name for column in _voting(new)]))
     roles = [(a.role, b.role) for a, b in zip(old.columns, new.columns, strict=True)]
-    imported = {s.item_id: s.answer for s in tx.states.labelled() if s.source == "imported"}
-    votes, known, cleared = VoteCells(new.columns), spellings(tx), []
+    if ("label", "vote") in roles and sum(was == "label" for was, _ in roles) > 1:
+        raise QbcError("A voter's tags go in one column, joined by ;. These are a column each.")
+    code = ClassSet(tx).code
+    imported = {s.item_id: code(s.answer) for s in tx.states.labelled() if s.source == "imported"}
+    answers = ClassSet(tx).answer_type
+    votes, known, cleared = VoteCells(new.columns, answers), spellings(tx), []
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)
         votes.see([item.cells for item in items])
         if ("label", "vote") in roles:
-            said = classes_in([item.cells[roles.index(("label", "vote"))] for item in items], known)
-            cleared += [
-                i.id for i, c in zip(items, said, strict=True) if imported.get(i.id) == (c,)
-            ]
+            cells = [item.cells[roles.index(("label", "vote"))] for item in items]
+            said = zip(items, codes_in(cells, known, answers).tolist(), strict=True)
+            cleared += [item.id for item, vote in said if imported.get(item.id) == vote]
     tx.events.append(*(Event("import", item_id=row) for row in cleared))
     refresh_states(tx, cleared)
     changed = f"Of the imported labels, {len(cleared):,} are votes now, and no longer labels."

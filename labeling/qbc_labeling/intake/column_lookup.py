@@ -1,6 +1,7 @@
 """Finding the column that an option names."""
 
 import difflib
+import re
 from typing import Protocol
 
 from qbc_labeling.columns import ADDED_PREFIX, Role
@@ -33,7 +34,7 @@ def asked_uses(options: ImportOptions, source: Named) -> dict[str, tuple[Role, s
     """By column: the role, and any kind, that the options ask for."""
     uses: dict[str, tuple[Role, str | None]] = {}
     for names, role, kind in options.column_uses():
-        for name in _find_columns(names, source):
+        for name in find_columns(names, source):
             if (other := uses.get(name, (role,))[0]) != role:
                 raise QbcError(
                     f"The column {name!r} is given two uses, {other} and {role}; choose one."
@@ -50,13 +51,20 @@ def check_use(name: str, role: Role | None, kind: str | None) -> None:
         raise QbcError(f"{kind!r} is not a kind; use {', '.join(KINDS)}.")
 
 
-def _find_columns(names: OneOrMore, source: Named) -> list[str]:
-    """Each entry is a column, or several with commas between them."""
+def find_columns(names: OneOrMore, source: Named) -> list[str]:
+    """Each entry is a column, or several with commas between them. A * stands for any text."""
     entries = as_list(names)
     parts = [
         p for entry in entries for p in ([entry] if entry in source.names else entry.split(","))
     ]
-    return [find_column(part, source) for part in parts]
+    return [name for part in parts for name in _like(part, source) or [find_column(part, source)]]
+
+
+def _like(pattern: str, source: Named) -> list[str]:
+    if pattern in source.names or "*" not in pattern:
+        return []
+    wanted = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern.strip()))))
+    return [*filter(wanted.fullmatch, source.names)]
 
 
 def find_column(name: str, source: Named) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from qbc_labeling.columns import CONFIDENCE, LABEL, SOURCE
-from qbc_labeling.intake.class_names import MADE, ClassFinder
+from qbc_labeling.columns import ADDED_PREFIX, CONFIDENCE, LABEL, SOURCE
+from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_matching import ColumnMatch
 from qbc_labeling.intake.importing import marks_in
 from qbc_labeling.intake.label_changes import Statements, listed
+from qbc_labeling.intake.label_columns import MADE, is_blank, tags_ticked
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.kinds.number import as_number
 from qbc_labeling.ledger.class_changes import names_ever
@@ -50,12 +51,13 @@ class EditFinder:
         # What `qbc predict` wrote has new rows, as a rule.
         self.is_export = bool(sources) and sources - {""} != {"model"}
         self._predicted = _predictions(view) if "model" in sources else {}
-        # The session's own column of labels: its place there, and in the file.
-        self._first_labels = [
-            (place, matched.positions[c.name])
+        # The session's own columns of labels: each one's place there, and in the file.
+        self._first_labels = {
+            c.name: (place, matched.positions[c.name])
             for place, c in enumerate(matched.columns)
-            if c.role == "label" and c.name != LABEL and c.name in matched.positions
-        ]
+            if c.role == "label" and not c.name.startswith(ADDED_PREFIX)
+            if c.name in matched.positions
+        }
         with view.read() as tx:
             classes = ClassSet(tx)
             self._answer_type = classes.answer_type
@@ -91,7 +93,7 @@ class EditFinder:
         if sum(self._same_confidence) < _SAME_FIT * max(len(self._same_confidence), 1):
             self._unsure |= corrected.keys()
             corrected = {}
-        finder.made -= len(corrected)
+        finder.columns.seen["made"] -= len(corrected)
         for row, cell in (corrected | self._edited).items():
             if (names := finder.names_of(cell)) is not None:
                 said.labels[row] = names
@@ -107,7 +109,9 @@ class EditFinder:
         labelled = state is not None and state.answer is not None
         if source == "human":
             said.human.add(row)
-        if not as_text(cell).strip():
+        if source and self._answer_type.several and is_blank(cell):
+            cells[LABEL] = cell = []
+        if is_blank(cell):
             if source in ("human", "imported"):
                 said.cleared.add(row)
             elif labelled and not source:
@@ -132,9 +136,9 @@ class EditFinder:
         """People also edit the column that the session took its first labels from."""
         if not self._first_labels:
             return
-        ((place, position),) = self._first_labels
-        cell = row[position]
-        new, old, beside = (class_key(as_text(c)) for c in (cell, item.cells[place], cells[LABEL]))
+        places, positions = zip(*self._first_labels.values(), strict=True)
+        cell, stored = self._label_in(row, positions), self._label_in(item.cells, places)
+        new, old, beside = map(self._gist, (cell, stored, cells[LABEL]))
         if new == old:
             return
         if not new and beside in (old, ""):
@@ -145,8 +149,21 @@ class EditFinder:
             if beside not in (new, old, "") and cells.get(SOURCE) not in (*MADE, "human"):
                 self._twice.add(item.id)
 
+    def _label_in(self, row: Sequence[Any], places: Sequence[int]) -> Any:
+        if len(places) == 1:
+            return row[places[0]]
+        return tags_ticked([*self._first_labels], [row[place] for place in places])
+
+    def _gist(self, cell: Any) -> str:
+        """Equal for cells that say the same, and empty for a blank."""
+        names = self._answer_type.names_in_cell(cell, self._ids)
+        return " ".join(sorted(map(class_key, names))) if names else "[]"
+
     def _answer(self, cell: Any) -> Answer | None:
-        names = self._answer_type.names_in_cell(cell)
+        """Nothing that qbc gives, if the cell names a class that the session lacks."""
+        names = self._answer_type.names_in_cell(cell, self._ids)
+        if any(class_key(name) not in self._ids for name in names):
+            return None
         return self._answer_type.remaining([self._ids.get(class_key(name)) for name in names])
 
 

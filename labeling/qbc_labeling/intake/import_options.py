@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from qbc_labeling.answers import ANSWER_TYPES
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import Role
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import ReadOptions
@@ -29,7 +31,9 @@ class ImportOptions(ReadOptions):
 
     classes: OneOrMore | Mapping[str, str] | None = None  # names, "a,b", or name → description
     classes_file: str | os.PathLike[str] | None = None
-    label_column: str | None = None
+    label_column: OneOrMore | None = None  # with tags, also a column of 0 and 1 for each
+    multi_label: bool = False
+    blank_is_no_tags: bool = False
     id_column: str | None = None
     text_column: OneOrMore = ()
     show_column: OneOrMore = ()
@@ -55,6 +59,11 @@ class ImportOptions(ReadOptions):
         if self.decimal not in (None, ".", ","):
             raise QbcError(f"{self.decimal!r} is not a decimal mark; use . or a comma.")
 
+    @property
+    def answers(self) -> AnswerType:
+        """Of a new session."""
+        return ANSWER_TYPES["tags" if self.multi_label else "one_class"]
+
     def column_uses(self) -> list[tuple[OneOrMore, Role, str | None]]:
         """The columns that are named, each with the role and any kind that is asked for it."""
         return [
@@ -65,7 +74,7 @@ class ImportOptions(ReadOptions):
             ([*as_list(self.vote_column), *self.vote_confidence], "vote", None),
             ([*self.vote_confidence.values()], "confidence", "number"),
             (() if self.id_column is None else [self.id_column], "id", None),
-            (() if self.label_column is None else [self.label_column], "label", None),
+            (() if self.label_column is None else self.label_column, "label", None),
         ]
 
 

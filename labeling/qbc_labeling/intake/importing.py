@@ -19,6 +19,7 @@ from qbc_labeling.intake.copies import (
     is_bibliography,
     regroup_copies,
 )
+from qbc_labeling.intake.label_columns import NO
 from qbc_labeling.intake.later_rows import LaterRows, check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
@@ -40,8 +41,6 @@ from qbc_storage.store import Store, Transaction
 
 Progress = Callable[[int, float], None]  # the rows done, and their share of the whole
 _LABELS_AT_ONCE = 20_000
-# No flag, also as spreadsheets in other languages write it. People flag with x, yes or anything.
-_NO = {"", "0", "no", "n", "false", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz", "ложь"}
 
 
 @dataclass(frozen=True)
@@ -120,9 +119,9 @@ def _fill(
     copies = CopyFinder([*features, *later.watched])
     labels: dict[int, Names] = {}
     marks: list[Event] = []
-    votes = VoteCells(plan.columns)
+    votes = VoteCells(plan.columns, plan.options.answers)
     for batch in source.batches():
-        names = finder.names_in(batch, source.names, plan.label_name) if plan.label_name else []
+        names = finder.names_in(batch, source.names, plan.label_names) if plan.label_names else []
         labels.update(
             (row, name) for row, name in enumerate(names, copies.rows) if name is not None
         )
@@ -145,6 +144,7 @@ def _fill(
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
     settings = Settings(name, columns, int(plan.options.seed), embed_model)
+    settings = replace(settings, answer_type=plan.options.answers.name)
     replace(
         settings, highlight=highlighted(plan.options.highlight), near_copies=near, **extra
     ).save(tx)
@@ -173,7 +173,11 @@ def marks_in(batch: list[Row], names: list[str]) -> Iterator[tuple[int, str, Any
     for kind, name in (("flag", "qbc_flagged"), ("note", "qbc_note")):
         cells = map(itemgetter(names.index(name)), batch) if name in names else []
         for n, text in enumerate(map(as_text, cells)):
-            yield n, kind, text.replace("\0", "") if kind == "note" else class_key(text) not in _NO
+            yield (
+                n,
+                kind,
+                text.replace("\0", "") if kind == "note" else class_key(text) not in {"", *NO},
+            )
 
 
 def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:

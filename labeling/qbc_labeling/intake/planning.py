@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import LABEL, Column, Role
 from qbc_labeling.goals import chosen_goal, classes_for
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
@@ -17,12 +16,12 @@ from qbc_labeling.intake.column_lookup import asked_confidences, asked_uses, che
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
+from qbc_labeling.intake.label_columns import SEVERAL_COLUMNS, LabelColumns
 from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.intake.rule_files import read_rules
 from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds import giving
 from qbc_labeling.kinds.label_cells import label_parts
-from qbc_labeling.settings import Settings
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Source, open_source
@@ -72,10 +71,10 @@ class ImportPlan:
         self._guesser = Guesser(source, options, sample, whole=whole)
         self._guesses = {name: self._guesser.guess(name) for name in source.names}
         self._apply_options()
-        if not self.declared and self.label_name is None and len(self.classes) < 2:
-            self.declared = classes_for(self.goal)
-        if whole and self.label_name is not None:  # else the full pass decides
-            names = self.class_finder().names_in(sample, source.names, self.label_name)
+        if not self.declared and not self.label_names and len(self.classes) < 2:
+            self.declared = classes_for(self.goal, options.answers)
+        if whole and self.label_names:  # else the full pass decides
+            names = self.class_finder().names_in(sample, source.names, self.label_names)
             pairs = list(zip(sample, names, strict=True))
             self.leave_out_bookkeeping([r for r, n in pairs if n], [r for r, n in pairs if not n])
 
@@ -134,7 +133,7 @@ class ImportPlan:
             guess.notices, guess.chosen_kind = fresh.notices, kind
             role = role or guess.column.role
             guess.column = fresh.column
-        if role in ("label", "id") and (old := self.position_of(role)) is not None:
+        if role and role in self.single_roles and (old := self.position_of(role)) is not None:
             self.set_column(self.source.names[old], role="ignore")
         if role is not None:
             guess.column = replace(guess.column, role=role, left_out=None)
@@ -149,16 +148,23 @@ class ImportPlan:
                 "--text-column or --kind, or ignore fewer."
             )
 
+    @property
+    def single_roles(self) -> set[Role]:
+        """Those that only one column can have."""
+        return {"id"} if self.options.answers.several else {"id", "label"}
+
     def position_of(self, role: Role) -> int | None:
         return next((n for n, column in enumerate(self.columns) if column.role == role), None)
 
     def class_finder(self) -> ClassFinder:
-        gaps, sought = as_list(self.options.gaps or ()), [*classes_for(self.goal)][:1]
-        return ClassFinder(self.declared, ANSWER_TYPES[Settings.answer_type], gaps, sought)
+        answers = self.options.answers
+        gaps, sought = as_list(self.options.gaps or ()), [*classes_for(self.goal, answers)][:1]
+        columns = LabelColumns(answers, blank_is_no_tags=self.options.blank_is_no_tags)
+        return ClassFinder(self.declared, columns, gaps, sought)
 
     @property
-    def label_name(self) -> str | None:
-        return next((column.name for column in self.columns if column.role == "label"), None)
+    def label_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.role == "label"]
 
     def may_vary(self, column: Column) -> bool:
         """Whether it becomes a feature if later rows show that it is not constant after all."""
@@ -218,6 +224,8 @@ class ImportPlan:
 
     def _apply_options(self) -> None:
         uses = asked_uses(self.options, self.source)
+        if sum(role == "label" for role, _ in uses.values()) > 1 and not self.options.multi_label:
+            raise QbcError(SEVERAL_COLUMNS)
         for name, (role, kind) in uses.items():
             self.set_column(name, role=role, kind=kind)
         for name, voter in asked_confidences(self.options, self.source).items():
@@ -230,18 +238,18 @@ class ImportPlan:
                     self.set_column(column.name, role="feature")
 
     def _leave_out_label_parts(self) -> None:
-        for name in label_parts(self.label_name, [*self._guesses]) if self.label_name else ():
+        for name in (n for label in self.label_names for n in label_parts(label, [*self._guesses])):
             if not (guess := self._guesses[name]).chosen_role:
                 guess.column = replace(guess.column, role="ignore", left_out="labels")
 
     def _sample_votes(self) -> VoteCells:
-        votes = VoteCells(self.columns)
+        votes = VoteCells(self.columns, self.options.answers)
         votes.see(self.sample)
         return votes
 
     def _sample_labels(self) -> ClassFinder:
         finder = self.class_finder()
-        finder.names_in(self.sample, self.source.names, self.label_name)
+        finder.names_in(self.sample, self.source.names, self.label_names)
         return finder
 
     def _looks_like_answer(self, column: Column, classes: list[str], labelled: bool) -> bool:

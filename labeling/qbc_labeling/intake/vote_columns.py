@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import Column
 from qbc_labeling.intake.class_names import natural_order
 from qbc_labeling.kinds.base import MARKERS
@@ -24,7 +26,8 @@ _ABSTAINS = (MARKERS - {"none", "unknown", "-"}) | {"", "abstain"}
 class VoteCells:
     """Counts the spellings in the vote columns."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[Column], answers: AnswerType) -> None:
+        self._answers = answers
         self._counts: dict[tuple[int, str], Counter[str]] = {
             (place, column.name): Counter()
             for place, column in enumerate(columns)
@@ -34,7 +37,15 @@ class VoteCells:
     def see(self, rows: Sequence[Row]) -> None:
         for (place, _), counts in self._counts.items():
             if len(counts) < _MOST_SPELLINGS:
-                counts.update(as_text(row[place]) for row in rows if place < len(row))
+                cells = (row[place] for row in rows if place < len(row))
+                counts.update(name for cell in cells for name in self._names_in(cell))
+
+    def _names_in(self, cell: Any) -> list[str]:
+        if not self._answers.several:
+            return [as_text(cell)]
+        with suppress(QbcError):
+            cell = unwrapped(cell)
+        return self._answers.names_in_cell(cell)
 
     def classes(self, known: Iterable[str]) -> list[str]:
         """Those to add, if fewer than two are ``known``. Each has its commonest spelling."""

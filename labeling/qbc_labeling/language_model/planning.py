@@ -39,7 +39,7 @@ def make_plan(
         raise QbcError("The model's name is empty; give the one that the server knows it by.")
     with view.read() as tx:
         classes = ClassSet(tx)
-        if len(classes.active) < 2:
+        if len(classes.active) + classes.answer_type.several < 2:
             raise QbcError("A model needs two classes or more to choose from; add them first.")
         for other in read_voters(tx, columns).each:
             if other.name == voter and other.kind != "model":
@@ -65,8 +65,9 @@ def make_plan(
     pool, taught = (shuffled[(is_open & part)[shuffled]] for part in (~is_taught, is_taught))
     order = _mixed(pool[np.argsort(margins[pool], kind="stable")], taught)
 
-    pairs = [(cells[row].cells, classes.by_id[labels[row]].name) for row in shown]
-    prompt, rows = Prompt(classes.active, columns, pairs, max_chars), order[:limit]
+    pairs = [(cells[row].cells, str(classes.label_of_code(labels[row]))) for row in shown]
+    prompt = Prompt(classes.active, columns, pairs, max_chars, classes.answer_type.name)
+    rows = order[:limit]
     labelled = int(np.isin(rows, list(labels)).sum())
     return Plan(voter, prompt, known, rows, labelled, len(order) - len(rows), len(answered))
 

@@ -69,7 +69,8 @@ class Poll:
             if len(self._refused) >= _MOST_REFUSALS:
                 raise
             return
-        vote = class_of_reply(reply.text, self._plan.spellings, cut=reply.cut)
+        spellings, kind = self._plan.spellings, self._plan.prompt.answer_type
+        vote = class_of_reply(reply.text, spellings, cut=reply.cut, answer_type=kind)
         self._record(row, vote, self._server.address.quote(reply.text))
         self.tally.cut += reply.cut and vote is None
         self.tally.tokens_in += reply.tokens_in
@@ -95,7 +96,7 @@ class Poll:
         if self._unsaved:
             classes = self._view.classes()  # someone may have renamed one meanwhile
             names = {
-                r: None if c is None else classes.label((c,)) for r, c in self._unsaved.items()
+                r: None if c is None else classes.label_of_code(c) for r, c in self._unsaved.items()
             }
             self._voting.save(self._plan.voter, "model", names)
             self._unsaved.clear()

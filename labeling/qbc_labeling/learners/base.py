@@ -6,8 +6,8 @@ Items are named by their row and classes by their id. Of a set of copies only th
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -73,6 +73,12 @@ class RoundInput:
     class_texts: Sequence[str] = ()  # each class's name and description: a prior for text
     answer_type: AnswerType = ANSWER_TYPES["one_class"]
     voters: Voters = NO_VOTERS
+    # By labelled item: the classes of which its answer says nothing.
+    unknown: Mapping[int, Collection[int]] = field(default_factory=dict)
+
+    def knowing(self, class_id: int) -> NDArray[np.bool_]:
+        """Which of the labels speak of the class."""
+        return ~np.isin(self.items, [i for i, late in self.unknown.items() if class_id in late])
 
     @property
     def long_queue_size(self) -> int:
@@ -185,7 +191,8 @@ class ModelFit(ABC):
         )
 
     def predict(self, rows: Ints) -> tuple[Ints, Floats]:
-        codes, confidence = np.empty(len(rows), np.int64), np.empty(len(rows))
+        codes: Ints = np.empty(len(rows), self.given.answer_type.code_type)
+        confidence = np.empty(len(rows))
         for start in range(0, len(rows), _CHUNK_ROWS):
             part = slice(start, start + _CHUNK_ROWS)
             outputs = self.outputs(rows[part])
@@ -209,11 +216,11 @@ class ColdStart:
         return self._choose()
 
     def predict(self, rows: Ints) -> tuple[Ints, Floats]:
-        raise _too_few_classes()
+        raise self._too_few_answers()
 
     def model(self) -> Pipeline:
-        raise _too_few_classes()
+        raise self._too_few_answers()
 
-
-def _too_few_classes() -> QbcError:
-    return QbcError("A model needs examples of at least two classes; label some more items.")
+    def _too_few_answers(self) -> QbcError:
+        what = "different answers" if self.given.answer_type.several else "classes"
+        return QbcError(f"A model needs examples of at least two {what}; label some more items.")

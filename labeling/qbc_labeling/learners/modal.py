@@ -49,6 +49,8 @@ class ModalLearner:
         self.recipe = {"learner": type(getattr(learner, "estimator", learner)).__name__}
 
     def fit(self, given: RoundInput) -> Fit:
+        if given.answer_type.several:
+            raise QbcError("A session with tags uses qbc's own committee, not a modAL learner.")
         values = self._values()
         if (taught := self.taught(given.items, given.labels, values)) is not None:
             return ModalFit(self, given, taught, values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from qbc_plugin.errors import QbcError
 from qbc_plugin.measures import margin_disagreement
 from qbc_plugin.selection import best_first
 from qbc_storage.records import Ask
-
-if TYPE_CHECKING:
-    from qbc_labeling.model.committee import CommitteeClassifier
 
 Strategy = str | Callable[..., Any]
 
@@ -38,14 +35,14 @@ _PATIENCE = 20  # labels a class, after which the search slows: the class may no
 class Scored:
     """A committee, the labels' views, and the unlabelled ``rows`` with what it says of them."""
 
-    committee: CommitteeClassifier
+    committee: Any
     labelled: Views
     rows: Array
     views: Views
     outputs: Array
     margin: Array
     ranking: Array
-    classes_met: Array  # in a label or a vote
+    classes_met: list[int]  # in a label or a vote
 
 
 def checked_strategy(strategy: Strategy) -> Strategy:
@@ -103,8 +100,9 @@ def after_round(given: RoundInput, strategy: Strategy, scored: Scored) -> list[A
         reasons = _with_search(given, disputed, _explore(given, scored, free, count, rng))
         for i in free[best_first(ranked[free], given.long_queue_size, rng)].tolist():
             reasons.setdefault(i, "disagreement")
+    offer = given.answer_type.offer
     return [
-        Ask(int(scored.rows[i]), reason, float(scores[i]), tuple(scored.ranking[i].tolist()))
+        Ask(int(scored.rows[i]), reason, float(scores[i]), offer(scored.ranking[i].tolist()))
         for i, reason in reasons.items()
     ]
 
@@ -130,7 +128,7 @@ def _disputed(
 
 
 def _missing(given: RoundInput) -> Array:
-    return np.flatnonzero(~np.isin(given.classes, given.labels))
+    return np.flatnonzero(~np.isin(given.classes, given.answer_type.classes_in(given.labels)))
 
 
 def _explore(

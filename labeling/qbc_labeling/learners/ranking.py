@@ -40,8 +40,10 @@ class Ranker:
     def rank(self, given: RoundInput, sought: int | None, description: str) -> list[Ask]:
         """With no find, description or voter, the class's name takes turns with typical items."""
         with one_thread():
-            finds = given.items[given.labels == sought]
-            if sought is None or not (len(finds) or description or given.voters):
+            if sought is None:
+                return self._explore(given, sought)
+            finds = given.items[given.answer_type.holds(given.labels, sought)]
+            if not (len(finds) or description or given.voters):
                 return self._explore(given, sought)
             return self._likeliest(given, sought, finds, description) or self._explore(
                 given, sought
@@ -78,7 +80,8 @@ class Ranker:
         rows = rng.permutation(np.setdiff1d(unread, given.excluded))  # so ties fall by chance
         if not ((wanted or given.voters) and len(rows)):
             return []
-        others = _some(given.items[given.labels != sought], _MOST_EXAMPLES, rng)
+        lacking = given.knowing(sought) & ~given.answer_type.holds(given.labels, sought)
+        others = _some(given.items[lacking], _MOST_EXAMPLES, rng)
         weights = np.repeat([1, _PRESUMED_WEIGHT], [len(others), len(rows[:_PRESUMED])])
         others = np.concatenate([others, rows[:_PRESUMED]])
         if given.voters:
@@ -91,7 +94,7 @@ class Ranker:
         return [Ask(int(rows[i]), LIKELY, float(scores[i])) for i in best]
 
     def _votes_for(self, sought: int, given: RoundInput, rows: Ints) -> Array:
-        return np.asarray(_VOTE * (self.pool.votes(given.voters, rows).votes == sought))
+        return _VOTE * given.answer_type.holds(self.pool.votes(given.voters, rows).votes, sought)
 
 
 def _scores_with_votes(

@@ -1,6 +1,8 @@
 """A pool's features together with the views of its votes, kept from round to round."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +10,13 @@ from qbc_labeling.learners.base import Pool
 from qbc_labeling.learners.pool_features import CACHED_ROWS, PoolFeatures, row_places
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS
+from qbc_labeling.model.tag_votes import TagVoteViews
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_labeling.model.vote_views import VoteViews
 from qbc_labeling.model.voter import Voters
 from qbc_plugin.arrays import NO_CLASS, Ints
+
+_VIEWS: dict[str, Callable[..., Any]] = {"one_class": VoteViews, "tags": TagVoteViews}
 
 
 class VoteFeatures:
@@ -25,8 +30,11 @@ class VoteFeatures:
         # A row's copy would tell the committee its vote.
         rows = rows[~pool.frame(rows).duplicated().to_numpy()]
         table = pool.votes(voters, rows)
+        self.voted = np.unique(table.votes[table.votes != NO_CLASS])
         with one_thread():
-            self.views = VoteViews(voters, pool.frame(rows), features.of(rows), table)
+            self.views = _VIEWS[voters.answer_type](
+                voters, pool.frame(rows), features.of(rows), table
+            )
 
     def of(self, rows: Ints) -> Views:
         usual, rows = self.features.of(rows), rows.astype(np.intp)
@@ -42,4 +50,4 @@ class VoteFeatures:
     def _compute(self, rows: Ints, usual: Views) -> dict[str, Array]:
         frame, table = self._pool.frame(rows), self._pool.votes(self.voters, rows)
         with one_thread():
-            return self.views.transform(frame, usual, table)
+            return dict(self.views.transform(frame, usual, table))

@@ -8,12 +8,13 @@ from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.settings import Settings
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
-from qbc_storage.records import Answer, StoredClass
+from qbc_storage.records import Answer, Event, StoredClass
 from qbc_storage.store import Transaction
 
 KEYS = "1234567890"
 MAX_CLASSES = 1_000
 MAX_NAME_LENGTH = 200
+_ANSWERS = ("label", "settle", "import")
 
 
 class ClassSet:
@@ -23,6 +24,24 @@ class ClassSet:
         self.by_id = {stored.id: stored for stored in tx.classes.all()}
         self.active = [stored for stored in self.by_id.values() if stored.active]
         self.answer_type = ANSWER_TYPES[tx.settings.get("answer_type", Settings.answer_type)]
+        # By class: the last event before it was added, if answers up to then say nothing of it.
+        self.late: dict[int, int] = self._late(tx) if self.answer_type.several else {}
+
+    def unknown_at(self, event_id: int) -> set[int]:
+        """The classes of which an answer given then says nothing."""
+        return {class_id for class_id, added in self.late.items() if added >= event_id}
+
+    def completed(self, given: Sequence[tuple[Answer, int]]) -> list[Answer]:
+        """Answers on one item, from each with its event. None disputes a class it never saw."""
+        answers = [answer for answer, _ in given]
+        for class_id, added in self.late.items() if len(given) > 1 else ():
+            knowing = [answer for answer, event_id in given if event_id > added]
+            if knowing and class_id in self.answer_type.merge(knowing)[0]:
+                answers = [
+                    answer if event_id > added else tuple(sorted({*answer, class_id}))
+                    for answer, (_, event_id) in zip(answers, given, strict=True)
+                ]
+        return answers
 
     def parse(self, label: object) -> Answer:
         return tuple(sorted({self.get(name).id for name in self.answer_type.names_given(label)}))
@@ -36,11 +55,16 @@ class ClassSet:
         answer = self.today(answer)
         return None if answer is None else self.answer_type.label(self.names(answer))
 
-    def label_then(self, answer: Answer | None) -> Any:
-        """An answer as it was given, even if its classes have been merged or removed since."""
-        return (
-            None if answer is None else self.answer_type.label([self.by_id[c].name for c in answer])
-        )
+    def label_of_code(self, code: int) -> Any:
+        """None for NO_CLASS."""
+        return None if code < 0 else self.label(self.answer_type.answer(code))
+
+    def subject_of(self, event: Event) -> Any:
+        """Its answer as it was given, whatever has become of the classes; or the class changed."""
+        if event.answer is None:
+            return None
+        names = [self.by_id[class_id].name for class_id in event.answer]
+        return names[0] if event.item_id is None else self.answer_type.label(names)
 
     def code(self, answer: Answer | None) -> int | None:
         answer = self.today(answer)
@@ -84,6 +108,13 @@ class ClassSet:
             raise QbcError(f"There is already a class {twin.name!r}; choose another name.")
         return text
 
+    def _late(self, tx: Transaction) -> dict[int, int]:
+        """A class is as old as the oldest that was merged into it."""
+        saved, added = tx.settings.get("classes_added", {}), {}
+        for class_id in sorted(self.by_id, key=lambda each: -saved.get(str(each), 0)):
+            added[self.current(class_id)] = saved.get(str(class_id), 0)
+        return {class_id: at for class_id, at in added.items() if class_id is not None and at}
+
 
 def storable(text: str, what: str) -> str:
     if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
@@ -110,4 +141,7 @@ def create_classes(tx: Transaction, classes: Sequence[tuple[str, str]]) -> list[
         known.by_id[new.id] = new
         known.active.append(new)
         created.append(new)
+    if created and known.answer_type.several and tx.events.find(_ANSWERS, last=1):
+        added = {str(new.id): tx.events.revision() for new in created}
+        tx.settings.update(classes_added=tx.settings.get("classes_added", {}) | added)
     return created

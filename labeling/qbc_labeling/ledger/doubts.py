@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.round_votes import Votes, load_votes
 from qbc_labeling.ledger.states import codes_of_originals
@@ -19,11 +20,11 @@ def least_confident(
     votes = votes or load_votes(tx)
     if votes is None or not len(votes.pool):
         return []
-    places = np.flatnonzero(
-        (votes.pool_ranking[:, 0] == class_id) & ~np.isin(votes.pool, [*closed])
-    )
+    answers = ClassSet(tx).answer_type
+    predicted = answers.holds(votes.pool_ranking[:, 0], class_id)
+    places = np.flatnonzero(predicted & ~np.isin(votes.pool, [*closed]))
     places = places[np.lexsort((votes.pool_margin[places], votes.pool_confidence[places]))][:limit]
-    return _predicted(votes, places)
+    return _predicted(answers, votes, places)
 
 
 def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> list[Ask]:
@@ -32,14 +33,15 @@ def most_doubted(tx: Transaction, limit: int, votes: Votes | None = None) -> lis
     if votes is None:
         return []
     states = {state.original: state for state in tx.states.labelled()}
-    labels = codes_of_originals(states.values(), ClassSet(tx))
+    labels = codes_of_originals(states.values(), classes := ClassSet(tx))
     looked_at = {e.item_id for e in tx.events.find(["label"], live=True) if e.reason == "doubtful"}
     asks = []
     for i in np.argsort(votes.support, kind="stable"):
         item, vote = int(votes.items[i]), int(votes.predicted[i])
         disputed = vote not in (NO_CLASS, votes.labels[i]) and labels.get(item) == votes.labels[i]
         if disputed and states[item].item_id not in looked_at:
-            asks.append(Ask(states[item].item_id, "doubtful", float(votes.support[i]), (vote,)))
+            offer = classes.answer_type.offer([vote])
+            asks.append(Ask(states[item].item_id, "doubtful", float(votes.support[i]), offer))
     return asks[:limit]
 
 
@@ -48,25 +50,27 @@ def overruled_votes(
 ) -> list[Ask]:
     """Unlabelled items on which the committee goes against a voter, its surest first."""
     from qbc_labeling.ledger.vote_reader import VoteReader
+    from qbc_labeling.model.vote_table import borne_out
 
     votes = votes or load_votes(tx)
     voters = replace(voters, each=tuple(voter for voter in voters.each if voter.name == name))
     if votes is None or not voters or not len(votes.pool):
         return []
     stored = tx.items.get(rows := votes.pool.tolist())
-    (said,) = VoteReader(tx, voters).on([stored[row] for row in rows]).votes.T
-    against = (said != NO_CLASS) & (said != votes.pool_ranking[:, 0])
+    said = VoteReader(tx, voters).on([stored[row] for row in rows]).votes
+    (against,) = ((said != NO_CLASS) & ~borne_out(voters, said, votes.pool_ranking[:, 0])).T
     places = np.flatnonzero(against & ~np.isin(votes.pool, [*closed]))
-    return _predicted(votes, places[np.argsort(-votes.pool_margin[places], kind="stable")][:limit])
+    places = places[np.argsort(-votes.pool_margin[places], kind="stable")][:limit]
+    return _predicted(voters.answers, votes, places)
 
 
-def _predicted(votes: Votes, places: Ints) -> list[Ask]:
+def _predicted(answers: AnswerType, votes: Votes, places: Ints) -> list[Ask]:
     return [
         Ask(
             int(votes.pool[i]),
             "predicted",
             float(votes.pool_confidence[i]),
-            tuple(votes.pool_ranking[i].tolist()),
+            answers.offer(votes.pool_ranking[i].tolist()),
         )
         for i in places
     ]

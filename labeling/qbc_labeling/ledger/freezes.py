@@ -1,14 +1,14 @@
 """Predictions that later rounds leave alone, and the weighted draws that check them."""
 
 import hashlib
-import io
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 import numpy as np
 
+from qbc_labeling.ledger.arrays import pack_arrays, unpack_arrays
 from qbc_labeling.ledger.class_changes import REGROUPING
 from qbc_plugin.arrays import Floats, Ints
 from qbc_storage.records import Draw, Freeze
@@ -41,14 +41,12 @@ def row_copies(tx: Transaction) -> Ints:
 
 def saving(frozen: Frozen, revision: int, **detail: Any) -> Callable[[Transaction], None]:
     """Do the slow packing now. What is returned saves the freeze, which later draws then check."""
-    buffer = io.BytesIO()
-    arrays: dict[str, Any] = {field.name: getattr(frozen, field.name) for field in fields(frozen)}
-    np.savez_compressed(buffer, **arrays)
-    detail["sha256"] = hashlib.sha256(buffer.getvalue()).hexdigest()
+    arrays = pack_arrays(vars(frozen), compress=True)
+    detail["sha256"] = hashlib.sha256(arrays).hexdigest()
 
     def save(tx: Transaction) -> None:
         last = tx.draws.last()
-        tx.freezes.add(revision, detail | {"after_draw": last.id if last else 0}, buffer.getvalue())
+        tx.freezes.add(revision, detail | {"after_draw": last.id if last else 0}, arrays)
 
     return save
 
@@ -56,8 +54,7 @@ def saving(frozen: Frozen, revision: int, **detail: Any) -> Callable[[Transactio
 def load_frozen(tx: Transaction, freeze: Freeze) -> Frozen:
     digest = freeze.detail["sha256"]
     if (frozen := _loaded.get(digest)) is None:
-        with np.load(io.BytesIO(tx.freezes.arrays(freeze.id)), allow_pickle=False) as arrays:
-            frozen = Frozen(**arrays)
+        frozen = Frozen(**unpack_arrays(tx.freezes.arrays(freeze.id)))
         for old in list(_loaded)[: 1 - _MOST_LOADED]:
             _loaded.pop(old, None)
         _loaded[digest] = frozen

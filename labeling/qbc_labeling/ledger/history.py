@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from qbc_labeling.ledger.class_changes import CLASS_CHANGES, replay_class_change
 from qbc_labeling.ledger.classes import ClassSet
@@ -27,7 +28,7 @@ class Action:
 
     kind: str  # that of the event, such as label, note, merge_class or add_voter
     row: int | None
-    class_name: str | None
+    class_name: Any  # for an answer with tags, their list
 
 
 class AlreadyAnsweredError(QbcError):
@@ -118,7 +119,7 @@ def _mark(tx: Transaction, event: Event, *, undone: bool) -> Action:
     tx.events.set_undone(event.id, undone)
     kind = "undo" if undone else "redo"
     tx.events.append(Event(kind, event.annotator, event.item_id, target_id=event.id))
-    return Action(event.kind, event.item_id, ClassSet(tx).label_then(event.answer))
+    return Action(event.kind, event.item_id, ClassSet(tx).subject_of(event))
 
 
 def _take_effect(tx: Transaction, event: Event) -> None:

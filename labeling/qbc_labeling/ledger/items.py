@@ -7,7 +7,12 @@ from typing import Any
 
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.states import answers, answers_of_originals, events_by_item
+from qbc_labeling.ledger.states import (
+    answers,
+    answers_of_originals,
+    events_by_item,
+    unknown_on_originals,
+)
 from qbc_labeling.settings import Settings
 from qbc_plugin.errors import QbcError
 from qbc_storage.records import Ask, StoredItem
@@ -30,12 +35,14 @@ class Item:
     ranking: tuple[str, ...] = field(default=(), compare=False)  # likeliest classes first
     blind: bool = field(default=False, compare=False)  # no suggestion may be shown
     copies: int = field(default=1, compare=False)
-    label: str | None = field(default=None, compare=False)
+    label: Any = field(default=None, compare=False)  # a class, a list of tags, or None
     flagged: bool = field(default=False, compare=False)
     note: str = field(default="", compare=False)
     handed_out: float = field(default_factory=time.monotonic, compare=False, repr=False)
     # By column, what records with its DOI say beyond it. They will share its label.
     copies_add: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    suggestion: Any = field(default=None, compare=False)  # the committee's answer, like a label
+    unknown: tuple[str, ...] = field(default=(), compare=False)  # tags added since its label
 
 
 def check_row(tx: Transaction, row: int) -> None:
@@ -52,6 +59,7 @@ def make_items(
     originals = {item.original for item in stored.values()}
     states = {state.item_id: state for state in tx.states.of_copies(originals)}
     labels = answers_of_originals(states.values(), classes)
+    unknown = unknown_on_originals(states.values(), classes)
     unsure = {stored[ask.item_id].original for ask in asks if ask.reason not in _BLIND}
     drawn = {d.item_id for d in tx.draws.of(unsure) if d.answer_id is None} - labels.keys()
     awaited = [state.item_id for state in states.values() if state.agreement == "awaited"]
@@ -65,7 +73,7 @@ def make_items(
     by_doi = settings.near_copies and any(c.name.lower() == "doi" for c in settings.columns)
     repeated = {item.original for item in stored.values() if item.copies != 1 and by_doi}
     copies = tx.items.copies_of(repeated) if repeated else []
-    items = []
+    items, suggested = [], classes.answer_type.suggested
     for ask in asks:
         item = stored[ask.item_id]
         hidden = item.original in withheld
@@ -86,6 +94,8 @@ def make_items(
                 flagged=bool(state and state.flagged),
                 note=state.note if state else "",
                 copies_add=_added_by(copies, item, shown),
+                suggestion=None if blind else classes.label(suggested(ask.ranking)),
+                unknown=() if hidden else classes.names(sorted(unknown.get(item.original, ()))),
             )
         )
     return items

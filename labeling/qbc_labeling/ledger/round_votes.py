@@ -1,14 +1,14 @@
 """Rounds' votes in a session: NumPy arrays without pickle, kept at geometric checkpoints."""
 
-import io
 import zipfile
 import zlib
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qbc_labeling.ledger.arrays import pack_arrays, unpack_arrays
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_plugin.errors import QbcError
@@ -16,11 +16,25 @@ from qbc_storage.store import Transaction
 
 CHECKPOINT_GROWTH = 1.25
 _CLASS_ARRAYS = ("labels", "votes", "predicted", "pool_ranking", "sample_votes")
+_BY_TAG = "by_tag."
+
+
+class TagVotes(NamedTuple):
+    """What a round said of each of T tags, as the tags were then."""
+
+    tags: Ints  # (T,) their ids
+    present: Ints  # (n, T) 1, 0, or NO_CLASS where the tag was added after the answer
+    held_out: Floats  # (n, T) probabilities
+    pool: Floats  # (p, T)
+    cuts: Floats  # (T,) a tag is predicted above this probability
 
 
 @dataclass(frozen=True)
 class Votes:
-    """What a round's committee said, saved with the round. M counts members before pruning."""
+    """What a round's committee said, saved with the round. M counts members before pruning.
+
+    Labels and votes are answers' codes.
+    """
 
     items: Ints  # (n,)
     labels: Ints  # (n,) as they were in that round
@@ -31,18 +45,19 @@ class Votes:
     support: Floats  # (n,) held-out: the label's output less the best other class's
     pool: Ints  # (p,)
     pool_copies: Ints  # (p,)
-    pool_ranking: Ints  # (p, up to 5) likeliest classes first
+    pool_ranking: Ints  # (p, up to 5) likeliest answers first
     pool_margin: Floats  # (p,)
     pool_confidence: Floats  # (p,)
     sample: Ints  # (s,) positions in ``pool``: the uniform sample that pruning saw
     sample_votes: Ints  # (s, M)
+    by_tag: TagVotes | None = None
 
 
 def pack_votes(votes: Votes) -> bytes:
-    buffer = io.BytesIO()
-    arrays: dict[str, Any] = {f.name: _narrow(getattr(votes, f.name)) for f in fields(votes)}
-    np.savez(buffer, **arrays)
-    return buffer.getvalue()
+    arrays = {name: array for name, array in vars(votes).items() if name != "by_tag"}
+    if votes.by_tag:
+        arrays |= {_BY_TAG + name: array for name, array in votes.by_tag._asdict().items()}
+    return pack_arrays({name: _narrow(array) for name, array in arrays.items()})
 
 
 def load_votes(tx: Transaction, round_id: int | None = None) -> Votes | None:
@@ -54,16 +69,23 @@ def load_votes(tx: Transaction, round_id: int | None = None) -> Votes | None:
     if data is None:
         return None
     try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            votes = Votes(**{f.name: _widen(arrays[f.name]) for f in fields(Votes)})
+        arrays: dict[str, Any] = {name: _widen(a) for name, a in unpack_arrays(data).items()}
+        by_tag = {n.removeprefix(_BY_TAG): arrays.pop(n) for n in [*arrays] if _BY_TAG in n}
+        votes = Votes(**arrays, by_tag=TagVotes(**by_tag) if by_tag else None)
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise QbcError(f"Round {round_id} of the session is damaged; restore a copy.") from None
     classes = ClassSet(tx)
-    codes = range(1 + max(getattr(votes, name).max(initial=0) for name in _CLASS_ARRAYS))
-    today = [classes.code(classes.answer_type.answer(code)) for code in codes]
-    lookup: Ints = np.array([NO_CLASS if code is None else code for code in [*today, None]])
-    renamed: dict[str, Any] = {name: lookup[getattr(votes, name)] for name in _CLASS_ARRAYS}
+    if len(classes.active) == len(classes.by_id):
+        return votes
+    renamed: dict[str, Any] = {n: _today(getattr(votes, n), classes) for n in _CLASS_ARRAYS}
     return replace(votes, **renamed)
+
+
+def _today(codes: Ints, classes: ClassSet) -> Ints:
+    distinct, places = np.unique(codes, return_inverse=True)
+    answers = classes.answer_type
+    now = (None if c == NO_CLASS else classes.code(answers.answer(c)) for c in distinct.tolist())
+    return answers.codes(NO_CLASS if code is None else code for code in now)[places]
 
 
 def thin_votes(tx: Transaction) -> None:
@@ -76,8 +98,10 @@ def thin_votes(tx: Transaction) -> None:
 def _narrow(values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype.kind == "f":
         return values.astype(np.float32)
+    if values.dtype == object:
+        return values
     return values.astype(np.int16 if values.max(initial=0) < 2**15 else np.int32)
 
 
 def _widen(values: NDArray[Any]) -> NDArray[Any]:
-    return values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
+    return values.astype({"f": np.float64, "O": object}.get(values.dtype.kind, np.int64))

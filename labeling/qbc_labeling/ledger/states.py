@@ -47,8 +47,11 @@ def events_by_item(tx: Transaction, item_ids: Iterable[int]) -> dict[int, list[E
 
 def answers(events: Sequence[Event], classes: ClassSet) -> dict[str, Answer]:
     """Each person's latest answer on one item, in the order in which they first answered."""
-    latest = {e.annotator: classes.today(e.answer) for e in events if e.kind == "label"}
-    return {who: answer for who, answer in latest.items() if who and answer is not None}
+    latest = {e.annotator: (classes.today(e.answer), e.id) for e in events if e.kind == "label"}
+    given = {
+        who: (answer, at) for who, (answer, at) in latest.items() if who and answer is not None
+    }
+    return dict(zip(given, classes.completed([*given.values()]), strict=True))
 
 
 def answers_of_originals(states: Iterable[State], classes: ClassSet) -> dict[int, Answer]:
@@ -56,13 +59,24 @@ def answers_of_originals(states: Iterable[State], classes: ClassSet) -> dict[int
     by_original = defaultdict(list)
     for state in states:
         if state.answer is not None:
-            by_original[state.original].append((state.source, state.answer))
+            by_original[state.original].append(state)
     merged = {}
     for original, found in by_original.items():
-        human = [answer for source, answer in found if source == "human"]
-        given = human or [answer for _, answer in found]
+        given = [state.answer or () for state in found]
+        if len(found) > 1:
+            given = classes.completed([(state.answer or (), state.event_id) for state in found])
+            given = [a for a, s in zip(given, found, strict=True) if s.source == "human"] or given
         merged[original] = given[0] if len(given) == 1 else classes.answer_type.merge(given)[0]
     return merged
+
+
+def unknown_on_originals(states: Iterable[State], classes: ClassSet) -> dict[int, set[int]]:
+    """For the labelled originals that have any: the classes added since their last answer."""
+    last: dict[int, int] = {}
+    for state in states if classes.late else ():
+        if state.answer is not None:
+            last[state.original] = max(state.event_id, last.get(state.original, 0))
+    return {item: unknown for item, at in last.items() if (unknown := classes.unknown_at(at))}
 
 
 def codes_of_originals(states: Iterable[State], classes: ClassSet) -> dict[int, int]:
@@ -90,6 +104,8 @@ def _state(
     if label is None and "import" in last:
         label, source = classes.today(last["import"].answer), "imported"
     decisions = [event for event in events if event.kind not in ("flag", "note")]
+    answering = ("label", "settle") if source == "human" else ("import",)
+    given = [event for event in events if event.kind in answering and label is not None]
     return State(
         item_id=item,
         original=original,
@@ -99,7 +115,7 @@ def _state(
         skipped=label is None and bool(decisions) and decisions[-1].kind == "skip",
         flagged="flag" in last and bool(last["flag"].detail),
         note=last["note"].detail if "note" in last else "",
-        event_id=(decisions or events)[-1].id,
+        event_id=(given or decisions or events)[-1].id,
     )
 
 

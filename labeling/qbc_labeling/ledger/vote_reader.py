@@ -28,7 +28,7 @@ class VoteReader:
     def on(self, items: Sequence[StoredItem]) -> VoteTable:
         def saved(voter: Voter) -> Ints:
             votes = map(self._saved[voter.name].get, (item.original for item in items))
-            return np.array([NO_CLASS if vote is None else vote for vote in votes], np.int64)
+            return self.voters.answers.codes(NO_CLASS if vote is None else vote for vote in votes)
 
         names = [column.name for column in self.voters.columns]
         frame = pd.DataFrame([item.cells for item in items], columns=names, dtype=object)

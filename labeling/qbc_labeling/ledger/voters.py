@@ -12,7 +12,7 @@ from qbc_labeling.ledger.classes import ClassSet, storable
 from qbc_labeling.model.voter import NO_VOTERS, Voter, Voters
 from qbc_labeling.spelling import class_key, vote_key
 from qbc_plugin.errors import QbcError
-from qbc_storage.records import Event
+from qbc_storage.records import Answer, Event
 from qbc_storage.store import Transaction
 
 VOTER_CHANGES = ("add_voter", "remove_voter")
@@ -30,7 +30,7 @@ def read_voters(tx: Transaction, columns: tuple[Column, ...]) -> Voters:
     if not each:
         return NO_VOTERS
     active, revision = tuple(c.id for c in classes.active), tx.events.last_change([NEW_VOTES])
-    return Voters(tuple(each), columns, active, spellings(tx), revision)
+    return Voters(tuple(each), columns, active, spellings(tx), revision, classes.answer_type.name)
 
 
 def spellings(tx: Transaction) -> dict[str, int]:
@@ -76,9 +76,9 @@ def remove_voter(tx: Transaction, annotator: str, name: str) -> None:
 
 
 def save_votes(
-    tx: Transaction, annotator: str | None, voter: Voter, votes: Mapping[int, int | None]
+    tx: Transaction, annotator: str | None, voter: Voter, votes: Mapping[int, Answer | None]
 ) -> None:
-    """Class ids by row, where None abstains. A voter that is new is added."""
+    """Answers by row, where None abstains. A voter that is new is added."""
     if _added(tx).get(voter.name) != voter:
         add_voter(tx, annotator, voter)
     originals = tx.items.originals(votes)
@@ -87,10 +87,10 @@ def save_votes(
 
 
 def saved_votes(tx: Transaction, name: str) -> dict[int, int | None]:
-    """By original, in today's classes. Empty for a voter that has been removed."""
+    """Codes by original, in today's classes. Empty for a voter that has been removed."""
     classes, saved = ClassSet(tx), tx.given_votes.of(name) if name in _added(tx) else {}
-    today = {class_id: classes.current(class_id) for class_id in set(saved.values())}
-    return {row: today[class_id] for row, class_id in saved.items()}
+    today = {answer: classes.code(answer) for answer in set(saved.values())}
+    return {row: today[answer] for row, answer in saved.items()}
 
 
 def _record(tx: Transaction, kind: str, annotator: str | None, voter: Voter) -> None:

@@ -3,6 +3,8 @@
 from random import Random
 
 from qbc_labeling.goals import goal_of
+from qbc_labeling.goals.base import last_incomplete
+from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import random_original
 from qbc_labeling.ledger.history import Person
 from qbc_labeling.ledger.items import Item, make_items
@@ -13,9 +15,11 @@ from qbc_storage.store import Transaction
 
 def next_item(tx: Transaction, person: Person, settings: Settings, audit_only: bool) -> Item | None:
     """The item that the person holds, or else a new one, which is then leased to them."""
-    held = _held(tx, person)
+    too_old = last_incomplete(goal_of(settings), ClassSet(tx))
+    held = _held(tx, person, too_old)
     ask = (
         held
+        or _incomplete(tx, too_old)
         or _audit(tx, settings, audit_only)
         or _second_opinion(tx, person)
         or tx.queue.first()
@@ -37,19 +41,26 @@ def make_way_for_audit(tx: Transaction, person: Person) -> None:
             tx.leases.release(person.name, held.item_id)
 
 
-def _held(tx: Transaction, person: Person) -> Ask | None:
+def _held(tx: Transaction, person: Person, too_old: int) -> Ask | None:
     for held in tx.leases.held_by(person.name):
-        if _still_wanted(tx, held):
+        if _still_wanted(tx, held, too_old):
             return held
         tx.leases.release(person.name, held.item_id)
     return None
 
 
-def _still_wanted(tx: Transaction, ask: Ask) -> bool:
+def _still_wanted(tx: Transaction, ask: Ask, too_old: int) -> bool:
     states = tx.states.of_copies([ask.item_id])
     if ask.reason == "overlap":
         return any(state.agreement == "awaited" for state in states)
+    if ask.reason == "incomplete":
+        return all(state.answer is None or state.event_id <= too_old for state in states)
     return not any(state.skipped or state.answer is not None for state in states)
+
+
+def _incomplete(tx: Transaction, too_old: int) -> Ask | None:
+    item = tx.queue.first_answered_by(too_old) if too_old else None
+    return None if item is None else Ask(item, "incomplete")
 
 
 def _audit(tx: Transaction, settings: Settings, requested: bool) -> Ask | None:

@@ -11,7 +11,7 @@ from qbc_labeling.learners.base import Fit, RoundInput
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import all_draws
-from qbc_labeling.ledger.states import codes_of_originals
+from qbc_labeling.ledger.states import codes_of_originals, unknown_on_originals
 from qbc_labeling.ledger.voters import read_voters
 from qbc_labeling.loop.embedding_plan import EmbeddingPlan
 from qbc_labeling.settings import Settings
@@ -110,7 +110,7 @@ class SnapshotReader:
         return RoundInput(
             classes=np.array([stored.id for stored in classes.active], dtype=np.int64),
             items=items,
-            labels=np.array([labels[item] for item in items.tolist()], dtype=np.int64),
+            labels=classes.answer_type.codes(labels[item] for item in items.tolist()),
             audited=np.isin(items, drawn),
             pool=pool,
             pool_copies=self.pool.copies[pool],
@@ -122,6 +122,7 @@ class SnapshotReader:
             class_texts=[". ".join(filter(None, (c.name, c.description))) for c in classes.active],
             answer_type=classes.answer_type,
             voters=read_voters(tx, self.pool.settings.columns),
+            unknown=unknown_on_originals(states, classes),
         )
 
     def _sample(self, candidates: Ints, labelled: Ints) -> Ints:

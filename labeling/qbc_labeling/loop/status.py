@@ -2,7 +2,7 @@
 
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.estimates.voter_figures import VoterFigures
-from qbc_labeling.goals.base import Goal, Progress, Status
+from qbc_labeling.goals.base import Goal, Progress, Status, last_incomplete
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import CONFLICTS
 from qbc_storage.records import Round
@@ -13,12 +13,9 @@ _LABELS = ("label", "import")
 
 def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Status:
     """``latest`` is a round that was not saved, to use in place of the last saved one."""
-    answers, classes = tx.counts.answers(), ClassSet(tx).active
-    counts = dict.fromkeys((stored.id for stored in classes), 0)
-    for answer, count in answers.items():
-        for class_id in answer:
-            counts[class_id] += count
-    items, labelled = tx.items.count(), sum(answers.values())
+    classes, items, labelled = ClassSet(tx), tx.items.count(), tx.counts.labelled()
+    too_old = last_incomplete(goal, classes)
+    incomplete = tx.queue.rows_answered_by(too_old) if too_old else 0
     any_free, complete = tx.counts.closed_rows() < items, tx.counts.covered_rows() == items
     labels_since = tx.counts.since_round(_LABELS)
     if latest:
@@ -32,7 +29,7 @@ def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Sta
         items=items,
         labelled=labelled,
         complete=complete,
-        classes={stored.name: counts[stored.id] for stored in classes},
+        classes={stored.name: tx.counts.of_class(stored.id) for stored in classes.active},
         skipped=tx.counts.states("skipped", True),
         flagged=tx.counts.states("flagged", True),
         conflicts=tx.counts.states("agreement", *CONFLICTS),
@@ -46,6 +43,8 @@ def read_status(tx: Transaction, goal: Goal, latest: Round | None = None) -> Sta
         goal=Progress("", complete),
         answered=tx.counts.states("source", "human"),
         voters=_voters(latest, items, complete),
+        measure=classes.answer_type.measure,
+        incomplete=incomplete,
     )
     return goal.judge(tx, latest, status)
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from qbc_labeling.estimates.voter_accuracy import Labelled, Unlabelled, chances_of, judge_voters
+from qbc_labeling.estimates.voter_accuracy import Labelled, Unlabelled, judge_voters
 from qbc_labeling.learners.base import Fit
-from qbc_labeling.learners.committee import VoteFit
 from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.learners.pool_fit import PoolFit
 
 
 def voter_figures(pool: StoredPool, fit: Fit) -> dict[str, Any]:
@@ -13,12 +13,15 @@ def voter_figures(pool: StoredPool, fit: Fit) -> dict[str, Any]:
     given = fit.given
     if not given.voters:
         return {}
+    from qbc_labeling.model.vote_table import borne_out
+
     on_items, on_pool = (pool.votes(given.voters, rows).votes for rows in (given.items, given.pool))
-    seen = Labelled(on_items, pool.copies[given.items], given.labels, given.audited)
+    agreed = borne_out(given.voters, on_items, given.labels)
+    seen = Labelled(on_items, pool.copies[given.items], agreed, given.audited)
     rows = given.pool_copies * (len(pool) - seen.copies.sum()) / max(given.pool_copies.sum(), 1)
     chances = None
-    if isinstance(fit, VoteFit):
-        chances = chances_of(on_pool, fit.classes, fit.chances(fit.pool_outputs))
+    if isinstance(fit, PoolFit) and fit.vote_features:
+        chances = fit.vote_chances(on_pool, fit.pool_outputs)
     names = [voter.name for voter in given.voters.each]
     found = judge_voters(names, seen, Unlabelled(on_pool, rows, chances))
     return {"voters": [[*f[:4], f.accuracy and [*f.accuracy], f.wrong] for f in found]}

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from qbc_labeling.columns import Column
 from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
+from qbc_labeling.model.tag_votes import TagVoteViews
 from qbc_labeling.model.views import Array, Views, sample_of
 from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.vote_views import VoteViews
@@ -21,7 +22,7 @@ class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     It reads no label, so fit it on the whole pool. With ``embed_model`` it embeds the text too.
     """
 
-    votes_: VoteViews | None = None  # a session with voters sets it
+    votes_: VoteViews | TagVoteViews | None = None  # a session with voters sets it
 
     def __init__(self, columns: Sequence[Column], embed_model: str | None = None) -> None:
         self.columns = columns

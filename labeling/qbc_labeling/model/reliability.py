@@ -45,9 +45,13 @@ class Posterior:
 
     def accuracy_interval(self, claims: Array, shares: Array) -> tuple[float, float]:
         """The central 95% of beliefs about the share of these predictions that are right."""
-        accuracies = self._chances @ _on_knots(claims, shares)
-        ends = np.quantile(accuracies, [0.025, 0.975], weights=self._belief, method="inverted_cdf")
-        return float(ends[0]), float(ends[1])
+        low, high = self.accuracies(claims, shares, np.array([0.025, 0.975])).tolist()
+        return low, high
+
+    def accuracies(self, claims: Array, shares: Array, levels: Array) -> Array:
+        """Those quantiles of the same beliefs."""
+        by_line = self._chances @ _on_knots(claims, shares)
+        return np.asarray(np.quantile(by_line, levels, weights=self._belief, method="inverted_cdf"))
 
 
 def reliability(curve: Array, claims: Array) -> Array:

@@ -16,7 +16,7 @@ from sklearn.tree._tree import Tree
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from qbc_labeling.model.featurizer import Featurizer
-from qbc_labeling.model.naming import NamedClasses
+from qbc_labeling.model.naming import NAMED, NamedClasses
 from qbc_labeling.model.parsing import CellParser
 from qbc_plugin.errors import QbcError
 
@@ -26,12 +26,15 @@ _OWN_TYPES = {
     "featurizer": ["Featurizer"],
     "kernel_models": ["KernelRidge", "LinearRidge"],
     "member": ["FittedMember"],
-    "naming": ["NamedClasses"],
+    "naming": ["NamedClasses", "NamedTags"],
     "neighbours": ["Neighbours"],
     "ngrams": ["Ngrams"],
     "parsing": ["CellParser"],
     "space": ["FrameSpace"],
     "table_views": ["Numbers", "TableViews"],
+    "tag_committee": ["TagCommittee"],
+    "tag_members": ["TagMember"],
+    "tag_votes": ["TagVoteViews"],
     "text_views": ["MeaningViews", "NgramViews"],
     "tree_models": ["BaggedTree", "ExtraTrees"],
     "views": ["Views"],
@@ -47,7 +50,7 @@ TRUSTED_TYPES = (
     "qbc_labeling.columns.Column",
     *(f"qbc_labeling.model.{part}.{name}" for part, names in _OWN_TYPES.items() for name in names),
 )
-_STEPS = [CellParser, Featurizer, NamedClasses]
+_STEPS = [[CellParser, Featurizer, last] for last in NAMED.values()]
 # How skops's schema.json holds the version that scikit-learn adds to an estimator's state.
 _WRITER = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"(\d+\.\d+)([\w.]*)')
 
@@ -79,7 +82,7 @@ def load_model(path: str | os.PathLike[str]) -> Pipeline:
 
 
 def _is_ours(model: object) -> bool:
-    if not isinstance(model, Pipeline) or [type(step) for _, step in model.steps] != _STEPS:
+    if not isinstance(model, Pipeline) or [type(step) for _, step in model.steps] not in _STEPS:
         return False
     return hasattr(model[1], "space_") and len(model[2].estimator_.members_) > 0
 

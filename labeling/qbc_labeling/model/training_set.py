@@ -27,7 +27,10 @@ class ClassNames:
 
 
 class TrainingSet:
-    """Rows and their classes, as positions below ``n_classes``."""
+    """Rows and their classes, as positions below ``n_classes``.
+
+    Rows with tags have ``targets`` of their own, and ``truth`` only spreads them over the folds.
+    """
 
     def __init__(
         self,
@@ -36,10 +39,13 @@ class TrainingSet:
         n_classes: int,
         rng: np.random.Generator,
         names: ClassNames | None = None,
+        targets: Array | None = None,
     ) -> None:
         self.views = views
         self.truth = truth
-        self.targets = np.eye(n_classes, dtype=np.float32)[truth]
+        one_hot = np.eye(n_classes, dtype=np.float32)
+        self.one_class = targets is None
+        self.targets = one_hot[truth] if targets is None else targets
         self.seed = int(rng.integers(2**31))
         by_class = shuffled_by_class(truth, rng)
         self.folds = np.argsort(by_class) % FOLDS
@@ -53,8 +59,9 @@ class TrainingSet:
         self.with_names: TrainingSet | None = None  # the same, with each name as one more example
         if names is not None:
             both = Views.stack([views, names.views])
+            longer = None if targets is None else np.vstack([targets, one_hot[names.classes]])
             self.with_names = TrainingSet(
-                both, np.concatenate([truth, names.classes]), n_classes, rng
+                both, np.concatenate([truth, names.classes]), n_classes, rng, targets=longer
             )
         self._products: dict[str, Array] = {}
 

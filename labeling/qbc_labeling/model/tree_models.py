@@ -29,7 +29,7 @@ def _grow(rows: Array, training: TrainingSet, drawn: Array, **options: Any) -> A
     classes = training.targets.shape[1]
     leaves = max(_LEAF_CELLS // classes, 2)
     kind, y = DecisionTreeRegressor, training.targets
-    if classes * len(drawn) > _SMALL_CELLS:
+    if training.one_class and classes * len(drawn) > _SMALL_CELLS:
         kind, y = DecisionTreeClassifier, training.truth
     tree = kind(max_leaf_nodes=leaves if len(drawn) > leaves else None, **options)
     with config_context(skip_parameter_validation=True, assume_finite=True):

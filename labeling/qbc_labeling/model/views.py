@@ -78,6 +78,13 @@ def unit_rows(rows: Array) -> Array:
     return np.asarray(rows / np.sqrt(np.maximum(squared_lengths(rows), 1e-12))[:, None])
 
 
+def centred_ranks(values: Array, ordered: Array) -> Array:
+    """Places among the ``ordered`` values, from −1 to 1, so that any scale will do; 0 for a gap."""
+    places = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")
+    ranks = places / max(len(ordered), 1) - 1
+    return np.where(np.isnan(values) | (not len(ordered)), 0, ranks).astype(np.float32)
+
+
 def spread(rows: Array) -> float:
     """The root mean squared distance from the centre; 1 if all rows are the same."""
     value = float(np.sqrt(rows.var(axis=0).sum()))

@@ -1,5 +1,6 @@
 """What each voter says of some rows."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import ADDED_PREFIX, Column
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
@@ -25,7 +27,7 @@ Saved = Callable[[Voter], Array]  # a saved voter's votes on the same rows
 
 
 class VoteTable(NamedTuple):
-    votes: Array  # (rows, voters) class ids, or NO_CLASS where a voter abstains
+    votes: Array  # (rows, voters) codes, or NO_CLASS where a voter abstains
     confidence: Array  # (rows, voters) as the voter states it, or NaN
 
     def of(self, rows: Array) -> "VoteTable":
@@ -39,22 +41,24 @@ class VoteTable(NamedTuple):
     def split_from(cls, frame: pd.DataFrame) -> tuple[pd.DataFrame, "VoteTable"]:
         own = frame.columns.str.startswith(_PREFIX)
         votes, confidence = np.hsplit(frame.loc[:, own].to_numpy(), 2)
-        return frame.loc[:, ~own], cls(votes.astype(np.int32), confidence.astype(np.float32))
+        votes = votes if votes.dtype == object else votes.astype(int)
+        return frame.loc[:, ~own], cls(votes, confidence.astype(np.float32))
 
 
 def read_votes(voters: Voters, cells: Cells, saved: Saved | None = None) -> VoteTable:
     """Without ``saved``, the voters that only a session holds abstain."""
-    votes = np.full((len(cells), len(voters)), NO_CLASS, np.int32)
+    answers = voters.answers
+    votes: Array = np.full((len(cells), len(voters)), NO_CLASS, answers.code_type)
     confidence = np.full(votes.shape, np.nan, np.float32)
     for place, voter in enumerate(voters.each):
         if voter.kind == "column":
-            votes[:, place] = classes_in(cells.of(voter.name), voters.spellings)
+            votes[:, place] = codes_in(cells.of(voter.name), voters.spellings, answers)
             if stated := confidence_column(voter, voters.columns):
                 confidence[:, place] = KINDS["number"].parse(cells.of(stated.name), stated)
-        elif voter.kind == "rule":
+        elif voter.kind == "rule" and voter.class_id is not None:
             with suppress(QbcError):  # its column has been given another kind since
                 hits = Rule(voter.pattern, voters.columns).hits(cells)
-                votes[hits, place] = NO_CLASS if voter.class_id is None else voter.class_id
+                votes[hits, place] = answers.code((voter.class_id,))
         elif saved:
             votes[:, place] = saved(voter)
     return VoteTable(votes, confidence)
@@ -76,7 +80,7 @@ def absence_warnings(voters: Voters, coverage: Sequence[float], frame: pd.DataFr
         if voter.kind == "model" or (voter.kind == "column" and voter.name not in frame):
             silent.append(f"no votes from {voter.name!r}")
         elif voter.kind == "column" and usual * len(frame) >= _FEWEST_EXPECTED:
-            votes = np.array(classes_in(Cells(frame).of(voter.name), voters.spellings))
+            votes = codes_in(Cells(frame).of(voter.name), voters.spellings, voters.answers)
             if (share := np.mean(votes != NO_CLASS)) < usual / 2:
                 silent.append(f"a vote from {voter.name!r} that names a class in just {share:.0%}")
         if stated and voter.name in frame and stated.name not in frame:
@@ -94,27 +98,39 @@ def confidence_column(voter: Voter, columns: Sequence[Column]) -> Column | None:
     return next((c for c in columns if c.role == "confidence" and c.voter == voter.name), None)
 
 
-def classes_in(cells: Sequence[Any] | Array, spellings: Mapping[str, int]) -> list[int]:
-    texts = [*map(as_text, cells)]
-    distinct = dict(zip(texts, cells, strict=True))
-    known = {text: class_in(cell, spellings) for text, cell in distinct.items()}
-    return [known[text] for text in texts]
+def codes_in(
+    cells: Sequence[Any] | Array, spellings: Mapping[str, int], answers: AnswerType
+) -> Array:
+    # An empty list reads as a blank does, but is an answer.
+    keys = ["[]" if isinstance(cell, list) and not cell else as_text(cell) for cell in cells]
+    distinct = dict(zip(keys, cells, strict=True))
+    known = {key: code_in(cell, spellings, answers) for key, cell in distinct.items()}
+    return answers.codes(known[key] for key in keys)
 
 
-def class_in(cell: Any, spellings: Mapping[str, int]) -> int:
-    """NO_CLASS for a blank, and for whatever is no spelling of a class."""
+def code_in(cell: Any, spellings: Mapping[str, int], answers: AnswerType) -> int:
+    """NO_CLASS for a blank, and for whatever holds no spelling of a class."""
     if (exact := class_key(as_text(cell))) in spellings:
-        return spellings[exact]
+        return answers.code((spellings[exact],))
     try:
-        return spellings.get(vote_key(as_text(unwrapped(cell))), NO_CLASS)
+        names = answers.names_in_cell(unwrapped(cell), spellings)
     except QbcError:
         return NO_CLASS
+    ids = [spellings.get(class_key(name), spellings.get(vote_key(name))) for name in names]
+    answer = answers.remaining(ids)
+    return NO_CLASS if answer is None or (names and not answer) else answers.code(answer)
 
 
-def plurality(votes: Array) -> Array:
-    """Each row's commonest vote, in a tie the first voter's. NO_CLASS where all abstain."""
-    rows, cast = np.arange(len(votes))[:, None], votes != NO_CLASS
-    counts = np.zeros((len(votes), votes.max(initial=0) + 1), np.int16)
-    np.add.at(counts, (np.broadcast_to(rows, votes.shape)[cast], votes[cast]), 1)
-    backing = np.where(cast, counts[rows, votes], 0)
-    return np.asarray(votes[rows[:, 0], backing.argmax(axis=1)])
+def borne_out(voters: Voters, votes: Array, codes: Array) -> Array:
+    """Which votes are right, if ``codes`` are. A voter for one class says nothing of the others."""
+    right = votes == codes[:, None]
+    for place, voter in enumerate(voters.each):
+        if voter.class_id is not None:
+            right[:, place] = voters.answers.holds(codes, voter.class_id)
+    return np.asarray(right & (votes != NO_CLASS))
+
+
+def commonest(votes: Array) -> list[int]:
+    """For each row, the first voter that gives its commonest vote; 0 where all abstain."""
+    tallies = ((row, Counter(v for v in row if v != NO_CLASS)) for row in votes.tolist())
+    return [row.index(cast.most_common(1)[0][0]) if cast else 0 for row, cast in tallies]

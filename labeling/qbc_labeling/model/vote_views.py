@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from qbc_labeling.model.committee import CommitteeClassifier
-from qbc_labeling.model.views import Array, Views
+from qbc_labeling.model.views import Array, Views, centred_ranks
 from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.voter import Voters
 from qbc_plugin.arrays import NO_CLASS
@@ -27,7 +27,6 @@ class VoteViews:
         self.classes = np.array(voters.classes)
         self.pair_voters, self.pair_classes = _pairs(voters)
         self.stated = [np.sort(c[~np.isnan(c)]) for c in table.confidence.T]
-        self.voted = np.unique(table.votes[table.votes != NO_CLASS])
         votes = self._positions(table.votes)
         named = votes[:, self.pair_voters] == self.pair_classes
         self.one_sided = np.bincount(self.pair_voters, named.any(axis=0)) <= 1
@@ -47,7 +46,7 @@ class VoteViews:
         named = self._positions(table.votes)[:, self.pair_voters] == self.pair_classes
         # Voters often err together, so four that agree count as two.
         votes = (named / np.maximum(named.sum(axis=1, keepdims=True), 1) ** 0.5).astype("f")
-        ranks = np.column_stack([*map(_centred_ranks, table.confidence.T, self.stated)])
+        ranks = np.column_stack([*map(centred_ranks, table.confidence.T, self.stated)])
         stated = votes * ranks[:, self.pair_voters]
         return {"votes": votes, "stated": stated, "taught": self._taught(frame, views)}
 
@@ -105,10 +104,3 @@ def _pairs(voters: Voters) -> tuple[Array, Array]:
 
 def _keys(frame: pd.DataFrame) -> Array:
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
-
-
-def _centred_ranks(values: Array, ordered: Array) -> Array:
-    """From −1 to 1, so that any scale will do; 0 for a gap."""
-    places = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")
-    ranks = places / max(len(ordered), 1) - 1
-    return np.where(np.isnan(values) | (not len(ordered)), 0, ranks).astype(np.float32)

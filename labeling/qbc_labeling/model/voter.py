@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from qbc_labeling.answers import ANSWER_TYPES
+from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import Column
 
 # The votes of the first two follow from a row's cells. The others' are saved in the session.
@@ -31,6 +33,11 @@ class Voters:
     classes: tuple[int, ...] = ()
     spellings: Mapping[str, int] = field(default_factory=dict)  # by `spelling.vote_key`
     revision: int = 0  # of the last change to saved votes
+    answer_type: str = "one_class"
+
+    @property
+    def answers(self) -> AnswerType:
+        return ANSWER_TYPES[self.answer_type]
 
     def __len__(self) -> int:
         return len(self.each)
@@ -39,6 +46,6 @@ class Voters:
 NO_VOTERS = Voters()
 
 
-def with_class(voter: str, label: str) -> str:
+def with_class(voter: str, label: object) -> str:
     """A vote in words. A rule's name says its class already, unless that has been renamed."""
     return voter if voter.startswith(f"{label}: ") else f"{voter} → {label}"

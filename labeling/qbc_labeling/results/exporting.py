@@ -7,19 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from qbc_labeling.columns import ADDED, Column
+from qbc_labeling.answers.base import AnswerType
+from qbc_labeling.columns import ADDED, TAG_PREFIX, Column
 from qbc_labeling.goals.base import Predictions
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.states import answers_of_originals
+from qbc_labeling.ledger.states import answers_of_originals, unknown_on_originals
 from qbc_labeling.results.fitted import current_round, named_model
 from qbc_labeling.view import Ranked, SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
 from qbc_storage.files.fingerprints import is_database
-from qbc_storage.files.writers import check_output
+from qbc_storage.files.writers import check_output, holds_lists
+from qbc_storage.phrases import counted, short_list
 from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
 
@@ -43,6 +45,7 @@ class ExportOptions:
     notes: bool = False  # add each row's flag and note
     ranked: bool = False  # the finds, then the unread rows from the likeliest down, then the rest
     votes: bool = False  # add each row's votes, the committee's opinion, and its doubt
+    tag_columns: bool = False  # add a column of 0 and 1 for each tag
 
     def __post_init__(self) -> None:
         check_confidence(self.min_confidence)
@@ -51,6 +54,12 @@ class ExportOptions:
 def check_confidence(confidence: float | None) -> None:
     if confidence is not None and not 0 <= confidence <= 1:
         raise QbcError(f"A confidence is from 0 to 1, not {confidence}; try 0.9.")
+
+
+def label_cell(answers: AnswerType, target: Target) -> Callable[[Any], Any]:
+    """What turns a label, or None, into a cell of that file."""
+    nested = holds_lists(target)
+    return lambda label: label if nested or label is None else answers.flat(label)
 
 
 def export_rows(
@@ -65,6 +74,9 @@ def export_rows(
 ) -> Written:
     """The rows, in source order unless ranked, with their own cells and the added columns."""
     check_output(target, force)
+    answers = view.classes().answer_type
+    if options.tag_columns and not answers.several:
+        raise QbcError("This session has one class for each item; leave out --tag-columns.")
     predictions, count, notices = None, 0, []
     with view.at_one_moment() as still, still.read() as tx:
         wanted = options.predictions or options.min_confidence is not None
@@ -77,10 +89,9 @@ def export_rows(
         ranking = view.ranking() if options.ranked else None
         votes = _vote_columns(tx, view) if options.votes else None
         table = _Table(tx, view.settings.columns, options, predictions, count, ranking, votes)
-        written = write_table(
-            target, table.fields, table.batches(progress), force=force, raw=raw, bom=bom
-        )
-    written.notices[:0] = notices
+        batches = table.batches(label_cell(answers, target), progress)
+        written = write_table(target, table.fields, batches, force=force, raw=raw, bom=bom)
+    written.notices[:0] = notices + table.notices
     dialects = [origin["understood"] for origin in view.origins()]
     other = any(
         d.get("delimiter") == ";" or d.get("encoding", "utf-8") != "utf-8" for d in dialects
@@ -127,11 +138,29 @@ class _Table:
         self._ranks = {item: n for n, item in enumerate(ranking.items if ranking else (), 1)}
         self._votes = votes
         added += [_RANK] * bool(ranking) + (_VOTES if votes else [])
+        self._tags = self._classes.active if options.tag_columns else []
+        self._unknown = unknown_on_originals(self._states.values(), self._classes)
+        added += [Column(TAG_PREFIX + tag.name, source_type="int64") for tag in self._tags]
         replaced = {column.name for column in (*added, _RANK)}
-        self._kept = [n for n, column in enumerate(columns) if column.name not in replaced]
+        self._kept = [
+            n
+            for n, column in enumerate(columns)
+            if column.name not in replaced and not column.name.startswith(TAG_PREFIX)
+        ]
         self.fields = [*(columns[position] for position in self._kept), *added]
 
-    def batches(self, progress: Callable[[float], None] | None) -> Iterator[list[Row]]:
+    @property
+    def notices(self) -> list[str]:
+        if not (late := self._classes.names(sorted(set().union(*self._unknown.values())))):
+            return []
+        return [
+            f"{counted(len(self._unknown), 'answer')} came before the tag {short_list(late)}, and "
+            "may lack it wrongly; --tag-columns leaves those cells blank."
+        ]
+
+    def batches(
+        self, as_cell: Callable[[Any], Any], progress: Callable[[float], None] | None
+    ) -> Iterator[list[Row]]:
         count, size = self._tx.items.count(), min(5000, 1 + _PAGE_CELLS // len(self._columns))
         order = self._ranked_rows(self._ranking.class_id, count) if self._ranking else None
         for start in range(0, count, size):
@@ -144,13 +173,17 @@ class _Table:
                 items = [i for i in items if i.id in self._states and self._states[i.id].flagged]
             verdicts = [self._verdict(item) for item in items]
             self._predict(items, verdicts)
-            votes = self._votes.of(items) if self._votes else [[] for _ in items]
+            votes = self._votes.of(items, as_cell) if self._votes else [[] for _ in items]
             yield [
-                self._own_cells(item)
-                + verdict
-                + self._marks_of(self._states.get(item.id))
-                + self._rank_of(item)
-                + voted
+                [
+                    *self._own_cells(item),
+                    as_cell(verdict[0]),
+                    *verdict[1:],
+                    *self._marks_of(self._states.get(item.id)),
+                    *self._rank_of(item),
+                    *voted,
+                    *self._tag_cells(item, verdict[0]),
+                ]
                 for item, verdict, voted in zip(items, verdicts, votes, strict=True)
                 if verdict[0] is not None or not self._options.labelled
             ]
@@ -167,6 +200,13 @@ class _Table:
             return 0 if class_id in answer else last + 1
 
         return sorted(range(count), key=place)
+
+    def _tag_cells(self, item: StoredItem, label: Any) -> Row:
+        unknown = self._unknown.get(item.original, ())
+        return [
+            None if label is None or tag.id in unknown else int(tag.name in label)
+            for tag in self._tags
+        ]
 
     def _rank_of(self, item: StoredItem) -> Row:
         return [self._ranks.get(item.original)] if self._ranking else []
@@ -230,12 +270,13 @@ def export_history(
 
 
 def _event_cells(event: Event, classes: ClassSet) -> Row:
+    subject = classes.subject_of(event)
     return [
         event.id,
         datetime.fromtimestamp(event.at, UTC).isoformat(timespec="seconds"),
         event.annotator,
         event.kind,
-        classes.label_then(event.answer),
+        subject if event.item_id is None or subject is None else classes.answer_type.flat(subject),
         event.reason,
         None if event.seconds is None else round(event.seconds, 3),
         event.suggested,

@@ -32,10 +32,10 @@ def current_round(view: SessionView) -> RoundResult:
 
 def named_model(view: SessionView) -> Pipeline:
     """A pipeline from raw rows to class names."""
-    from qbc_labeling.model.naming import NamedClasses
+    from qbc_labeling.model.naming import NAMED
 
     model = current_round(view).fit.model()
     names = {stored.id: stored.name for stored in view.classes().by_id.values()}
     step, classifier = model.steps[-1]
-    model.steps[-1] = step, NamedClasses.around(classifier, names)
+    model.steps[-1] = step, NAMED[view.settings.answer_type].around(classifier, names)
     return model

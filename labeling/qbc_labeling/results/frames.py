@@ -7,12 +7,15 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from qbc_labeling.columns import LABEL
 from qbc_labeling.results.exporting import ExportOptions, export_history, export_rows
 from qbc_labeling.view import SessionView
 
 
 def rows_frame(view: SessionView, options: ExportOptions) -> pd.DataFrame:
     frame = _exported(view, lambda path: export_rows(view, path, options))
+    # Arrow gives a list of tags back as an array.
+    frame[LABEL] = frame[LABEL].map(lambda x: x.tolist() if hasattr(x, "tolist") else x)
     return frame.astype({"qbc_confidence": float})
 
 

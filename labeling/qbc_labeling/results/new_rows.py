@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import orjson
 import pandas as pd
-from numpy.typing import NDArray
 
 from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
@@ -20,7 +18,7 @@ from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
 from qbc_labeling.model.parsing import missing_columns
 from qbc_labeling.model.vote_table import absence_warnings, columns_read
-from qbc_labeling.results.exporting import check_confidence
+from qbc_labeling.results.exporting import check_confidence, label_cell
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
 from qbc_storage.files import Row, Source, Written, write_table
@@ -38,18 +36,18 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 def predict_classes(
     view: SessionView, table: Table, options: ImportOptions, min_confidence: float | None = None
-) -> NDArray[np.str_]:
+) -> Any:
     check_confidence(min_confidence)
     matched, model = _matched(view, table, options), named_model(view)
 
-    def run(matched: ColumnMatch) -> list[str]:
+    def run(matched: ColumnMatch) -> list[Any]:
         batches = _classified(model, matched, min_confidence, lambda _, added: added, map)
-        names = [name or "" for added in batches for name, *_ in added]
+        names = [name for added in batches for name, *_ in added]
         for warning in _warnings(matched, model):
             warnings.warn(warning, stacklevel=5)
         return names
 
-    return np.array(matched.read_with(run), dtype=str)
+    return view.classes().answer_type.gathered(matched.read_with(run))
 
 
 def predict_file(
@@ -73,6 +71,7 @@ def predict_file(
     prepare = preparer(check_output(target, force), raw)
     matched = _matched(view, table, options)
     source, model = matched.source, named_model(view)
+    as_cell = label_cell(view.classes().answer_type, target)
 
     def run(matched: ColumnMatch) -> tuple[Written, list[str]]:
         kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
@@ -81,7 +80,12 @@ def predict_file(
 
         def finish(rows: list[Row], added: list[Row]) -> Any:
             rows = rows if whole else [[row[position] for position in kept] for row in rows]
-            return prepare([row + cells for row, cells in zip(rows, added, strict=True)])
+            return prepare(
+                [
+                    [*row, as_cell(label), *rest]
+                    for row, (label, *rest) in zip(rows, added, strict=True)
+                ]
+            )
 
         def batches() -> Iterator[Any]:
             for batch in _classified(model, matched, min_confidence, finish, mapper):
@@ -143,13 +147,10 @@ class _Classifier:
             return None
         cells = pd.DataFrame(self.spelling.respelled(rows), dtype=object)
         features = cells[[*self.places.values()]].set_axis([*self.places], axis=1)
-        probabilities = self.model.predict_proba(features)
-        names = self.model.classes_[probabilities.argmax(axis=1)].tolist()
+        names, confidences = self.model[-1].answers(self.model[:-1].transform(features))
         added = [
             [name, "model", confidence] if confidence >= self.min_confidence else [None] * 3
-            for name, confidence in zip(
-                names, probabilities.max(axis=1).round(4).tolist(), strict=True
-            )
+            for name, confidence in zip(names, confidences.round(4).tolist(), strict=True)
         ]
         return _Done(self.finish(rows, added), len(rows), rows[:: len(rows) // _SAMPLE_ROWS + 1])
 

@@ -28,7 +28,7 @@ _FEWEST_ITEMS = 6
 
 @dataclass(frozen=True)
 class Case:
-    """All that a run needs, so that it can go to another machine. Classes are positions."""
+    """All that a run needs, so that it can go to another machine. Answers are codes."""
 
     settings: Settings
     classes: list[tuple[str, str]]  # names and descriptions
@@ -93,14 +93,17 @@ class _KnownRows:
             known = sorted(
                 (s.item_id, s.original, classes.code(s.answer)) for s in tx.states.labelled()
             )
-        self._rows, self._originals, self._truth = np.array(known, np.int64).reshape(-1, 3).T
+        self._rows, self._originals = np.array([k[:2] for k in known], np.int64).reshape(-1, 2).T
+        self._truth = classes.answer_type.codes(code or 0 for *_, code in known)
         if (found := len(np.unique(self._truth))) < 2:
             raise QbcError(
                 f"The label column holds {'one class' if found else 'no label'}, and a simulation "
                 "needs two classes or more; check --label-column."
             )
         if blank := len(self._pool) - len(known):
-            warnings.warn(f"Rows with no label are left out: {blank:,}.", stacklevel=4)
+            remedy = " If a blank means no tags, pass --blank-is-no-tags."
+            remedy *= classes.answer_type.several
+            warnings.warn(f"Rows with no label are left out: {blank:,}.{remedy}", stacklevel=4)
 
     def case(self, seed: int, most_rows: int, held_out: float) -> Case:
         pool, test = split(self._originals, most_rows, seed, held_out)

@@ -31,7 +31,7 @@ def _guarantee(replay: Replay, case: Case, batch: int) -> tuple[int, float, floa
 
 def _find(replay: Replay, case: Case, batch: int) -> tuple[int, float, float]:
     goal = search_until(replay, lambda goal: goal.reached)
-    there = np.sum(case.truth == case.settings.goal["class"])
+    there = replay.classes.answer_type.holds(case.truth, case.settings.goal["class"]).sum()
     return goal.read, goal.recall, float(goal.found / there) if there else 1.0
 
 

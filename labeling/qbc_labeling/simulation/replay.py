@@ -12,7 +12,8 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
-from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner, VoteFit
+from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.learners.pool_fit import PoolFit
 from qbc_labeling.learners.queueing import Strategy
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.voters import add_voter
@@ -53,13 +54,12 @@ def run_once(
                 if on_round:
                     on_round()
         saved = path.read_bytes() if wanted.keep_session else None
-    right = np.array(predictions) == case.test_truth
-    recalls = [right[:, case.test_truth == c].mean(axis=1) for c in np.unique(case.test_truth)]
+    scores = [replay.classes.answer_type.scores(each, case.test_truth) for each in predictions]
     run = Run(
         strategy=strategy_name(wanted.strategy),
         seed=case.settings.seed,
-        accuracy=right.mean(axis=1).tolist(),
-        balanced_accuracy=np.mean(recalls, axis=0).tolist(),
+        accuracy=[overall for overall, _ in scores],
+        balanced_accuracy=[by_class for _, by_class in scores],
         estimates=estimates,
         asked=case.rows[replay.asked].tolist(),
     )
@@ -114,13 +114,14 @@ class Replay:
         assert self.session.rounds.last is not None
         fit = self.session.rounds.last.fit
         if fit.votes is None:
-            return np.full(len(self._case.test_rows), fit.given.labels[0])
-        assert isinstance(fit, CommitteeFit)
+            return fit.given.labels[:1].repeat(len(self._case.test_rows))
+        assert isinstance(fit, PoolFit)
         case = self._case
         if self._held_out is None:
             self._held_out = views = fit.features.space.transform(
                 case.test_frame, case.test_vectors
             )
-            if isinstance(fit, VoteFit) and case.test_votes:
-                views.matrices |= fit.vote_views.transform(case.test_frame, views, case.test_votes)
-        return np.asarray(fit.committee.predict(self._held_out))
+            if fit.vote_features and case.test_votes:
+                votes = fit.vote_features.views
+                views.matrices |= votes.transform(case.test_frame, views, case.test_votes)
+        return fit.given.answer_type.decide(fit.outputs_on(self._held_out), fit.classes).codes

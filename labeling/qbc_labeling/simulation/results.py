@@ -19,8 +19,8 @@ class Run:
 
     strategy: str
     seed: int
-    accuracy: list[float]  # on the held-out rows
-    balanced_accuracy: list[float]
+    accuracy: list[float]  # on the held-out rows; with tags, micro F1
+    balanced_accuracy: list[float]  # with tags, macro F1
     estimates: list[Estimate | None]  # what the session said of its unlabelled rows
     asked: list[int]  # in order, by position in the source
 
@@ -55,6 +55,7 @@ class Simulation:
     runs: list[Run]
     finishes: list[Finish] = field(default_factory=list)  # with a target, in place of the curves
     goal: str = "accuracy"
+    measure: str = "accuracy"  # of the curves: "F1" with tags
 
     @property
     def strategies(self) -> list[str]:
@@ -87,6 +88,7 @@ class Simulation:
             return {"seeds": self.seeds, "finishes": [run._asdict() for run in self.finishes]}
         compared = {name: found._asdict() for name, found in self.comparisons().items()}
         return {
+            "measure": self.measure,
             "budget": self.labels[-1],
             "seeds": self.seeds,
             "labels": self.labels,

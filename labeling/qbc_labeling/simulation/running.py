@@ -31,7 +31,7 @@ MOST_SEEDS = 1000
 
 def simulate(
     source: str | os.PathLike[str] | pd.DataFrame,
-    label_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
     *,
     budget: int = 200,
     seeds: int = 5,
@@ -105,7 +105,9 @@ def simulate(
     results = list(_run(wanted, jobs, scheduler, progress))
     if session is not None and (saved := results[0][1]):
         _save(saved, session, force)
-    return Simulation(checkpoints, [run for run, _ in results])
+    return Simulation(
+        checkpoints, [run for run, _ in results], measure=plan.options.answers.measure
+    )
 
 
 def _run(

@@ -23,14 +23,18 @@ def doubts(view: SessionView, votes: Votes | None) -> DoubtfulLabels:
     originals = view.originals(rows)
     places = np.searchsorted(votes.items, [originals[row] for row in rows])
     # With its only example held out a class can't win, so that vote says nothing of the label.
-    _, of_class, examples = np.unique(votes.labels, return_inverse=True, return_counts=True)
-    judged = (examples[of_class] > 1) & (votes.predicted != NO_CLASS)
+    classes, judged = view.classes(), votes.predicted != NO_CLASS
+    for class_id in classes.answer_type.classes_in(votes.labels):
+        examples = classes.answer_type.holds(votes.labels, class_id)
+        judged &= ~examples | (examples.sum() > 1)
     order = [i for i in np.argsort(-votes.confidence[places], kind="stable") if judged[places[i]]]
     rows, places = [rows[i] for i in order], places[order]
-    classes, stored = view.classes(), view.rows(rows[:_LISTED])
+    stored = view.rows(rows[:_LISTED])
     worst = []
     for row, place in zip(rows[:_LISTED], places, strict=False):
-        label, predicted = classes.names([votes.labels[place], votes.predicted[place]])
+        label, predicted = (
+            classes.label_of_code(int(c[place])) for c in (votes.labels, votes.predicted)
+        )
         text = _excerpt(stored[row].cells, view.settings)
         worst.append(DoubtfulLabel(row, label, predicted, float(votes.confidence[place]), text))
     typical = np.median(votes.pool_confidence if len(votes.pool) else votes.confidence)

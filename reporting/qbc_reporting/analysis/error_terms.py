@@ -46,12 +46,14 @@ def estimate_terms(summary: VoteShares, mean: Mean, noise: bool = False) -> dict
     """Every definition's terms. ``noise`` says that the items have several answers."""
     values = summary.terms()
     error = mean(values[0, 3], _SHARE)
-    definitions = {}
+    definitions: dict[str, Terms] = {}
     for name, (noises, biases, variances, _) in zip(DEFINITIONS, values, strict=True):
         bias = mean(biases, _SHARE)
         variance = mean(variances, SIGNED if name in _SIGNED_VARIANCE else _SHARE)
         if error is None or bias is None or variance is None:
             return None
+        if name in _SIGNED_VARIANCE and not noise:  # each is a part of the general variance
+            variance = clipped(variance, definitions["general"].variance.high)
         measured = mean(noises, SIGNED if name == "domingos" else _SHARE) if noise else None
         definitions[name] = Terms(measured, bias, variance, error)
     return definitions

@@ -8,7 +8,7 @@ import numpy as np
 
 from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_labeling.estimates.pool_means import plain_mean
-from qbc_plugin.arrays import NO_CLASS, Floats, Ints
+from qbc_plugin.arrays import NO_CLASS, Ints
 from qbc_reporting.analysis.error_terms import estimate_terms
 from qbc_reporting.analysis.round_sample import RoundSample
 from qbc_reporting.analysis.session_data import ItemAnswers, SessionData
@@ -32,14 +32,15 @@ def pace(data: SessionData) -> Pace:
 
 
 def team(data: SessionData, sample: RoundSample | None) -> Team | None:
-    """None unless several people have answered."""
+    """None unless several people have answered. ``sample`` adds the members' terms."""
     by_person = _grouped([e for e in data.events if not e.undone], lambda e: e.annotator or "")
     if len(by_person) < 2:
         return None
     drawn = {draw.item_id for draw in data.audit}
     audit = [item for item in data.answers if item.original in drawn]
     queried = [item for item in data.answers if item.original not in drawn]
-    pairs = zip(sample.votes.items, sample.votes.predicted, strict=True) if sample else ()
+    votes = data.voted[-1].votes if data.voted else None
+    pairs = zip(votes.items, votes.predicted, strict=True) if votes else ()
     voted = {int(item): int(vote) for item, vote in pairs}
     people = [
         Annotator(name, _work(events), _group(name, audit, voted), _group(name, queried, voted))
@@ -85,20 +86,37 @@ def _agreement(items: Sequence[ItemAnswers], sample: RoundSample | None) -> Agre
     shared = [item for item in items if len(item.by_person) > 1]
     if not shared:
         return None
-    answers = np.full((len(shared), max(len(item.by_person) for item in shared)), NO_CLASS)
-    for row, item in zip(answers, shared, strict=True):
-        row[: len(item.by_person)] = [*item.by_person.values()]
-    share, p, _ = answer_shares(answers)
-    count = (answers != NO_CLASS).sum(axis=1)
-    pairs_agreeing: Floats = ((share * p).sum(axis=1) * count - 1) / (count - 1)
-    agreement, noise = plain_mean(pairs_agreeing), plain_mean(1 - p.max(axis=1))
-    assert agreement is not None
+    given = [[*item.by_person.values()] for item in shared]
+    if sample is None:  # only which answers are equal matters, and codes may be huge
+        numbers = {code: n for n, code in enumerate({code for row in given for code in row})}
+        given = [[numbers[code] for code in row] for row in given]
+    answers = side_by_side(given)
+    agreement, noise = (
+        pairs_agreeing(answers),
+        plain_mean(1 - answer_shares(answers)[1].max(axis=1)),
+    )
     assert noise is not None
     definitions = None
     if sample:
         summary = summarise(_votes_on(shared, sample), answers, sample.weights)
         definitions = estimate_terms(summary, plain_mean, noise=True)
     return Agreement(len(shared), agreement, krippendorff_alpha(answers), definitions, noise)
+
+
+def side_by_side(given: Sequence[Sequence[int]]) -> Ints:
+    """Each item's answers in a row, with gaps."""
+    answers = np.full((len(given), max(map(len, given))), NO_CLASS)
+    for row, own in zip(answers, given, strict=True):
+        row[: len(own)] = own
+    return answers
+
+
+def pairs_agreeing(answers: Ints) -> Estimate:
+    share, p, _ = answer_shares(answers)
+    count = (answers != NO_CLASS).sum(axis=1)
+    found = plain_mean(((share * p).sum(axis=1) * count - 1) / (count - 1))
+    assert found is not None
+    return found
 
 
 def _votes_on(items: Sequence[ItemAnswers], sample: RoundSample) -> Ints:

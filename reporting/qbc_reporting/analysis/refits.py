@@ -44,9 +44,10 @@ class Refitter:
             and not view.regrouped_since(latest.revision)
             and [v.name for v in status.voters] == [v.name for v in voters.each]
         )
+        several = view.classes().answer_type.several
         self.possible = own_learner(rounds) is None
         self._needs_round = not current and (
-            bool(voters) or sum(map(bool, status.classes.values())) > 1
+            bool(voters) or sum(map(bool, status.classes.values())) + several > 1
         )
         self._recipe = latest.committee["recipe"] if latest else {}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from qbc_labeling.goals.base import Status
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.round_votes import Votes
-from qbc_labeling.ledger.states import answers, codes_of_originals
+from qbc_labeling.ledger.states import answers, answers_of_originals
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.doubts import doubts
 from qbc_reporting.findings import DoubtfulLabels, Overview
@@ -22,7 +22,8 @@ class RoundWithVotes(NamedTuple):
 
 class ItemAnswers(NamedTuple):
     original: int
-    by_person: dict[str, int]
+    by_person: dict[str, int]  # codes
+    unknown: dict[str, set[int]]  # by person: the classes added since their answer
 
 
 class SessionData(NamedTuple):
@@ -48,14 +49,15 @@ def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> S
         voted = saved_votes(view, rounds) + ([fresh] if fresh else [])
         status = view.status(fresh.record if fresh else None)
         events = view.events(["label", "skip"])
-        labelled = Counter(classes.answer_type.code(state.answer or ()) for state in states)
+        labelled = Counter(class_id for state in states for class_id in state.answer or ())
         covered, copies = labelled.copy(), view.copies()
         answered = Counter(state.original for state in states)
-        for original, label in codes_of_originals(states, classes).items():
-            covered[label] += copies.get(original, 1) - answered[original]
+        for original, answer in answers_of_originals(states, classes).items():
+            covered.update(dict.fromkeys(answer, copies.get(original, 1) - answered[original]))
+        rows = sum(copies.get(original, 1) for original in answered)
         return SessionData(
             status=status,
-            overview=_overview(view, status, covered.total(), rounds, bool(fresh)),
+            overview=_overview(view, status, rows, rounds, bool(fresh)),
             classes={stored.id: stored.name for stored in classes.active},
             labelled=labelled,
             covered=covered,
@@ -99,6 +101,7 @@ def _overview(
         accuracy=status.accuracy,
         baseline=status.baseline,
         advice=status.advice,
+        measure=status.measure,
     )
 
 
@@ -111,6 +114,10 @@ def _answers(view: SessionView, events: Sequence[Event], classes: ClassSet) -> l
     originals = view.originals(by_item)
     code = classes.answer_type.code
     return [
-        ItemAnswers(originals[item], {who: code(a) for who, a in answers(given, classes).items()})
+        ItemAnswers(
+            originals[item],
+            {who: code(answer) for who, answer in answers(given, classes).items()},
+            {e.annotator or "": classes.unknown_at(e.id) for e in given if e.kind == "label"},
+        )
         for item, given in by_item.items()
     ]

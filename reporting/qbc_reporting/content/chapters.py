@@ -5,10 +5,11 @@ from pathlib import PurePath
 
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.intervals import told_apart
-from qbc_reporting.content import classes, errors, experiments, people, voters
+from qbc_reporting.content import classes, errors, experiments, people, tags, voters
 from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import listed, number, share_cell
 from qbc_reporting.content.goals import GOALS
+from qbc_reporting.content.measures import words
 from qbc_reporting.content.summary import summary, unknowns
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
@@ -18,6 +19,7 @@ _SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
     "Voters": voters.voters,
     "Learning curve": errors.learning_curve,
     "Bias and variance": errors.decompositions,
+    "Bias and variance by tag": tags.bias_and_variance,
     "Two kinds of variance": errors.two_variances,
     "By round": errors.by_round,
     "What voting gains": errors.diversity,
@@ -27,11 +29,19 @@ _SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
     "Confidence": classes.confidence,
     "Doubtful labels": classes.doubtful,
     "Agreement": people.agreement,
+    "Agreement by tag": tags.agreement,
     "Annotators": people.annotators,
     "Pace and skips": people.pace,
     "Experiments": experiments.experiments,
 }
-_UNDER_ANY_GOAL = ("Voters", "Agreement", "Annotators", "Pace and skips", "Experiments")
+_UNDER_ANY_GOAL = (
+    "Voters",
+    "Agreement",
+    "Agreement by tag",
+    "Annotators",
+    "Pace and skips",
+    "Experiments",
+)
 
 
 def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
@@ -45,7 +55,7 @@ def _session(title: str, findings: Findings) -> Chapter:
     subtitle = [
         f"from {overview.name}",
         f"{overview.labelled:,} of {counted(overview.items, 'row')} labelled",
-        counted(len(findings.classes), "class"),
+        counted(len(findings.classes), words(findings).noun),
         *([f"the user's own {overview.learner}"] if overview.learner else []),
     ]
     goal = GOALS[findings.status.goal.kind]
@@ -72,7 +82,9 @@ def _comparison(named: dict[str, Findings]) -> Chapter:
     ]
     opening: list[Block] = [
         Paragraph(_ranking(named), "lead"),
-        Table(["session", "labels", "accuracy", "limit", "next"], rows, text_columns=(0, 3, 4)),
+        Table(
+            ["session", "labels", _measures(named), "limit", "next"], rows, text_columns=(0, 3, 4)
+        ),
     ]
     blocks = [*_curves(named), *_terms(named)]
     note = Paragraph(
@@ -82,6 +94,10 @@ def _comparison(named: dict[str, Findings]) -> Chapter:
     )
     sections = {"On shared axes": [*blocks, note]} if blocks else {}
     return Chapter("Comparison", counted(len(named), "session"), opening, sections)
+
+
+def _measures(named: dict[str, Findings]) -> str:
+    return " or ".join(dict.fromkeys(found.overview.measure for found in named.values()))
 
 
 def _verdict(findings: Findings) -> list[str]:
@@ -94,6 +110,8 @@ def _ranking(named: dict[str, Findings]) -> str:
         return "Fewer than two of the sessions know their accuracy, so they can't be ranked yet."
     if len({named[name].overview.name for _, name in known}) > 1:
         return "The sessions are of different files, so their accuracies are not ranked."
+    if len({named[name].overview.measure for _, name in known}) > 1:
+        return "Some of the sessions have tags and others classes, so they are not ranked."
     (best, name), *others = sorted(known, key=lambda pair: -pair[0].estimate)
     if close := [other for found, other in others if not told_apart(best, found)]:
         return (
@@ -108,7 +126,9 @@ def _ranking(named: dict[str, Findings]) -> str:
 def _curves(named: dict[str, Findings]) -> Iterator[Block]:
     curves = {name: f.learning_curve for name, f in named.items() if f.learning_curve}
     if curves:
-        yield Lines("Accuracy", "labels", [errors.accuracy_line(*pair) for pair in curves.items()])
+        title = _measures(named)
+        series = [errors.accuracy_line(*pair) for pair in curves.items()]
+        yield Lines(title[0].upper() + title[1:], "labels", series)
     if changed := [name for name, f in named.items() if errors.regrouped(f, f.learning_curve)]:
         yield Paragraph(f"The classes of {listed(changed)} changed along the curve.")
     audited = {

@@ -12,6 +12,7 @@ from qbc_reporting.content.formatting import (
     percent,
     share_cell,
 )
+from qbc_reporting.content.measures import words
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
@@ -26,7 +27,12 @@ def per_class(findings: Findings) -> Iterator[Block]:
     if many := len(classes) > _LARGEST_MATRIX:
         classes = sorted(classes, key=lambda c: (c.recall or (0,), c.labelled))
     totals = any(c.total for c in classes)
-    header = ["class", "labels", *["precision", "recall"] * bool(latest), *["in the file"] * totals]
+    header = [
+        words(findings).noun,
+        "labels",
+        *["precision", "recall"] * bool(latest),
+        *["in the file"] * totals,
+    ]
     rows: Rows = [
         [
             c.name,
@@ -39,9 +45,8 @@ def per_class(findings: Findings) -> Iterator[Block]:
     yield Table(header, rows, short=many)
     if latest:
         more = (
-            "The last column is each class's labelled rows plus its predicted ones, corrected for "
-            "the committee's errors. For classes that it often confuses, all three can miss by "
-            "more than their intervals. "
+            "The last column is the labelled rows plus the predicted ones, corrected for the "
+            f"committee's errors. {words(findings).caveat}"
         ) * bool(totals and findings.overview.unlabelled)
         yield measured_on(findings, more=more + "Lowest recall first." * many)
 
@@ -91,7 +96,7 @@ def confidence(findings: Findings) -> Iterator[Block]:
         findings.latest.measured_on == "unlabelled"
     )
     more += "Where no interval is given, it is no narrower than the one above." * any(repeated)
-    yield measured_on(findings, more=more)
+    yield measured_on(findings, more=words(findings).right + more)
 
 
 def doubtful(findings: Findings) -> Iterator[Block]:
@@ -102,6 +107,7 @@ def doubtful(findings: Findings) -> Iterator[Block]:
         "Many such items are only hard, or lie where classes overlap. The surest votes come first:"
     )
     rows: Rows = [
-        [number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst
+        [number(d.row + 1), str(d.label), str(d.predicted), percent(d.confidence), d.text]
+        for d in worst
     ]
     yield Table(["row", "label", "vote", "sure", "item"], rows, text_columns=(1, 2, 4), short=True)

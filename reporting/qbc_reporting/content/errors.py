@@ -16,6 +16,7 @@ from qbc_reporting.content.formatting import (
     share_cell,
     with_interval,
 )
+from qbc_reporting.content.measures import words
 from qbc_reporting.findings import CurvePoint, Decompositions, Findings
 from qbc_reporting.terms import DEFINITION_NAMES
 from qbc_reporting.text_chart import Series
@@ -27,8 +28,8 @@ _ROUNDS_LISTED = 6
 
 def learning_curve(findings: Findings) -> Iterator[Block]:
     if len(points := findings.learning_curve) > 1:
-        series = accuracy_line("accuracy", points)
-        yield Lines("Accuracy, with its 95% interval", "labels", [series])
+        series = accuracy_line(measure := findings.overview.measure, points)
+        yield Lines(f"{measure.capitalize()}, with its 95% interval", "labels", [series])
         yield Paragraph(
             "For the rows that were unlabelled at each round, through the audit items known then.",
             "note",
@@ -70,7 +71,8 @@ def decompositions(findings: Findings) -> Iterator[Block]:
     if findings.team and (findings.team.audit or findings.team.queried):
         noise = "Here each item has one label, so noise is folded into bias; Agreement measures it."
     yield Paragraph(
-        f"A single member is wrong on {percent(terms[0].error.estimate, 1)} of the items. Bias is "
+        f"A single member is wrong on {percent(terms[0].error.estimate, 1)} of the "
+        f"{words(findings).decisions}. Bias is "
         "the part that the members share, and variance the part that comes of their differing. "
         "0-1 loss has no one way to split them: all but the general definition add up to the "
         f"error. {noise}"
@@ -151,11 +153,11 @@ def diversity(findings: Findings) -> Iterator[Block]:
         ("E", "the error of their vote: Ē − Ā", parts.error),
     ]
     yield Table(["", "term", "0-1 loss"], [[*row[:2], share_cell(row[2])] for row in rows], (0, 1))
-    yield measured_on(
-        findings,
-        more="The committee may average probabilities instead of votes, so E can differ a little "
-        f"from its own error, {with_interval(complement(findings.latest.accuracy), '')}.",
+    more = (
+        "The committee may average probabilities instead of votes, so E can differ a little "
+        f"from its own error, {with_interval(complement(findings.latest.accuracy), '')}."
     )
+    yield measured_on(findings, more=more * (findings.overview.measure == "accuracy"))
 
 
 def pruning(findings: Findings) -> Iterator[Block]:

@@ -8,9 +8,10 @@ from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
 from qbc_reporting.analysis.round_sample import FEWEST_HELD_OUT
-from qbc_reporting.content import voters
+from qbc_reporting.content import tags, voters
 from qbc_reporting.content.formatting import change_in_error, command, listed, percent, points
 from qbc_reporting.content.goals import GOALS
+from qbc_reporting.content.measures import words
 from qbc_reporting.findings import Findings, RoundFigures
 from qbc_storage.phrases import counted
 
@@ -129,15 +130,17 @@ def unknowns(findings: Findings) -> Iterator[str]:
         )
     if overview.unlabelled and not (latest and latest.measured_on == "unlabelled"):
         yield (
-            "Accuracy on the unlabelled rows, class totals and the learning curve: they need "
-            "more audit items, which are drawn at random. "
+            f"{overview.measure.capitalize()} on the unlabelled rows, {words(findings).noun} "
+            "totals and the learning curve: they need more audit items, which are drawn at random. "
             f"The session has {overview.audited or 'none'} so far."
         )
     if latest and overview.unlabelled and latest.resampling is None:
         why = f"it needs {FEWEST_TO_RESAMPLE} labels, and two classes"
         if overview.learner:
             why = "the learner is not saved in the session. `bias_variance` can refit it for you"
+        why = words(findings).no_refits or why
         yield f"The whole committee's variance over resampled labels: {why}."
+    yield from tags.late(findings)
     if latest and (missing := [c.name for c in findings.classes if not c.labelled]):
         yield f"How well it finds {listed(missing)}: there is no example yet."
     if latest and (alone := [c.name for c in findings.classes if c.labelled == 1]):

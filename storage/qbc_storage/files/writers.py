@@ -44,6 +44,10 @@ def check_output(target: str | os.PathLike[str], force: bool) -> str:
     )
 
 
+def holds_lists(target: str | os.PathLike[str]) -> bool:
+    return Path(target).name.lower().removesuffix(".gz").endswith(("json", ".jsonl", ".parquet"))
+
+
 def preparer(suffix: str, raw: bool) -> Callable[[list[Row]], list[Row] | Lines]:
     """What another process can do to a batch, to leave less to `write_table`."""
     delimiter = _DELIMITERS.get(suffix)

@@ -61,6 +61,25 @@ _SECOND_OPINION = (
     .order_by(states.c.event_id)
     .limit(1)
 )
+_OTHER_STATES = states.alias("others")
+_THEN = bindparam("then", type_=events.c.id.type)
+_ANSWERED_BY = select(states.c.original).where(
+    LABELLED,
+    states.c.event_id <= _THEN,
+    ~exists().where(
+        _OTHER_STATES.c.original == states.c.original,
+        _OTHER_STATES.c.source.is_not(None),
+        _OTHER_STATES.c.event_id > _THEN,
+    ),
+)
+_ROWS_ANSWERED_BY = select(func.sum(items.c.copies)).where(items.c.id.in_(_ANSWERED_BY))
+_SKIPPED_SINCE = exists().where(
+    events.c.item_id == states.c.original,
+    events.c.id > _THEN,
+    events.c.kind + "" == "skip",
+    ~events.c.undone,
+)
+_TO_ASK_AGAIN = _ANSWERED_BY.where(~_SKIPPED_SINCE, ~_leased(states.c.original))
 _OPEN = draws.c.answer_id.is_(None)
 _FIRST_OPEN = usual(
     select(draws.c.item_id).where(_OPEN, _free(draws.c.item_id)).order_by("id").limit(1), NOW
@@ -143,6 +162,16 @@ class Queue(CountedQueries):
         if not self._counts.states("agreement", "awaited"):
             return None
         found: int | None = self._value(_SECOND_OPINION, annotator=annotator)
+        return found
+
+    def rows_answered_by(self, event_id: int) -> int:
+        """How many rows have a label, of their own or through a copy, from that event or before."""
+        return self._value(_ROWS_ANSWERED_BY, then=event_id) or 0
+
+    def first_answered_by(self, event_id: int) -> int | None:
+        """Such an item that nobody holds, and nobody has skipped since."""
+        query = _TO_ASK_AGAIN.order_by(states.c.event_id).limit(1)
+        found: int | None = self._value(query, then=event_id)
         return found
 
 

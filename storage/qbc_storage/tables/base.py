@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy.sql.dml import UpdateBase
 
 from qbc_storage.link import Link, Query
+from qbc_storage.records import Answer
 from qbc_storage.schema import states
 
 LABELLED = states.c.class_id.is_not(None) | states.c.tags.is_not(None)
@@ -35,3 +36,16 @@ class Queries:
 
 def to_json(value: Any) -> str:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+def answer_columns(answer: Answer | None) -> dict[str, Any]:
+    """An answer of one class goes in ``class_id``, and any other in ``tags``."""
+    if answer is not None and len(answer) != 1:
+        return {"class_id": None, "tags": to_json(answer)}
+    return {"class_id": answer and answer[0], "tags": None}
+
+
+def answer_of(class_id: int | None, tags: str | None) -> Answer | None:
+    if tags is not None:
+        return tuple(orjson.loads(tags))
+    return None if class_id is None else (class_id,)

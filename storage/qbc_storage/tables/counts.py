@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, select, text
 from qbc_storage.link import Link, usual
 from qbc_storage.records import Answer, State
 from qbc_storage.schema import events, items, rounds, settings, states
-from qbc_storage.tables.base import CLOSED, LABELLED, Queries, to_json
+from qbc_storage.tables.base import CLOSED, LABELLED, Queries, answer_of, to_json
 
 
 def _rows_where(condition: ColumnElement[bool]) -> Any:
@@ -43,12 +43,6 @@ _ADD = settings.insert().values(name="counts")
 _REPLACE = settings.update().where(settings.c.name == "counts").values(value=bindparam("text"))
 
 
-def answer_of(class_id: int | None, tags: str | None) -> Answer | None:
-    if tags is not None:
-        return tuple(orjson.loads(tags))
-    return None if class_id is None else (class_id,)
-
-
 class Counts(Queries):
     """In two parts: "states", and "events", which are those since the latest round."""
 
@@ -57,12 +51,13 @@ class Counts(Queries):
         self._parts: dict[str, Counter[str]] | None = None
         self._saved: str | None = None
 
-    def answers(self) -> dict[Answer, int]:
-        return {
-            tuple(orjson.loads(name.removeprefix("answer "))): count
-            for name, count in self._part("states").items()
-            if count and name.startswith("answer ")
-        }
+    def labelled(self) -> int:
+        """How many rows have a label of their own."""
+        return self.states("source", "human", "imported")
+
+    def of_class(self, class_id: int | None) -> int:
+        """How many of those labels hold the class."""
+        return self._part("states")[f"answer [{class_id}]"]
 
     def states(self, column: str, *values: object) -> int:
         return sum(self._part("states")[f"{column} {value}"] for value in values)
@@ -129,7 +124,7 @@ class Counts(Queries):
 def _names(answer: Answer | None, values: Sequence[object]) -> list[str]:
     """The counts that one state adds to."""
     names = [f"{column} {value}" for column, value in zip(_COUNTED, values, strict=True) if value]
-    return names if answer is None else [*names, f"answer {to_json(answer)}"]
+    return [*names, *(f"answer [{class_id}]" for class_id in answer or ())]
 
 
 def _tally(found: Sequence[State], copies: Mapping[int, int]) -> Counter[str]:

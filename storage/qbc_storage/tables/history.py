@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Select, Table, bindparam, func, select
 from qbc_storage.link import IDS, Link, usual
 from qbc_storage.records import Event, State, StoredClass
 from qbc_storage.schema import classes, draws, events, states
-from qbc_storage.tables.base import LABELLED, Queries, to_json
-from qbc_storage.tables.counts import CountedQueries, Counts, answer_of
+from qbc_storage.tables.base import LABELLED, Queries, answer_columns, answer_of, to_json
+from qbc_storage.tables.counts import CountedQueries, Counts
 from qbc_storage.tables.pool import Items
 
 _CLASSES = usual(select(classes).order_by(classes.c.id))
@@ -23,12 +23,8 @@ def _with_answer(table: Table, fields: Sequence[str]) -> Select[Any]:
 
 
 def _values(record: Event | State) -> dict[str, Any]:
-    """An answer of one class goes in ``class_id``, and any other in ``tags``."""
-    values, answer = record._asdict(), record.answer
-    del values["answer"]
-    if answer is not None and len(answer) != 1:
-        return values | {"class_id": None, "tags": to_json(answer)}
-    return values | {"class_id": answer and answer[0], "tags": None}
+    values = record._asdict()
+    return answer_columns(values.pop("answer")) | values
 
 
 _EVENTS = _with_answer(events, Event._fields)

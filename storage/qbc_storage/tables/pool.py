@@ -9,16 +9,16 @@ import orjson
 from sqlalchemy import bindparam, func, select, text
 
 from qbc_storage.link import IDS, usual
-from qbc_storage.records import StoredItem
+from qbc_storage.records import Answer, StoredItem
 from qbc_storage.schema import given_votes, items, settings, vectors
-from qbc_storage.tables.base import Queries, to_json
+from qbc_storage.tables.base import Queries, answer_columns, answer_of, to_json
 from qbc_storage.tables.counts import CountedQueries
 
 _ROWS_PER_INSERT = 200
 _ITEMS = usual(select(items).where(items.c.id.in_(IDS)), IDS)
 _ORIGINALS = usual(select(items.c.id, items.c.original).where(items.c.id.in_(IDS)), IDS)
 _LAST_ITEM = usual(select(func.max(items.c.id)))
-_FOR_ANSWERS = ("answer_type", "overlap", "seed")
+_FOR_ANSWERS = ("answer_type", "classes_added", "overlap", "seed")
 _SOME_SETTINGS = select(settings).where(settings.c.name == bindparam("name"))
 _USUAL_SETTINGS = usual(select(settings).where(settings.c.name.in_(_FOR_ANSWERS)))
 
@@ -131,15 +131,18 @@ class Vectors(Queries):
 class GivenVotes(Queries):
     """The answers of voters that cannot be worked out from a row's cells. None abstains."""
 
-    def of(self, voter: str) -> dict[int, int | None]:
+    def of(self, voter: str) -> dict[int, Answer | None]:
         query = select(given_votes).where(given_votes.c.voter == voter)
-        return {item: class_id for _, item, class_id in self._rows(query)}
+        return {item: answer_of(*vote) for _, item, *vote in self._rows(query)}
 
-    def put(self, voter: str, votes: Mapping[int, int | None]) -> None:
+    def put(self, voter: str, votes: Mapping[int, Answer | None]) -> None:
         """A row's earlier vote stays."""
         mine = select(given_votes).where(given_votes.c.voter == voter)
         known = {row[1] for row in self._by_ids(mine.where(given_votes.c.item_id.in_(IDS)), votes)}
-        rows = [{"voter": voter, "item_id": i, "class_id": votes[i]} for i in votes.keys() - known]
+        rows = [
+            {"voter": voter, "item_id": item, **answer_columns(votes[item])}
+            for item in votes.keys() - known
+        ]
         self._link.change(given_votes.insert(), rows)
 
     def drop(self, voter: str) -> None:

@@ -12,7 +12,7 @@ from qbc_tui.cli.import_options import FILE_HELP, MATCH_OPTIONS, import_options
 from qbc_tui.output import progress, say_notices, show
 
 
-@import_options(only=("label_column", "id_column", *MATCH_OPTIONS))
+@import_options(only=("label_column", "blank_is_no_tags", "id_column", *MATCH_OPTIONS))
 def add(
     session: SessionArgument,
     options: ImportOptions,

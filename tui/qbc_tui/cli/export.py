@@ -20,6 +20,9 @@ def export(
     notes: Annotated[bool, option("--notes", "Add each row's flag and note.")] = False,
     ranked: Annotated[bool, option("--ranked", "With --find: order the unread rows.")] = False,
     votes: Annotated[bool, option("--votes", "Add the votes, the opinion and the doubt.")] = False,
+    tag_columns: Annotated[
+        bool, option("--tag-columns", "With tags: add a column of 0 and 1 for each.")
+    ] = False,
     history: Annotated[bool, option("--history", "Every answer, note and undo instead.")] = False,
     model: Annotated[
         Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
@@ -47,6 +50,7 @@ def export(
         notes=notes,
         ranked=ranked,
         votes=votes,
+        tag_columns=tag_columns,
     )
     if output is None and (model is None or history or selection != ExportOptions()):
         raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")

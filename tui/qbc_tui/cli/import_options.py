@@ -28,7 +28,9 @@ SessionOption = Annotated[
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "classes": (str, "--classes A,B,C", "The classes, in the order of their keys."),
     "classes_file": (Path, "--classes-file FILE", "One class a line, as 'name: description'."),
+    "multi_label": (bool, "--multi-label", "An item has any number of tags, not one class."),
     "label_column": (str, "--label-column NAME", "Labels already there; blanks are unlabelled."),
+    "blank_is_no_tags": (bool, "--blank-is-no-tags", "A blank label is the answer 'no tags'."),
     "id_column": (str, "--id-column NAME", "Names each row, so that `qbc add` can match it."),
     "text_column": (list[str], "--text-column NAME", "Learn from it as text. Repeatable."),
     "show_column": (list[str], "--show-column NAME", "Show it, but never learn it. Repeatable."),

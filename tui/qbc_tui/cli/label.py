@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from qbc_labeling.intake.import_options import (
     GOAL_OPTIONS,
     USE_OPTIONS,
     ImportOptions,
+    OneOrMore,
 )
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.import_options import SessionOption, import_options
@@ -143,15 +145,33 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
         warnings += session.voting.add_rules(options.rules_file)[1]
     if options.highlight:
         session.configure(highlight=options.highlight)
+    return warnings + _fixed_at_import(session, options) + about_session(session)
+
+
+def _fixed_at_import(session: Session, options: ImportOptions) -> list[str]:
+    warnings = []
     labels = [
         column.name for column in session.settings.columns if column.role in ("label", "vote")
     ]
-    if options.label_column not in (None, *labels):
+    if options.multi_label and not session.view.classes().answer_type.several:
+        warnings.append(
+            "This session has one class for each item. For tags, export it, and label the export "
+            "with --multi-label."
+        )
+    if options.label_column is not None and not _names_only(options.label_column, labels, session):
         warnings.append(
             "The session keeps the labels that it was made with; `qbc add SESSION FILE "
             "--label-column NAME` brings in others."
         )
-    return warnings + about_session(session)
+    return warnings
+
+
+def _names_only(columns: OneOrMore, among: list[str], session: Session) -> bool:
+    from qbc_labeling.intake.column_lookup import SessionColumns, find_columns
+
+    with suppress(QbcError):
+        return {*find_columns(columns, SessionColumns(session.view))} <= {*among}
+    return False
 
 
 def _require_terminal() -> None:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from qbc_labeling.simulation.results import Comparison, Simulation
 
 _CHART_WIDTH, _CHART_HEIGHT = 100, 18
+_OVERALL = {"accuracy": "Accuracy", "F1": "Micro F1"}
+_BY_CLASS = {"accuracy": "balanced", "F1": "macro F1"}
 _TRUTHS = {"guarantee": "truly right", "find": "truly found"}
 
 
@@ -111,12 +113,12 @@ def _chart(result: Simulation) -> str:
     width = min(shutil.get_terminal_size().columns, _CHART_WIDTH)
     seeds = f", mean of {len(result.seeds)} seeds" if result.seeds[1:] else ""
     chart = line_chart(lines, width, _CHART_HEIGHT, x_label="labels")
-    return f"Accuracy on held-out rows{seeds}\n{chart}"
+    return f"{_OVERALL[result.measure]} on held-out rows{seeds}\n{chart}"
 
 
 def _table(result: Simulation) -> str:
     width, last = max(map(len, result.strategies)), f"at {result.labels[-1]:,} labels"
-    lines = [f"{'':{width}}  curve score  {last}  balanced"]
+    lines = [f"{'':{width}}  curve score  {last}  {_BY_CLASS[result.measure]}"]
     for name in result.strategies:
         accuracy = result.curves(name)[:, -1].mean()
         balanced = result.curves(name, balanced=True)[:, -1].mean()

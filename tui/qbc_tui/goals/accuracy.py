@@ -28,6 +28,7 @@ class AccuracyDisplay(GoalDisplay):
         self._rounds = 0
 
     def read(self, view: SessionView, status: Status) -> None:
+        self.chart_title = f"{status.measure} on the rest"
         if status.accuracy is None or status.rounds == self._rounds:
             return
         if self._curve:  # reading all the rounds again would get slow
@@ -49,7 +50,7 @@ class AccuracyDisplay(GoalDisplay):
         return lines
 
     def brief(self, status: Status) -> Content:
-        return plain("accuracy ", QUIET) + _figure(status)
+        return plain(f"{status.measure} ", QUIET) + _figure(status)
 
     def chart(self, rounds: Sequence[Round]) -> "list[Series]":
         from qbc_reporting.text_chart import Series

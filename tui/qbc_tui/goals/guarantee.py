@@ -16,6 +16,8 @@ from qbc_tui.lines import KEY, QUIET, clickable, plain
 if TYPE_CHECKING:
     from qbc_reporting.text_chart import Series
 
+_ESTIMATES = {"accuracy": "estimate: {} of the rest", "F1": "estimated F1: {}"}
+
 
 class GuaranteeDisplay(GoalDisplay):
     chart_title = "guaranteed right"
@@ -33,10 +35,10 @@ class GuaranteeDisplay(GoalDisplay):
             plain("━" * done, KEY) + plain("─" * (width - done), QUIET),
             plain(f"with {goal.confidence:.0%} confidence", QUIET),
         ]
-        if (
-            status.accuracy and not goal.reached
-        ):  # or an early, weak guarantee looks like a poor model
-            lines.append(plain(f"estimate: {percent(status.accuracy.estimate)} of the rest", QUIET))
+        # Or an early, weak guarantee looks like a poor model.
+        if status.accuracy and not goal.reached:
+            estimate = _ESTIMATES[status.measure].format(percent(status.accuracy.estimate))
+            lines.append(plain(estimate, QUIET))
         return lines
 
     def brief(self, status: Status) -> Content:

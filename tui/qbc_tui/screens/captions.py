@@ -2,16 +2,16 @@
 
 from textual.content import Content
 
-from qbc_labeling.ledger.items import Item
 from qbc_storage.phrases import counted
-from qbc_tui.lines import KEY, QUIET, clickable, plain
+from qbc_tui.answers.base import Asked
+from qbc_tui.lines import QUIET, plain
 from qbc_tui.state import ScreenState
 from qbc_tui.widgets.item import Frame
 from qbc_tui.wording import row_name
 
 
-def frame(state: ScreenState, suggested: str | None) -> Frame:
-    captions = _captions(state, state.item, suggested) if state.item else []
+def frame(state: ScreenState, asked: Asked | None) -> Frame:
+    captions = _captions(state, asked) if asked else []
     if state.unsaved or state.disconnected:
         return Frame(_title(state), "trouble", captions)
     return Frame(_title(state), "list" if state.review else "queue", captions)
@@ -32,26 +32,13 @@ def _title(state: ScreenState) -> str:
     return " · ".join(parts)
 
 
-def suggestion(item: Item, asked_for: bool) -> str | None:
-    """The committee's class, where it is to be shown."""
-    wanted = asked_for or item.reason in ("predicted", "doubtful")
-    return item.ranking[0] if wanted and item.ranking and not item.blind else None
-
-
-def _captions(state: ScreenState, item: Item, suggested: str | None) -> list[Content]:
+def _captions(state: ScreenState, asked: Asked) -> list[Content]:
+    item = asked.item
     lines = [plain("note: ", QUIET) + plain(item.note, "italic")] if item.note else []
     if state.review and (answers := state.review.answers.get(item.row)):
         said = (plain(f"{who}: ", QUIET) + plain(name, "bold") for who, name in answers.items())
-        lines += [Content("   ").join(said), plain("A class's key settles it.", QUIET)]
-    elif item.label and state.review:
-        lines.append(_offer("labelled", item.label, "keeps it"))
-        if suggested and suggested != item.label:
-            lines.append(plain("the committee says ", QUIET) + plain(suggested, "bold $warning"))
-    elif suggested and item.reason == "predicted" and item.score is not None:
-        lines.append(_offer("predicted", f"{suggested} ({item.score:.0%})", "confirms"))
-    elif suggested:
-        lines.append(_offer("the committee suggests", suggested, "accepts"))
-    return lines
+        lines.append(Content("   ").join(said))
+    return lines + state.input.captions(asked)
 
 
 def ending(state: ScreenState) -> str:
@@ -75,10 +62,3 @@ def ending(state: ScreenState) -> str:
     ]
     head = "No item is left for you just now." if held else "No item is left in the queue."
     return "\n".join([head, *held, "", *ways])
-
-
-def _offer(what: str, name: str, effect: str) -> Content:
-    offer = Content.assemble(
-        (f"{what} ", QUIET), plain(name, "bold $accent"), "   ", ("enter", KEY), f" {effect}"
-    )
-    return clickable(offer, "accept")

@@ -1,9 +1,10 @@
 """Every key, and the classes with their descriptions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import ItemGrid, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
@@ -36,21 +37,24 @@ def _list(title: str, entries: Iterable[tuple[str, Content]]) -> Static:
 class HelpScreen(Page):
     BINDINGS: ClassVar = [back("question_mark", "f1")]
 
-    def __init__(self, classes: Sequence[StoredClass]) -> None:
+    def __init__(self, classes: Sequence[StoredClass], own_help: Mapping[str, str]) -> None:
         super().__init__("Help")
-        self._class_list = classes
+        self._class_list, self._own_help = classes, own_help
 
     def parts(self) -> ComposeResult:
         with VerticalScroll(id="help"):
             with ItemGrid(min_column_width=_COLUMN, regular=True):
                 for title, bindings in keys.GROUPS.items():
-                    yield _list(title, ((key_name(b), plain(b.tooltip)) for b in bindings))
+                    yield _list(title, ((key_name(b), plain(self._says(b))) for b in bindings))
             yield Static(f"{_other_keys()} {_QUITTING}")
             yield Static(_ABOUT, classes="quiet")
             yield _list("Classes", map(_class_entry, self._class_list))
 
     def on_mount(self) -> None:
         self.set_focus(self.query_one("#help"))
+
+    def _says(self, binding: Binding) -> str:
+        return self._own_help.get(binding.action.partition("(")[0], binding.tooltip)
 
 
 def _class_entry(stored: StoredClass) -> tuple[str, Content]:

@@ -179,14 +179,16 @@ class HistoryScreen(Page):
 
     def _columns(self, width: int) -> dict[str, int]:
         status = self._state.status
-        longest = max((plain(name).cell_length for name in status.classes), default=0)
+        labels = {*status.classes, *(str(e.item.label or "") for e in self.list.rows[:_PAGE])}
+        longest = max((plain(label).cell_length for label in labels), default=0)
         row, label = max(3, len(f"{status.items:,}")), min(max(7, longest), width // 3)
         who_and_when = {"by": 12, "when": 18} if width >= 110 else {}
         return {"row": row, "label": label, "item": 0} | who_and_when
 
     def _cells(self, entry: Entry) -> list[Content]:
         item = entry.item
-        label = plain(item.label, "bold") if item.label else plain("skipped" * entry.skipped, QUIET)
+        skipped = plain("skipped" * entry.skipped, QUIET)
+        label = skipped if item.label is None else plain(item.label, "bold")
         marks = plain("⚑ " * item.flagged + f"{item.note} · " * bool(item.note), "$warning")
         text = marks + plain(self._main.presenter(item).snippet)
         own = entry.annotator == self._state.session.annotator

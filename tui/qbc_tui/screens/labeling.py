@@ -1,17 +1,17 @@
 """What each key of the labeling screen does."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from qbc_labeling.goals.find_all import DEFAULT_RECALL
 from qbc_labeling.ledger.items import Item
 from qbc_plugin.errors import QbcError
 from qbc_tui import review_lists
-from qbc_tui.screens import captions, keys
+from qbc_tui.screens import keys
 from qbc_tui.screens.classes import ClassesScreen
 from qbc_tui.screens.dialogs import Question
 from qbc_tui.screens.export import Export
 from qbc_tui.screens.history import HistoryScreen
-from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.screens.picker import Choice, Picker, TagPicker
 from qbc_tui.screens.state_screen import StateScreen
 from qbc_tui.screens.topics import open_topics
 from qbc_tui.themes import THEMES
@@ -29,19 +29,20 @@ class LabelScreen(StateScreen):
 
     async def action_digit(self, key: str) -> None:
         if name := self.state.class_with_key(key):
-            await self._label(name)
+            await self._press(name)
         else:
             self.say(f"No class has the key {key}; n adds one.")
 
     async def action_accept(self) -> None:
-        item = self.state.item
-        if item and item.label and self.state.review and item.reason != "conflict":
-            # A doubted label that is kept is saved again, so that it is not doubted again.
-            await (self._label(item.label) if item.reason == "doubtful" else self.action_move(1))
-        elif item and (suggested := captions.suggestion(item, self.suggesting)):
-            await self._label(suggested)
-        else:
+        asked = self.asked
+        answer = self.state.input.on_enter(asked) if asked else None
+        if asked is None or answer is None:
             self.action_pick()
+            return
+        item = asked.item
+        # A doubted label that is kept is saved again, so that it is not doubted again.
+        is_news = item.reason in ("doubtful", "conflict") or item.unknown or answer != item.label
+        await (self._label(answer) if is_news or not asked.in_list else self.action_move(1))
 
     def action_pick(self) -> None:
         item = self._item()
@@ -52,15 +53,29 @@ class LabelScreen(StateScreen):
         if ranking:
             self.state.suggested.add(item.row)
         title = f"Label {row_name(item.row)}" + " · likeliest first" * bool(ranking)
-        first = ranking or self._as_the_last_hit(item)
-        self.pick_class(title, self._label, first=first, offer_first=bool(first))
+        first, answers = ranking or self._as_the_last_hit(item), self.state.input
+        if answers.picks_several:
+            self.host.open(
+                TagPicker(
+                    title,
+                    self.class_choices(first),
+                    lambda choice: self._press(choice.name),
+                    lambda: answers.chosen(self.asked) if self.asked else (),
+                    self.action_accept,
+                )
+            )
+        else:
+            self.pick_class(title, self._press, first=first, offer_first=bool(first))
 
     async def action_skip(self) -> None:
         if self._item():
             await self.perform(self.state.skip)
 
     async def action_undo(self) -> None:
-        await self.perform(self.state.undo)
+        if self.state.input.clear():
+            self.say("Cleared the toggles; u again undoes the last answer.")
+        else:
+            await self.perform(self.state.undo)
 
     async def action_redo(self) -> None:
         await self.perform(self.state.redo)
@@ -223,14 +238,14 @@ class LabelScreen(StateScreen):
     def action_help(self) -> None:
         from qbc_tui.screens.help import HelpScreen
 
-        self.host.open(HelpScreen(self.state.classes))
+        self.host.open(HelpScreen(self.state.classes, self.state.input.key_help))
 
     def _as_the_last_hit(self, item: Item) -> tuple[str, ...]:
         """Hits of one search tend to share a class, which then need not be typed again."""
         for last in self.state.answers[-1:]:
             searching = item.reason == last.item.reason == "search" and not item.blind
-            if searching and last.label in self.state.status.classes:
-                return (last.label,)
+            if searching:
+                return tuple(name for name in self.state.status.classes if name == last.label)
         return ()
 
     def _item(self) -> Item | None:
@@ -239,6 +254,13 @@ class LabelScreen(StateScreen):
             self.hint("That key needs an item, and none is on show.")
         return self.state.item
 
-    async def _label(self, name: str) -> None:
-        if self._item():
-            await self.perform(lambda: self.state.label(name))
+    async def _press(self, name: str) -> None:
+        if not (self._item() and (asked := self.asked)):
+            return
+        if (answer := self.state.input.press(asked, name)) is None:
+            self.show()
+        else:
+            await self._label(answer)
+
+    async def _label(self, answer: Any) -> None:
+        await self.perform(lambda: self.state.label(answer))

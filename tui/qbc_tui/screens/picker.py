@@ -1,4 +1,4 @@
-"""A list that narrows as one types: for classes, and for commands."""
+"""A list that narrows as one types: for classes, for tags, and for commands."""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,8 +9,9 @@ from textual.binding import Binding
 from textual.content import Content
 
 from qbc_labeling.spelling import folded
-from qbc_tui.lines import KEY, QUIET, plain
+from qbc_tui.lines import KEY, QUIET, clip, plain
 from qbc_tui.screens.dialogs import CANCEL, Dialog, text_field
+from qbc_tui.widgets.panel import Lines
 from qbc_tui.widgets.rows import MOVES, Rows
 
 _WORD_BREAK = re.compile(r"[\W_]+")
@@ -94,3 +95,50 @@ class Picker(Dialog):
     def _cells(self, choice: Choice) -> list[Content]:
         key = plain(choice.key.ljust(self._key_width), KEY)
         return [key + plain(f"{choice.name}  ") + plain(choice.detail, QUIET)]
+
+
+class TagPicker(Picker):
+    """It stays open. Enter toggles the tag pointed at, or with none confirms them all."""
+
+    BINDINGS: ClassVar = [Binding("enter", "choose", "toggle or confirm", priority=True)]
+
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        toggle: Callable[[Choice], Awaitable[object]],
+        chosen: Callable[[], Sequence[str]],
+        confirm: Callable[[], Awaitable[object]],
+    ) -> None:
+        super().__init__(title, choices, toggle, offer_first=False)
+        self._on, self._confirm = chosen, confirm
+        self._summary = Lines(self._summary_line)
+        self.field.placeholder = "type a tag, then enter; enter alone confirms"
+        self.box.styles.height = len(choices) + 4
+
+    def parts(self) -> ComposeResult:
+        yield from (self._summary, *super().parts())
+
+    async def read_field(self) -> None:
+        if self.field.value != self._typed:
+            await super().read_field()
+            self.list.marked = bool(self._typed)
+            self.list.redraw()
+
+    async def action_choose(self, place: int | None = None) -> None:
+        self.list.go_to(self.list.cursor if place is None else place)
+        if not self.list.marked and place is None:
+            self.action_close()
+            await self._confirm()
+        elif choice := self.list.current:
+            await self._chosen(choice)
+            self.field.value, self._typed, self.list.marked = "", "", False
+            self.list.show(self._all, cursor=self._all.index(choice) * (place is not None))
+            self._summary.redraw()
+
+    def _summary_line(self, width: int) -> list[Content]:
+        return [clip(plain("tags: ", QUIET) + plain(self._on(), "bold $accent"), width)]
+
+    def _cells(self, choice: Choice) -> list[Content]:
+        mark = plain("✓ " if choice.name in self._on() else "  ", "bold $success")
+        return [mark + super()._cells(choice)[0]]

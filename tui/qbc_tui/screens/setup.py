@@ -49,6 +49,7 @@ class SetupScreen(Page):
         Binding("left", "role(-1)", show=False),
         Binding("k", "kind", "kind"),
         Binding("ctrl+e,e", "embed", "embeddings", priority=True),
+        Binding("ctrl+t,t", "tags", "tags", priority=True),
         *(replace(binding, show=False) for binding in MOVES),
         Binding("escape,q", "app.quit", "quit", key_display="esc"),
     ]
@@ -111,7 +112,9 @@ class SetupScreen(Page):
     def action_role(self, steps: int) -> None:
         column = self.plan.columns[self.list.cursor]
         # Passing through a role that another column has would take it from that column.
-        taken = {other.role for other in self.plan.columns if other != column} & {"label", "id"}
+        taken = {
+            other.role for other in self.plan.columns if other != column
+        } & self.plan.single_roles
         roles = [role for role in _ROLES if role not in taken]
         if column.left_out == "export" or column.name.startswith("qbc_"):
             roles.remove("feature")
@@ -134,6 +137,12 @@ class SetupScreen(Page):
             return
         model = self.plan.options.embed_model if wanted else None
         self.plan.options = replace(self.plan.options, embed=wanted, embed_model=model)
+        self._show()
+
+    def action_tags(self) -> None:
+        self.plan.options = replace(
+            self.plan.options, multi_label=not self.plan.options.multi_label
+        )
         self._show()
 
     def action_start(self) -> None:
@@ -203,6 +212,8 @@ class SetupScreen(Page):
         notes = [wrapped(f"! {text}", width, "$warning") for text in warnings]
         notes += [wrapped(text, width, QUIET) for text in self._notices]
         lines = [line for note in notes for line in note][: max(_MOST_NOTES, self.size.height // 5)]
+        box = plain("[x]" if self.plan.options.multi_label else "[ ]", KEY)
+        lines.append(clickable(box + " An item can have several tags, or none", "tags"))
         if self.plan.has_text:
             box = plain("[x]" if self.plan.wants_embeddings else "[ ]", KEY)
             offer = " Use sentence embeddings: often fewer labels, after one download"

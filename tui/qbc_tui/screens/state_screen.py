@@ -13,6 +13,7 @@ from textual.signal import Signal
 from qbc_labeling.loop.background import BackgroundRounds
 from qbc_labeling.loop.updates import Update
 from qbc_tui import review_lists
+from qbc_tui.answers.base import Asked
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.presenter import ItemContent, Presenter
 from qbc_tui.review_lists import ReviewList
@@ -66,6 +67,15 @@ class StateScreen(Screen[None]):
         self.show()
         self.set_interval(_POLL_SECONDS, self._poll_soon)
 
+    @property
+    def asked(self) -> Asked | None:
+        state, item = self.state, self.state.item
+        if item is None:
+            return None
+        wanted = self.suggesting or item.reason in ("predicted", "doubtful")
+        suggested = item.suggestion if wanted and not item.blind else None
+        return Asked(item, state.classes, suggested, state.review is not None)
+
     async def perform(self, step: Step, *, prompted: bool = False) -> str | None:
         """Save a change, and only then show it. Returns what went wrong, for a prompt to say."""
         # The loop's timer, since Textual's would start a task at every key.
@@ -99,21 +109,22 @@ class StateScreen(Screen[None]):
         state, item = self.state, self.state.item
         if moves := state.take_file_notices():
             self._warn(" ".join(moves))
-        suggested = captions.suggestion(item, self.suggesting) if item else None
-        if item and suggested:
-            state.suggested.add(item.row)
+        asked = self.asked
+        if asked and asked.suggested is not None:
+            state.suggested.add(asked.item.row)
+        self._keys.chosen = state.input.chosen(asked) if asked else ()
         shown = self.presenter(item) if item else ItemContent({"": captions.ending(state)})
         if self.item_view.may_overflow:
             self._sidebar.refresh()
         words = (*(state.review.words if state.review else ()), *self.session.settings.highlight)
-        self.item_view.show(shown, captions.frame(state, suggested), words if item else ())
+        self.item_view.show(shown, captions.frame(state, asked), words if item else ())
         for panel in self.top, self._sidebar, self.messages:
             panel.redraw()
         if self.item_view.is_cut and self.size.height < _ROOMY_LINES:
             self.add_class("-long-items")  # for good, or the layout would jump from item to item
         if self._nearby.display:  # all its lines move, and the item should not wait for them
             self.call_after_refresh(self._nearby.redraw)
-        if self._keys_for != (keys_for := (state.classes, state.review is None)):
+        if self._keys_for != (keys_for := (state.classes, state.review is None, self._keys.chosen)):
             self._keys_for = keys_for
             self._keys.redraw()
             self._footer.redraw()
@@ -147,10 +158,13 @@ class StateScreen(Screen[None]):
         without: str | None = None,
         offer_first: bool = True,
     ) -> None:
+        choices = [choice for choice in self.class_choices(first) if choice.name != without]
+        self.host.open(Picker(title, choices, lambda c: chosen(c.name), offer_first=offer_first))
+
+    def class_choices(self, first: tuple[str, ...]) -> list[Choice]:
         order = {name: place for place, name in enumerate(first)}
         classes = sorted(self.state.classes, key=lambda c: order.get(c.name, len(order)))
-        choices = [Choice(c.name, c.description, c.key or "") for c in classes if c.name != without]
-        self.host.open(Picker(title, choices, lambda c: chosen(c.name), offer_first=offer_first))
+        return [Choice(c.name, c.description, c.key or "") for c in classes]
 
     def open_review(self, title: str, find: Callable[[Callable[[], None]], ReviewList]) -> None:
         """Go through a list that takes a while to make. ``find`` gets a check that may stop it."""

@@ -14,6 +14,7 @@ from qbc_tui.wording import row_name
 
 _TONES = {"plain": ("", ""), "warning": ("! ", "$warning"), "error": ("✗ ", "bold $error")}
 _CAP = "bold reverse $primary"
+_ON = "bold $success"
 _LONGEST_NAME = 32
 _MOST_LINES = 6
 
@@ -45,17 +46,24 @@ class TopBar(StatePanel):
 
 
 class ClassKeys(StatePanel):
+    chosen: Sequence[str] = ()  # the tags that are toggled on
+
     def draw(self, width: int, height: int) -> Sequence[Content]:
         classes = self.state.classes
         keyed = [stored for stored in classes if stored.key]
         longest = _LONGEST_NAME if keyed[4:] else width
         parts = []
         for stored in keyed:
-            name = clip(plain(f" {stored.name}" * (stored.name != stored.key)), longest)
-            parts.append(clickable(plain(f" {stored.key} ", _CAP) + name, "digit", stored.key))
+            on = stored.name in self.chosen
+            name = clip(plain(f" {stored.name}" * (stored.name != stored.key), _ON * on), longest)
+            cap = (
+                plain(f"✓{stored.key} ", f"reverse {_ON}") if on else plain(f" {stored.key} ", _CAP)
+            )
+            parts.append(clickable(cap + name, "digit", stored.key))
         if len(keyed) == len(classes):
             return flow(parts, width, "  ")
-        choose = Content.assemble((" enter ", _CAP), f" choose among {len(classes):,} classes")
+        opener = f" {self.state.input.picker_key} "
+        choose = Content.assemble((opener, _CAP), f" choose among {len(classes):,} classes")
         return flow([clickable(choose, "pick"), *parts], width, "  ")[: 2 if width < 120 else 3]
 
 
@@ -77,7 +85,7 @@ class Messages(StatePanel):
             return [*lines, clip(start, width - outcome.cell_length) + outcome]
         if self.state.item is None:
             return [*lines, plain("")]
-        first = "Press a class's key." if self.state.classes else "Press n to add a class."
+        first = self.state.input.first_hint if self.state.classes else "Press n to add a class."
         return [*lines, plain(f"{first} Every answer is saved at once.", QUIET)]
 
 
@@ -96,7 +104,9 @@ class NearbyItems(StatePanel):
             rows = [(_outcome(a), a.item) for a in self.state.answers[-2 : -height - 2 : -1]]
         else:
             coming = review.items[review.position + 1 :][:height]
-            rows = [(plain(item.label or "", "bold"), item) for item in coming]
+            rows = [
+                (plain("" if item.label is None else item.label, "bold"), item) for item in coming
+            ]
         left = min(
             max((label.cell_length + 2 for label, _ in rows if label), default=0), width // 3
         )
@@ -105,7 +115,7 @@ class NearbyItems(StatePanel):
 
 
 def _outcome(answer: Answer) -> Content:
-    return plain(answer.label, "bold $success") if answer.label else plain("skipped", "bold")
+    return plain("skipped", "bold") if answer.label is None else plain(answer.label, _ON)
 
 
 def _notice(notice: Notice, width: int) -> list[Content]:

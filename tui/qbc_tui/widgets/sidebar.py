@@ -18,7 +18,11 @@ class Sidebar(StatePanel):
         if height < 3:
             return self._brief(width)
         status = self.state.status
-        head = [] if status.complete else self.state.goal.lines(status, width)
+        head = (
+            []
+            if status.complete and not status.incomplete
+            else self.state.goal.lines(status, width)
+        )
         head = head + wrapped(status.advice.text, width, self._tone)
         tail = self._voters(width) + self._set_aside()
         room = max(2, height - len(head) - len(tail) - 1)

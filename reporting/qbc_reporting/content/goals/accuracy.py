@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.goals.accuracy import GUESSES
 from qbc_reporting.content.blocks import Block
-from qbc_reporting.content.formatting import command, percent, with_interval
+from qbc_reporting.content.formatting import command, percent
+from qbc_reporting.content.measures import words
 from qbc_reporting.findings import Findings, Overview
 from qbc_storage.phrases import counted
 
@@ -28,38 +31,41 @@ def to_json(findings: Findings) -> dict[str, Any]:
 def headline(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
     rows = counted(overview.unlabelled, "unlabelled row")
+    said, measure = words(findings), overview.measure
     if latest is None:
         alike = ", all of one class" * (sum(c.labelled > 0 for c in findings.classes) == 1)
         labels = counted(overview.labelled, "label") + alike * (overview.labelled > 1)
-        yield f"With {labels}, it is too early to tell the accuracy."
+        yield f"With {labels}, it is too early to tell the {measure}."
         return
+    held_out = said.on_the_labels.format(**_parts(latest.accuracy))
     if overview.accuracy and overview.unlabelled:
-        share = with_interval(overview.accuracy, f" of the {rows}")
-        yield f"The committee is right on about {share}."
+        yield said.on_the_rest.format(rows=rows, **_parts(overview.accuracy))
         if overview.baseline is not None:
-            yield f"Guessing the commonest class would score {percent(overview.baseline)}."
+            yield f"Guessing {GUESSES[measure]} would score {percent(overview.baseline)}."
     elif overview.unlabelled:
-        yield f"The accuracy on the {rows} is not known."
-        yield (
-            f"Held-out votes match {with_interval(latest.accuracy, ' of the labels')}, but the "
-            "labelled items may be easier or harder than the rest."
-        )
+        yield f"The {measure} on the {rows} is not known."
+        yield f"{held_out}, but the labelled items may be easier or harder than the rest."
     else:
         yield "Every row is labelled."
-        yield f"Held-out votes match {with_interval(latest.accuracy, ' of the labels')}."
+        yield f"{held_out}."
     if overview.labels_since:
         yield f"The figures are {counted(overview.labels_since, 'label')} old."
     elif overview.retrained:
         yield "No saved round fits today's labels and classes, so the report trained its own."
     if overview.stale:
-        yield "The accuracy is stale: classes or rows have changed since it was audited."
+        yield f"The {measure} is stale: classes or rows have changed since it was audited."
+
+
+def _parts(figure: Estimate) -> dict[str, str]:
+    estimate, low, high = map(percent, figure)
+    return {"figure": estimate, "interval": f"(95% interval {low} to {high})"}
 
 
 def advice(findings: Findings) -> Iterator[str]:
     overview, diagnosis, latest = findings.overview, findings.diagnosis, findings.latest
     audit = command(findings, "label", "--audit 50")
     if overview.unlabelled and not overview.accuracy and diagnosis.action != "label":
-        yield f"To measure the accuracy, label some random items: {audit}."
+        yield f"To measure the {overview.measure}, label some random items: {audit}."
     elif overview.unlabelled and (diagnosis.limit != "noise" or diagnosis.more_labels_help):
         yield overview.advice.text
     match diagnosis.action:

@@ -26,7 +26,7 @@ def to_json(findings: Findings) -> dict[str, Any]:
 
 def headline(findings: Findings) -> Iterator[str]:
     goal = guarantee_of(findings.status)
-    if findings.status.complete:
+    if findings.status.complete and not findings.status.incomplete:
         yield "Every row has a label, so no prediction needs a guarantee."
         yield f"You answered {goal.answered:,}."
         yield goal.assumes
