@@ -10,6 +10,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers.base import RANKED, Agreement, AnswerType, Decisions
@@ -85,7 +86,11 @@ class Tags(AnswerType):
         return sum(1 << int(tag) for tag in answer)
 
     def answer(self, code: int) -> Answer:
-        return tuple(tag for tag, bit in enumerate(reversed(f"{code:b}")) if bit == "1")
+        tags = []
+        while code > 0:
+            tags.append(code.bit_length() - 1)
+            code ^= 1 << tags[-1]
+        return tuple(reversed(tags))
 
     def holds(self, codes: Ints, class_id: int) -> NDArray[np.bool_]:
         held: NDArray[np.bool_] = (codes > 0) & (codes & (1 << int(class_id)) != 0)
@@ -139,7 +144,7 @@ def codes_of(present: NDArray[np.bool_], tags: Ints) -> Ints:
     bits[..., tags] = present
     packed = np.packbits(bits, axis=-1, bitorder="little")
     rows = packed.view(f"S{packed.shape[-1]}").ravel().tolist()
-    codes = np.fromiter((int.from_bytes(row, "little") for row in rows), object, len(rows))
+    codes = np.fromiter(map(int.from_bytes, rows, repeat("little")), object, len(rows))
     return codes.reshape(present.shape[:-1])
 
 

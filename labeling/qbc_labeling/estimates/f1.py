@@ -16,7 +16,7 @@ from qbc_labeling.ledger.round_votes import TagVotes, Votes
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 
 # The probabilities were fitted to all the labels, of which the chosen ones are no fair sample.
-_CHOSEN_WORTH, _MOST_WORTH = 0.3, 100  # as random draws: each, and all together
+_CHOSEN_WORTH, _MOST_WORTH = 0.25, 100  # as random draws: each, and all together
 _FEWEST_COMPARED = 50
 
 
@@ -53,20 +53,25 @@ def first_answers(sample: AuditedSample) -> Ints:
 def estimate_f1(sample: AuditedSample) -> Estimate:
     by_tag, shares, present = tag_votes(sample.votes), sample.pool_shares, first_answers(sample)
     pool = Tally.of(1.0 * (by_tag.pool > by_tag.cuts), by_tag.pool)
-    expected, size = pool.f1(shares), float(shares @ pool.both)
     known = present != NO_CLASS
     said, chances = 1.0 * known * (by_tag.held_out > by_tag.cuts), known * by_tag.held_out
-    found, foreseen = Tally.of(said, 1.0 * (present > 0)), Tally.of(said, chances)
-    surprises = (found.excess(expected) - foreseen.excess(expected)) / size
+    surprises = Tally(*np.subtract(Tally.of(said, 1.0 * (present > 0)), Tally.of(said, chances)))
     worth = sample.draws + min(_CHOSEN_WORTH * np.sum(sample.drawn == 0), _MOST_WORTH)
-    f1 = float(np.clip(expected + sample.drawn @ surprises / worth, 0, 1))
+    twice_right, size = (
+        shares @ a + sample.drawn @ b / worth for a, b in zip(pool, surprises, strict=True)
+    )
+    size = max(size, 1e-6)
+    f1 = float(np.clip(twice_right / size, 0, 1))
     # One row's surprise: as the probabilities have it, or as the audit items show it if larger.
     stakes = np.where(by_tag.pool > by_tag.cuts, 2 - f1, f1) / size
     modelled = shares @ (stakes**2 * by_tag.pool * (1 - by_tag.pool)).sum(axis=1)
-    spread = max(float(modelled), float(sample.drawn @ surprises**2) / sample.draws, 1e-6)
+    audited = sample.drawn @ (surprises.excess(f1) / size) ** 2 / sample.draws
+    spread = max(float(modelled), float(audited), 1e-6)
     variance = spread * (1 / worth + finite_pool_variance(sample))
     coin = max(f1 * (1 - f1), 1 / worth)
-    return Estimate(f1, *sample.widened(*wilson(f1, min(coin / variance, 4 * worth * size))))
+    low, high = wilson(f1, min(coin / variance, 4 * worth * size))
+    one_tag = 1 / max(size * sample.population, 1)  # F1 moves in such steps
+    return Estimate(f1, *sample.widened(low, min(high + one_tag, 1)))
 
 
 def baseline_f1(sample: AuditedSample) -> float:

@@ -12,6 +12,7 @@ from qbc_labeling.intake.importing import marks_in
 from qbc_labeling.intake.label_changes import Statements, listed
 from qbc_labeling.intake.label_columns import MADE, is_blank, tags_ticked
 from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.kinds.label_cells import unwrapped
 from qbc_labeling.kinds.number import as_number
 from qbc_labeling.ledger.class_changes import names_ever
 from qbc_labeling.ledger.classes import ClassSet
@@ -154,14 +155,19 @@ class EditFinder:
             return row[places[0]]
         return tags_ticked([*self._first_labels], [row[place] for place in places])
 
+    def _names_in(self, cell: Any) -> list[str]:
+        with suppress(QbcError):
+            cell = cell if class_key(as_text(cell)) in self._ids else unwrapped(cell)
+        return self._answer_type.names_in_cell(cell, self._ids)
+
     def _gist(self, cell: Any) -> str:
         """Equal for cells that say the same, and empty for a blank."""
-        names = self._answer_type.names_in_cell(cell, self._ids)
+        names = self._names_in(cell)
         return " ".join(sorted(map(class_key, names))) if names else "[]"
 
     def _answer(self, cell: Any) -> Answer | None:
         """Nothing that qbc gives, if the cell names a class that the session lacks."""
-        names = self._answer_type.names_in_cell(cell, self._ids)
+        names = self._names_in(cell)
         if any(class_key(name) not in self._ids for name in names):
             return None
         return self._answer_type.remaining([self._ids.get(class_key(name)) for name in names])

@@ -42,7 +42,7 @@ class TagFit(PoolFit):
             else (chances * named[:, place]).sum(axis=1)
             for place, voter in enumerate(self.given.voters.each)
         ]
-        return np.column_stack(by_voter)
+        return np.stack(by_voter, axis=1)
 
     @property
     def held_out(self) -> Floats:
@@ -51,13 +51,11 @@ class TagFit(PoolFit):
 
     @cached_property
     def member_votes(self) -> MemberVotes:
+        """No figure for tags reads the members' votes on the pool, so none are kept."""
         seen = self._evidence
-        return MemberVotes(
-            member_records(seen.names, seen.errors, seen.weights),
-            codes_of(seen.votes, self.classes),
-            seen.sample,
-            codes_of(seen.sample_votes, self.classes),
-        )
+        records = member_records(seen.names, seen.errors, seen.weights)
+        votes = codes_of(seen.votes, self.classes)
+        return MemberVotes(records, votes, self.given.pool[:0], votes[:0])
 
     @cached_property
     def votes(self) -> Votes | None:

@@ -5,6 +5,7 @@ Codes that are Python's own integers go as byte strings: the code plus 1, least 
 
 import io
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,12 @@ def unpack_arrays(data: bytes) -> Arrays:
 
 
 def _as_bytes(codes: NDArray[Any]) -> NDArray[np.bytes_]:
-    values = codes.ravel().tolist()
-    width = (max(values, default=0) + 1).bit_length() // 8 + 1
-    joined = b"".join((code + 1).to_bytes(width, "little") for code in values)
+    values = (codes + 1).ravel().tolist()
+    width = max(values, default=0).bit_length() // 8 + 1
+    joined = b"".join(map(int.to_bytes, values, repeat(width), repeat("little")))
     return np.frombuffer(joined, f"S{width}").reshape(codes.shape)
 
 
 def _as_codes(strings: NDArray[np.bytes_]) -> NDArray[Any]:
-    codes = (int.from_bytes(each, "little") - 1 for each in strings.ravel().tolist())
-    return np.fromiter(codes, object, strings.size).reshape(strings.shape)
+    values = map(int.from_bytes, strings.ravel().tolist(), repeat("little"))
+    return np.fromiter(values, object, strings.size).reshape(strings.shape) - 1

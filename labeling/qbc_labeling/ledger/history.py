@@ -70,10 +70,10 @@ def undo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Actio
     if event is None:
         return None
     is_immediate = tx.events.find(annotator=person.name, last=1) == [event]
-    action = _mark(tx, event, undone=True)
+    _mark(tx, event, undone=True)
     if event.item_id is None:
         _replay(tx, event, undo=True)
-        return action
+        return _action(tx, event)
     refresh_states(tx, [event.item_id])
     if is_immediate:
         tx.draws.reopen(event.id)
@@ -84,7 +84,7 @@ def undo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Actio
         if holder == person.name:
             ask = Ask(original, event.reason or "manual", event.score, tuple(event.detail or ()))
             tx.leases.push(person.name, ask, person.lease_seconds)
-    return action
+    return _action(tx, event)
 
 
 def redo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Action | None:
@@ -97,13 +97,13 @@ def redo(tx: Transaction, person: Person, passed_over: Collection[int]) -> Actio
     event = next((targets[i] for i in target_ids if targets[i].undone), None)
     if event is None:
         return None
-    action = _mark(tx, event, undone=False)
+    _mark(tx, event, undone=False)
     if event.item_id is None:
         _replay(tx, event, undo=False)
     else:
         refresh_states(tx, [event.item_id])
         _take_effect(tx, event)
-    return action
+    return _action(tx, event)
 
 
 def _replay(tx: Transaction, event: Event, *, undo: bool) -> None:
@@ -115,10 +115,13 @@ def _replay(tx: Transaction, event: Event, *, undo: bool) -> None:
         raise StepRefusedError(f"{error} {again}", event.id) from None
 
 
-def _mark(tx: Transaction, event: Event, *, undone: bool) -> Action:
+def _mark(tx: Transaction, event: Event, *, undone: bool) -> None:
     tx.events.set_undone(event.id, undone)
     kind = "undo" if undone else "redo"
     tx.events.append(Event(kind, event.annotator, event.item_id, target_id=event.id))
+
+
+def _action(tx: Transaction, event: Event) -> Action:
     return Action(event.kind, event.item_id, ClassSet(tx).subject_of(event))
 
 

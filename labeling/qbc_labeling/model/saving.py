@@ -25,6 +25,7 @@ _OWN_TYPES = {
     "committee": ["CommitteeClassifier", "Evidence"],
     "featurizer": ["Featurizer"],
     "kernel_models": ["KernelRidge", "LinearRidge"],
+    "keywords": ["Keywords"],
     "member": ["FittedMember"],
     "naming": ["NamedClasses", "NamedTags"],
     "neighbours": ["Neighbours"],

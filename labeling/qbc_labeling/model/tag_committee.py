@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator
 
 from qbc_labeling.model import default_members, weighting
 from qbc_labeling.model.committee import SIZES
 from qbc_labeling.model.kernel_models import LinearRidge
+from qbc_labeling.model.keywords import Keywords
 from qbc_labeling.model.reliability import Posterior, Prior, reliability
+from qbc_labeling.model.tag_logit import fit_logit, logit_chances
 from qbc_labeling.model.tag_members import Hint, TagGroup, TagMember, TagMembers, as_two_classes
 from qbc_labeling.model.tag_votes import TagVoteViews
 from qbc_labeling.model.training_set import ClassNames, Model, TrainingSet
@@ -20,6 +23,7 @@ _NAME_PRIOR = (4.0, 3.0)  # in log-odds, for a text that is the tag's name
 _GROUP_SPAN = 0.8  # a tag is learned from at least this share of the rows on which it is known
 # Tags go together, so a row is right more often than the product of its tags' chances says.
 _ROW_PRIOR = Prior(shift=0.1, slope=1, shift_scale=0.4, slope_scale=0.2, degrees=3)
+_SHARPENING_PRIORS = [(0.0, 0.5), (1.0, 0.2)]  # a mean of members is less sure than it could be
 _CHUNK_CELLS = 200_000
 
 
@@ -31,8 +35,6 @@ class TagEvidence(NamedTuple):
     weights: Array  # (M,) 0 for a pruned member
     votes: Array  # (n, M, T) held-out
     held_out: Array  # (n, T) the committee's probabilities
-    sample: Array  # (s,) rows of the pool
-    sample_votes: Array  # (s, M, T)
 
 
 class TagCommittee(BaseEstimator):  # type: ignore[misc]
@@ -58,11 +60,11 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
         groups, hints = [*_groups(views, present, names, rng)], self._hints(views)
         members = [TagMember(*pair) for pair in self._models(views).items()]
         held_out = np.stack([member.fit(views, present, groups, hints) for member in members])
-        sample = sample_of(len(pool), _SAMPLE_ROWS, rng)
-        seen, hints = pool[sample], self._hints(pool[sample])
-        on_sample = np.stack([member.probabilities(seen, hints) for member in members])
+        seen = pool[sample_of(len(pool), _SAMPLE_ROWS, rng)]
+        hints = self._hints(seen)
+        unseen = np.stack([member.probabilities(seen, hints) for member in members])
         # The labelled rows stand in for a pool that is nearly used up.
-        unseen = np.hstack([on_sample, held_out[:, : _SAMPLE_ROWS - len(sample)]])
+        unseen = np.hstack([unseen, held_out[:, : _SAMPLE_ROWS - len(seen)]])
 
         known, there = present >= 0, present > 0
         stack = weighting.Stack(held_out * known, there.astype(np.float32))
@@ -76,22 +78,23 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
         weights[kept] = stack.weights(kept)
         self.members_, self.member_weights_ = [members[i] for i in kept], weights[kept]
 
-        self.cuts_ = best_cuts(np.tensordot(weights, unseen, 1))
-        combined = np.where(known, stack.held_out(), np.tensordot(weights, held_out, 1))
+        mean = np.where(known, stack.held_out(), np.tensordot(weights, held_out, 1))
+        self.sharpening_ = fit_logit(_line(mean), present, _SHARPENING_PRIORS)
+        combined = self._sharpened(mean)
+        self.cuts_ = best_cuts(self._sharpened(np.tensordot(weights, unseen, 1)))
         said = known & (combined > self.cuts_)
         claims = np.prod(np.where(said, combined, 1 - known * combined), axis=1)
         right = (said == there).all(axis=1)
         self.curve_ = Posterior(_ROW_PRIOR, claims, right, np.ones(len(claims))).curve()
-        by_row = [(each > self.cuts_).transpose(1, 0, 2) for each in (held_out, on_sample)]
-        called = [member.name for member in members]
-        return TagEvidence(called, errors, weights, by_row[0], combined, sample, by_row[1])
+        called, cast = [m.name for m in members], (held_out > self.cuts_).transpose(1, 0, 2)
+        return TagEvidence(called, errors, weights, cast, combined)
 
     def predict_proba(self, views: Views) -> Array:
         """Each tag's probability, shape (n_samples, n_tags)."""
         step, parts = max(256, _CHUNK_CELLS // len(self.classes_)), []
         for start in range(0, max(len(views), 1), step):
             each = self._chances(views[start : start + step])
-            parts.append(sum(map(np.multiply, self.member_weights_, each)))
+            parts.append(self._sharpened(sum(map(np.multiply, self.member_weights_, each))))
         return np.vstack(parts)
 
     def confidence(self, chances: Array, said: Array) -> Array:
@@ -104,12 +107,17 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
     def views_read(self) -> set[str]:
         return {view for m in self.members_ for _, model in m.parts for view in model.reads()}
 
+    def _sharpened(self, mean: Any) -> Array:
+        return logit_chances(self.sharpening_, _line(mean))
+
     def _chances(self, views: Any) -> Iterator[Array]:
         hints = self._hints(views)
         return (member.probabilities(views, hints) for member in self.members_)
 
     def _models(self, views: Views) -> dict[str, Model | None]:
         models: dict[str, Model | None] = {**default_members.mixed(views)}
+        if views.has(["ngrams"]):
+            models["keywords"] = Keywords()
         if self.votes_:
             models |= {"votes": None, "votes as columns": LinearRidge({"votes": 1}, 0.5)}
         return models
@@ -129,6 +137,10 @@ def best_cuts(chances: Array) -> Array:
     is midway between the cut for all tags together and the tag's own, which favours rare tags.
     """
     return np.asarray((_best_f1(chances) + _best_f1(chances.reshape(-1, 1))) / 4)
+
+
+def _line(chances: Array) -> list[Array]:
+    return [np.ones(1, "f"), logit(chances.clip(1e-6, 1 - 1e-6))]
 
 
 def _best_f1(chances: Array) -> Array:

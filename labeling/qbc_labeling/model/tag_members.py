@@ -5,22 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
+from qbc_labeling.model.tag_logit import fit_logit, logit_chances
 from qbc_labeling.model.training_set import Model, TrainingSet
-from qbc_labeling.model.views import Array, Views, sample_of
+from qbc_labeling.model.views import Array, Views
 from qbc_plugin.members import Members, Output
-
-# Normal priors for the weights in a member's log-odds, as mean and deviation. In order: the
-# constant, the tag's own log-odds, the score, the row's best score, and score × log-odds.
-_PRIORS = [(-1.5, 1.5), (0.4, 0.3), (5.0, 3.0), (-1.0, 1.5), (0.0, 1.0)]
-_MOST_PAIRS = 50_000  # a few weights need no more
-_NEWTON_STEPS, _LONGEST_STEP = 12, 4.0  # the latter in log-odds
-_SURE = 1e-6
 
 
 class Hint(NamedTuple):
-    """What is known of each tag on each row without a model, and the prior of its weight."""
+    """An input of a member's log-odds, with the mean and deviation of its weight's prior."""
 
     values: Array  # (rows, tags)
     prior: tuple[float, float]
@@ -60,22 +53,16 @@ class TagMember:
         known, there = present >= 0, present > 0
         self.odds = _log_odds(there.sum(axis=0), known.sum(axis=0), present)
         odds = _log_odds(there.sum(axis=0) - there, known.sum(axis=0) - known, present)
-        inputs = _inputs(scores, odds, hints)
-        pairs = np.flatnonzero(known)[sample_of(int(known.sum()), _MOST_PAIRS)]
-        table = np.column_stack([np.broadcast_to(x, scores.shape).ravel()[pairs] for x in inputs])
-        priors = np.array([*_PRIORS, *(hint.prior for hint in hints)])
-        self.weights = _likeliest(table.astype(float), there.ravel()[pairs], *priors.T)
-        return self._chances(inputs)
+        inputs, priors = zip(*_own_hints(scores, odds), *hints, strict=True)
+        self.weights = fit_logit(inputs, present, priors)
+        return logit_chances(self.weights, inputs)
 
     def probabilities(self, views: Views, hints: Sequence[Hint]) -> Array:
         scores = np.zeros((len(views), len(self.odds)), np.float32)
         for tags, model in self.parts:
             scores[:, tags] = model.scores(views)
-        return self._chances(_inputs(scores, self.odds, hints))
-
-    def _chances(self, inputs: Sequence[Array]) -> Array:
-        odds = sum(weight * x for weight, x in zip(self.weights.tolist(), inputs, strict=True))
-        return np.asarray(expit(odds).clip(_SURE, 1 - _SURE))
+        inputs = [hint.values for hint in (*_own_hints(scores, self.odds), *hints)]
+        return logit_chances(self.weights, inputs)
 
 
 class TagMembers(Members):
@@ -105,21 +92,9 @@ def _log_odds(examples: Array, rows: Array, present: Array) -> Array:
     return np.asarray(np.log((examples + 2 * usual + 0.3) / (rows - examples + 2)), np.float32)
 
 
-def _inputs(scores: Array, odds: Array, hints: Sequence[Hint]) -> list[Array]:
-    best = scores.max(axis=1, keepdims=True)
-    return [np.ones(1, "f"), odds, scores, best, scores * odds, *(hint.values for hint in hints)]
-
-
-def _likeliest(inputs: Array, truth: Array, mean: Array, deviation: Array) -> Array:
-    """Logistic regression under normal priors, which scikit-learn cannot centre away from 0."""
-    weights, precision = mean.copy(), deviation**-2
-    for _ in range(_NEWTON_STEPS):
-        chances = expit(inputs @ weights)
-        slope = inputs.T @ (chances - truth) + precision * (weights - mean)
-        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(precision)
-        step = np.linalg.solve(curvature, slope)
-        length = np.abs(inputs @ step).max(initial=0)
-        weights -= step / max(1, length / _LONGEST_STEP)
-        if length < 0.05:
-            break
-    return weights
+def _own_hints(scores: Array, odds: Array) -> Iterator[Hint]:
+    yield Hint(np.ones(1, "f"), (-1.5, 1.5))
+    yield Hint(odds, (0.4, 0.3))
+    yield Hint(scores, (5, 3))
+    yield Hint(scores.max(axis=1, keepdims=True), (-1, 1.5))  # tags compete for a row
+    yield Hint(scores * odds, (0, 1))  # a rare tag's scores are lower

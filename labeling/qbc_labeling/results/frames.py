@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from qbc_labeling.columns import LABEL
+from qbc_labeling.columns import ADDED_PREFIX
 from qbc_labeling.results.exporting import ExportOptions, export_history, export_rows
 from qbc_labeling.view import SessionView
 
@@ -15,7 +15,8 @@ from qbc_labeling.view import SessionView
 def rows_frame(view: SessionView, options: ExportOptions) -> pd.DataFrame:
     frame = _exported(view, lambda path: export_rows(view, path, options))
     # Arrow gives a list of tags back as an array.
-    frame[LABEL] = frame[LABEL].map(lambda x: x.tolist() if hasattr(x, "tolist") else x)
+    for name in [n for n in frame if str(n).startswith(ADDED_PREFIX) and frame[n].dtype == object]:
+        frame[name] = frame[name].map(lambda x: x.tolist() if hasattr(x, "tolist") else x)
     return frame.astype({"qbc_confidence": float})
 
 

@@ -31,7 +31,6 @@ def as_decisions(sample: RoundSample) -> RoundSample:
         sample.votes,
         votes=members.reshape(-1, len(sample.weights)).astype(int),
         predicted=(by_tag.held_out > by_tag.cuts).ravel().astype(int),
-        sample=sample.votes.sample[:0],
     )
     labels = tags_given(sample).ravel()
     return PairSample(votes, sample.weights, labels, sample.audited, None, len(by_tag.tags))
@@ -49,7 +48,6 @@ def of_each_tag(sample: RoundSample) -> dict[int, RoundSample]:
             predicted=np.where(labels == NO_CLASS, NO_CLASS, held_out > cut),
             margin=_margin(held_out, cut),
             pool_margin=_margin(by_tag.pool[:, place], cut),
-            sample=votes.sample[:0],
         )
         audited = replace(sample.audited, votes=own, labels=labels) if sample.audited else None
         samples[tag] = RoundSample(own, sample.weights, labels, audited, None)
