@@ -27,7 +27,8 @@ from qbc_plugin.linear import LinearMembers
 from qbc_plugin.measures import normalised_weights
 from qbc_plugin.members import Members
 from qbc_plugin.regression import are_regressors, regressor_members
-from qbc_plugin.tags import predicts_tags
+from qbc_plugin.tags.members import tag_members
+from qbc_plugin.tags.models import known_values
 from qbc_plugin.trees import TreeMembers
 from qbc_plugin.wrappers import Transforms, kind_of, listed, unwrap
 
@@ -68,6 +69,7 @@ def members_of(
         return regressor_members(core).copy(
             transforms, _own_weights(core) if weights is None else weights
         )
+    _refuse_tags(core)
     if (inner := offered_members(core)) is not None:
         return inner.copy(transforms, weights)
     if isinstance(core, (*_ON_ARRAYS, ensemble.VotingClassifier)):
@@ -88,6 +90,21 @@ def members_of(
     if isinstance(core, ensemble.AdaBoostClassifier):  # boosting weighs votes, not probabilities
         found.offers = tuple(sorted(found.offers, key=lambda output: output != "label"))
     return found.copy(transforms)
+
+
+def any_members(
+    committee: Any, weights: ArrayLike | None = None, n_jobs: int | None = None
+) -> Members:
+    """As `members_of`, for callers that can also read a row of output for each tag of an item."""
+    return tag_members(committee, weights) or members_of(committee, weights, n_jobs)
+
+
+def _refuse_tags(core: Any) -> None:
+    if any(map(known_values, listed(core))):
+        raise QbcError(
+            "The members predict tags, which only the measures, strategies and pruning take. "
+            "Fit them on one label for each item."
+        )
 
 
 def _fastest_path(members: Sequence[AlignedEstimator]) -> type[EstimatorMembers]:
@@ -125,8 +142,11 @@ def _classes(estimator: Any) -> NDArray[Any]:
                 "regressors: a list, a CommitteeRegressor, or scikit-learn's forests or bagging."
             )
         raise NotFittedError(f"{name} has no classes_. Fit every member first.")
-    if np.ndim(classes[0]) or predicts_tags(estimator):
-        raise QbcError(f"{name} has several outputs. Fit it on one label for each item.")
+    if np.ndim(classes[0]):
+        raise QbcError(
+            f"{name} has several outputs that are not tags. Fit it on one label for each item, "
+            "or on a dense column of 0 and 1 for each tag."
+        )
     return np.asarray(classes)
 
 

@@ -10,13 +10,12 @@ from scipy.special import entr, rel_entr
 from sklearn.exceptions import NotFittedError
 
 from qbc_plugin.arrays import Floats
-from qbc_plugin.committees import members_of
+from qbc_plugin.committees import any_members
 from qbc_plugin.errors import QbcError, check_choice
 from qbc_plugin.measures import DECIMALS, logsumexp, margin_disagreement, top_two_margin
 from qbc_plugin.members import OUTPUTS, Members, Output
 from qbc_plugin.regression import are_regressors
 from qbc_plugin.rows import count_rows
-from qbc_plugin.tags import tag_members
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,7 @@ class Measure:
             merits = self.of_votes(members.combine(features, output))
         else:
             merits = self.merit(members, features, output)
-        if members.n_tags > 1:  # an item counts as its most disputed tag
-            merits = merits.reshape(-1, members.n_tags).max(axis=1)
-        return merits.round(DECIMALS) + 0.0
+        return members.by_item(merits).round(DECIMALS) + 0.0
 
     def scores(self, merits: Floats) -> Floats:
         return self.score(merits).round(DECIMALS) if self.rounded else self.score(merits)
@@ -127,7 +124,7 @@ def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None
     learners = getattr(committee, "learner_list", committee)
     learners = learners if isinstance(learners, list | tuple) else [committee]
     try:
-        members = tag_members(committee, weights) or members_of(committee, weights, n_jobs)
+        members = any_members(committee, weights, n_jobs)
     except NotFittedError as error:
         taught = (getattr(learner, "y_training", None) for learner in learners)
         waiting = any(getattr(learner, "waiting_", False) for learner in learners)
@@ -139,12 +136,13 @@ def fitted_members(committee: Any, weights: ArrayLike | None, n_jobs: int | None
                 "classifier that sets classes_ as scikit-learn's do."
             ) from error
         return None
-    # Regressors agree on a lone value, and with partial_fit a model lists classes it never saw.
+    # Regressors agree on a lone value. With partial_fit or tags, a model lists what it never saw.
     waiting = all(getattr(learner, "waiting_", False) for learner in learners)
     if members.real_valued:
         return None if waiting else members
-    unsure = waiting and all(getattr(learner, "incremental", False) for learner in learners)
-    return None if unsure or len(members.classes) < 2 else members
+    incremental = all(getattr(learner, "incremental", False) for learner in learners)
+    unsure = waiting and (incremental or members.n_tags > 1)
+    return members if members.tells_apart() and not unsure else None
 
 
 def _measure(
@@ -176,7 +174,8 @@ def logistic_disagreement(
 
     Args:
         committee: anything that `members_of` reads. Until it knows two classes, every item
-            scores as an evenly split vote.
+            scores as an evenly split vote. If its members predict tags, an item scores as its
+            most disputed tag.
         X: the pool: an array, sparse matrix, DataFrame, Series or list.
         output: "label", "proba" or "score". "auto" is the first of probabilities, scores and
             labels that every member has.

@@ -8,13 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from qbc_plugin.committees import members_of
+from qbc_plugin.errors import QbcError
 from qbc_plugin.members import Members
 from qbc_plugin.rows import take_rows
+from qbc_plugin.tags.teaching import allowing_constant_tags, has_tags
 from qbc_plugin.wrappers import kind_of
 
 _PLENTY = 50  # labels of each class, with which no model's refusal is put down to their number
@@ -60,6 +63,21 @@ def has_classes(estimator: Any, y: NDArray[Any]) -> bool:
         return y.dtype == object or type_of_target(y) != "continuous"
 
 
+def are_alike(estimator: Any, y: NDArray[Any]) -> bool:
+    """Whether all the items have the same label, or the same tags."""
+    return len(np.unique(y, axis=0 if has_tags(estimator, y) else None)) < 2
+
+
+def every_class(estimator: Any, y: NDArray[Any], classes: Any) -> dict[str, Any]:
+    """The option by which ``partial_fit`` learns of the classes or tags to come."""
+    if has_tags(estimator, y):
+        by_tag = isinstance(estimator, MultiOutputClassifier)
+        return {"classes": [np.arange(2)] * y.shape[1] if by_tag else np.arange(y.shape[1])}
+    if classes is None and kind_of(estimator) == "classifier":
+        raise QbcError("incremental=True needs every class in advance. Give them as classes=.")
+    return {} if classes is None else {"classes": np.unique(classes)}
+
+
 def is_weights(option: str) -> bool:
     return option.endswith("sample_weight")  # a pipeline's starts with the name of a step
 
@@ -75,7 +93,8 @@ def options_for(rows: Any, options: dict[str, Any]) -> dict[str, Any]:
 def fit_labels(estimator: Any, X: Any, y: NDArray[Any], options: dict[str, Any]) -> Any:
     """``estimator``, fitted; or, if it refuses these labels and takes their codes, a wrapper."""
     try:
-        estimator.fit(X, y, **options)
+        with allowing_constant_tags(estimator, y):
+            estimator.fit(X, y, **options)
     except ValueError as error:
         if not has_classes(estimator, y) or isinstance(estimator, EncodedClassifier):
             raise
@@ -97,6 +116,11 @@ def lacks_only_labels(
     """
     _, group, counts = np.unique(_groups(estimator, y), return_inverse=True, return_counts=True)
     rows = np.arange(len(y)).repeat(_PLENTY // counts[group] + 1)
+    if has_tags(estimator, y):  # the trial needs both values of every tag
+        both, flipped = rows.repeat(2), y[rows].astype(int).repeat(2, axis=0)
+        flipped[1::2] ^= 1
+        rarest = min((y == value).sum(axis=0).min() for value in (0, 1))
+        return bool(rarest < _PLENTY) and _try(estimator, X, both, flipped, options) is not None
     if len(counts) == 1 and has_classes(estimator, y):  # the trial needs a second class
         twice, two = np.tile(rows, 2), np.repeat([0, 1], len(rows))
         said = re.search(r"\bclass(es)?\b", str(error)) and "NaN" not in str(error)

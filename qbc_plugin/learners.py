@@ -13,15 +13,26 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_array, get_tags
 
-from qbc_plugin.arrays import Floats
-from qbc_plugin.committees import members_of
+from qbc_plugin.arrays import Floats, joined_classes
+from qbc_plugin.committees import any_members, members_of
 from qbc_plugin.errors import QbcError
-from qbc_plugin.fitting import fit_if_possible, fit_labels, has_classes, options_for
+from qbc_plugin.fitting import (
+    are_alike,
+    every_class,
+    fit_if_possible,
+    fit_labels,
+    has_classes,
+    options_for,
+)
+from qbc_plugin.measures import DECIMALS
 from qbc_plugin.querying import Querying, Strategy
 from qbc_plugin.rows import as_batch, count_rows, stack_rows, take_rows
 from qbc_plugin.selection import Seed, generator
 from qbc_plugin.strategies import vote_entropy_sampling
-from qbc_plugin.tags import tag_members
+from qbc_plugin.tags.labels import label_array
+from qbc_plugin.tags.members import TagMembers, tag_members
+from qbc_plugin.tags.models import known_values
+from qbc_plugin.tags.teaching import check_tag_form
 from qbc_plugin.training import (
     bootstrap_rows,
     checked_batch,
@@ -29,8 +40,8 @@ from qbc_plugin.training import (
     stack_labels,
     stack_weights,
 )
-from qbc_plugin.waiting import Waiting, is_waiting
-from qbc_plugin.wrappers import kind_of
+from qbc_plugin.waiting import Waiting, explaining_the_wait, is_waiting
+from qbc_plugin.wrappers import classes_of, kind_of
 
 
 @contextmanager
@@ -170,7 +181,7 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
                 self._update(*sample)
             else:
                 self.estimator = fit_labels(self.estimator, *sample)
-            self.waiting_ = not only_new and len(np.unique(self.y_training)) < 2
+            self.waiting_ = not only_new and are_alike(self.estimator, self.y_training)
         return None
 
     # A committee calls these three. modAL's own passes bootstrap=False when it means "as before".
@@ -199,16 +210,14 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
         self.estimator = clone(self.estimator, safe=False) if fitted is None else fitted
         if self.incremental:
             self._update(*sample)
-        self.waiting_ = len(np.unique(y)) < 2 or (fitted is None and not self.incremental)
+        self.waiting_ = are_alike(self.estimator, y) or (fitted is None and not self.incremental)
 
     def _update(self, X: Any, y: NDArray[Any], options: dict[str, Any]) -> None:
         if not hasattr(self.estimator, "partial_fit"):
             name = type(self.estimator).__name__
             raise QbcError(f"{name} has no partial_fit. Leave out incremental=True.")
-        if self.classes is None and kind_of(self.estimator) == "classifier":
-            raise QbcError("incremental=True needs every class in advance. Give them as classes=.")
+        every = every_class(self.estimator, y, self.classes)
         if len(y):
-            every = {} if self.classes is None else {"classes": self.classes_}
             self.estimator.partial_fit(X, y, **every, **options)
 
     def _keep_weights(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -219,6 +228,7 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
         return options | self._row_weights
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+        check_tag_form(self.estimator, label_array(y), self.classes)
         X, labels = checked_batch(X, y, self.classes)
         if self.force_all_finite:
             check_array(X, accept_sparse=True, ensure_2d=False, allow_nd=True, dtype=None)
@@ -315,35 +325,33 @@ class Committee(Querying, Waiting, ClassifierMixin, modAL.Committee):  # type: i
     def vote(self, X: Any) -> NDArray[Any]:
         """Each member's label, shape (n_samples, n_members), with a last axis for any tags."""
         if tags := tag_members(self):
-            return tags.votes(X).reshape(-1, tags.n_tags, len(tags)).swapaxes(1, 2)
+            return tags.by_tag(tags.votes(X))
         members = members_of(self)
         return members.classes[members.votes(X)]
 
     def vote_proba(self, X: Any) -> Floats:
         """Each member's probabilities, shape (n_samples, n_members, n_classes or n_tags)."""
         if tags := tag_members(self):
-            present = tags.outputs(X, "proba")[..., 1]
-            return present.reshape(-1, tags.n_tags, len(tags)).swapaxes(1, 2)
+            return tags.by_tag(tags.outputs(X, "proba")[..., 1])
         return members_of(self).outputs(X, "proba")
 
     def predict_proba(self, X: Any) -> Floats:
         """The members' mean probabilities or, if some have none, their shares of the vote."""
-        members = tag_members(self) or members_of(self)
+        members = any_members(self)
         mean = members.mean(X, "proba" if "proba" in members.offers else "label")
-        return mean[:, 1].reshape(-1, members.n_tags) if members.n_tags > 1 else mean
+        return members.by_tag(mean[:, 1]) if isinstance(members, TagMembers) else mean
 
     def predict(self, X: Any, **options: Any) -> Any:
         """The likeliest class or, for tags, a column of 0 and 1 for each."""
-        if tag_members(self):
-            return (self.predict_proba(X) > 0.5).astype(int)
+        if any(map(known_values, self.learner_list)):
+            with explaining_the_wait(self):  # rounding must not decide a tied vote
+                return (self.predict_proba(X).round(DECIMALS) > 0.5).astype(int)
         return super().predict(X, **options)
 
     def _set_classes(self) -> None:
-        known: list[Any] = [
-            getattr(learner.estimator, "classes_", None) for learner in self.learner_list
-        ]
+        known: list[Any] = [classes_of(learner.estimator) for learner in self.learner_list]
         fitted = known and all(classes is not None for classes in known)
-        self.classes_ = np.unique(np.concatenate(known)) if fitted else None
+        self.classes_ = joined_classes(known) if fitted else None
         self.n_classes_ = 0 if self.classes_ is None else len(self.classes_)
 
 

@@ -96,6 +96,14 @@ class Members(ABC):
         """Whether each member's output is known to be a vote, which allows short cuts."""
         return output == "label"
 
+    def tells_apart(self) -> bool:
+        """Whether the members know two classes, without which any item is as good as another."""
+        return len(self.classes) > 1
+
+    def by_item(self, merits: Floats) -> Floats:
+        """One merit for each item, from one for each row of output."""
+        return merits
+
     def agree(self, features: Any, rows: NDArray[np.intp], output: Output) -> bool:
         """Whether all members give the same output, at least on ``rows``."""
         outputs = iter(self.each(features, output))
@@ -154,7 +162,7 @@ class Members(ABC):
         ``by_member`` says that ``function`` holds all the members' outputs at once.
         """
         X, total = sliceable(X), count_rows(X)
-        width = len(self.classes) * (max(1, len(self) // 4) if by_member else 1)
+        width = self.n_tags * len(self.classes) * (max(1, len(self) // 4) if by_member else 1)
         step = max(256, min(_CHUNK_ROWS, _CHUNK_CELLS // max(width, len(self) // 8)))
         if total <= step:
             return function(self.features(self.transform(X)))

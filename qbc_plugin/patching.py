@@ -23,9 +23,11 @@ from modAL.utils.data import (
     retrieve_rows,
 )
 
+from qbc_plugin.arrays import joined_classes
 from qbc_plugin.rows import stack_rows, take_rows
 
 _PANDAS = (pd.DataFrame, pd.Series)
+_own_set_classes = modAL.Committee._set_classes
 
 
 def patch_modal() -> None:
@@ -35,6 +37,7 @@ def patch_modal() -> None:
     """
     _load_expected_error()
     BaseLearner.bootstrap_init = False  # clone and repr read this argument, which is not stored
+    modAL.Committee._set_classes = _set_classes
     mends = {
         "add_row": _add_row,
         "drop_rows": _drop_rows,
@@ -47,6 +50,15 @@ def patch_modal() -> None:
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] == "modAL":
             vars(module).update({key: mend for key, mend in mends.items() if key in vars(module)})
+
+
+def _set_classes(committee: Any) -> None:
+    """modAL can't join the classes of multi-output members when some tag has only one value."""
+    try:
+        _own_set_classes(committee)
+    except ValueError:
+        committee.classes_ = joined_classes([each.estimator.classes_ for each in committee])
+        committee.n_classes_ = len(committee.classes_)
 
 
 def _check_X_y(X: Any, y: Any, *, force_all_finite: bool = True, **options: Any) -> Any:

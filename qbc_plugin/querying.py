@@ -4,10 +4,14 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from sklearn.multioutput import ClassifierChain
+
+from qbc_plugin.errors import QbcError
 from qbc_plugin.rows import as_batch, count_rows, take_rows
 from qbc_plugin.selection import tie_order
 from qbc_plugin.waiting import is_waiting
-from qbc_plugin.wrappers import kind_of
+from qbc_plugin.wrappers import classes_of, kind_of, unwrap
 
 Strategy = Callable[..., Any]
 
@@ -19,6 +23,13 @@ def _is_unfitted(estimator: Any) -> bool:
     return kind_of(estimator) == "classifier" and not hasattr(estimator, "classes_")
 
 
+def _has_several_outputs(learner: Any) -> bool:
+    core = unwrap(learner)[0]
+    classes = classes_of(core)
+    tables = isinstance(classes, list) and any(map(np.ndim, classes))
+    return tables and not isinstance(core, ClassifierChain)  # a chain joins its tables
+
+
 class Querying:
     query_strategy: Strategy
 
@@ -27,7 +38,13 @@ class Querying:
     ) -> tuple[Any, ...]:
         """Run the strategy once. Returns positions, their rows and, if asked, their scores."""
         X, order = as_batch(X_pool), None
-        if getattr(self.query_strategy, "__module__", "") in _BY_POSITION and self._knows_nothing():
+        source = getattr(self.query_strategy, "__module__", "")
+        if source == "modAL.uncertainty" and _has_several_outputs(self):
+            raise QbcError(
+                "modAL's uncertainty strategies can't read a table of probabilities for each tag. "
+                "Use query_strategy=logistic_disagreement_sampling."
+            )
+        if source in _BY_POSITION and self._knows_nothing():
             order = tie_order(count_rows(X), 0)
             X = take_rows(X, order)
         result = self.query_strategy(self, X, *args, **options)

@@ -11,18 +11,20 @@ from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
 from qbc_plugin.fitting import is_weights
 from qbc_plugin.rows import as_batch, count_rows, sliceable
+from qbc_plugin.tags.labels import label_array
 
 
 def checked_batch(X: Any, y: Any, classes: Any) -> tuple[Any, NDArray[Any]]:
     """Rows with a label each, which is among ``classes`` unless those are None."""
-    X, labels = sliceable(as_batch([X] if isinstance(X, str) else X)), np.atleast_1d(y)
+    X, labels = sliceable(as_batch([X] if isinstance(X, str) else X)), label_array(y)
     if y is None or count_rows(X) != len(labels):
         count = 0 if y is None else len(labels)
         raise QbcError(
             f"Give one label for each row: {count_rows(X)} rows, {count} labels. "
             "Pass a single row as a batch of one, such as X[[i]]."
         )
-    if pd.isna(np.array(y, dtype=object, ndmin=1)).any():
+    # Among texts NumPy has made a gap into "nan".
+    if pd.isna(np.array(y, dtype=object) if labels.dtype.kind in "US" else labels).any():
         raise QbcError("Some labels are missing (None or NaN). Leave those rows out.")
     if classes is not None and (odd := set(labels.ravel().tolist()) - set(classes)):
         raise QbcError(f"The label {odd.pop()!r} is not in classes=. Mend it, or add it there.")

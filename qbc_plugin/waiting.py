@@ -1,6 +1,8 @@
 """What a learner or committee answers while its labels are too few to fit on."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,16 +17,22 @@ def is_waiting(model: Any) -> bool:
     return any(getattr(learner, "waiting_", False) for learner in learners)
 
 
+@contextmanager
+def explaining_the_wait(model: Any) -> Iterator[None]:
+    try:
+        yield
+    except NotFittedError as error:
+        if is_waiting(model):
+            raise NotFittedError(_TOO_FEW) from error
+        raise
+
+
 class Waiting:
     """Goes before a modAL class, whose own error would tell the user to call ``fit``."""
 
     def predict(self, X: Any, **options: Any) -> Any:
-        try:
+        with explaining_the_wait(self):
             return super().predict(X, **options)  # type: ignore[misc]
-        except NotFittedError as error:
-            if is_waiting(self):
-                raise NotFittedError(_TOO_FEW) from error
-            raise
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **options: Any) -> Any:
         """NaN while there is no fit, so that a loop can note its score after every label."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -37,6 +38,14 @@ def kind_of(model: Any) -> str | None:
     """scikit-learn's word for it, such as "classifier" or "regressor"; None for other objects."""
     core = unwrap(model)[0]
     return get_tags(core).estimator_type if isinstance(core, BaseEstimator) else None
+
+
+def classes_of(model: Any) -> Any:
+    """Its ``classes_``, which has an array for each output if it has several. None if unfitted."""
+    core = unwrap(model)[0]
+    if isinstance(core, MultiOutputClassifier) and hasattr(core, "estimators_"):
+        return [each.classes_ for each in core.estimators_]  # its partial_fit does not list them
+    return getattr(model, "classes_", None)
 
 
 def listed(core: Any) -> list[Any]:

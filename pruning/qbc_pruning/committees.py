@@ -1,12 +1,14 @@
 """Prune a fitted committee."""
 
 import copy
+from dataclasses import replace
 from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbc_plugin import Members, QbcError, members_of
+from qbc_plugin import Members, QbcError
+from qbc_plugin.committees import any_members
 from qbc_plugin.errors import check_choice
 from qbc_plugin.rows import count_rows
 from qbc_plugin.wrappers import unwrap
@@ -60,9 +62,11 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
     Args:
         committee: a fitted modAL ``Committee``, list of classifiers, forest, or bagging, voting or
             AdaBoost ensemble; or a pipeline, learner or search around one. Regressors are pruned
-            under square loss, and their errors are mean squared errors.
+            under square loss, and their errors are mean squared errors. For members that predict
+            tags, each tag of each row counts as a row with two classes.
         X: rows like those that the committee will classify, best not its training rows.
-        y: their labels, shape (n_samples,). EAP_Log needs none, and uses any for Ē only.
+        y: their labels, shape (n_samples,), or for tags (n_samples, n_tags). EAP_Log needs none,
+            and uses any for Ē only.
         size: a count; a share, rounded up; or ``"auto"`` for the fewest members of the order
             that keep the full committee's decisions on ``X``, to within ``tolerance``.
         method: ``"eap_log"``, ``"bagging"`` (the members as they come) or, with ``y``,
@@ -94,7 +98,7 @@ def order_committee(
     options.check(labelled=y is not None)
     check_choice("output", output, ("auto", "label", "proba"))
     core, transforms = unwrap(committee)
-    members = members_of(core, weights)
+    members = any_members(core, weights)
     if not count_rows(X):
         raise QbcError(NO_ROWS)
     for transform in transforms:
@@ -123,4 +127,5 @@ def _ask(members: Members, X: Any, output: str) -> Outputs:
         return np.moveaxis(np.array(each), -1, 0)
 
     found = np.ascontiguousarray(np.moveaxis(members.map(X, gather), 0, -1))
-    return (Outputs.of_votes if by_vote else Outputs.of_proba)(members.classes, found)
+    outputs = (Outputs.of_votes if by_vote else Outputs.of_proba)(members.classes, found)
+    return replace(outputs, n_tags=members.n_tags)

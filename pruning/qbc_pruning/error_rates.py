@@ -14,6 +14,7 @@ from scipy import sparse
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
 from qbc_plugin.rows import as_batch, count_rows, pandas_if_frame
+from qbc_plugin.tags.labels import checked_tags
 from qbc_pruning.outputs import Outputs, has_gaps
 
 _NEIGHBOURS = 7
@@ -37,7 +38,8 @@ def checked_errors(errors: ArrayLike, n_members: int) -> Floats:
 
 def read_truth(y: ArrayLike, outputs: Outputs) -> Floats:
     """Labels as one-hot columns, shape (classes, rows). No member is right on an unknown class."""
-    labels, n_rows = np.asarray(y), outputs.shape[1]
+    n_rows, n_tags = outputs.shape[1], outputs.n_tags
+    labels = np.asarray(y) if n_tags == 1 else checked_tags(y, n_rows // n_tags, n_tags).ravel()
     if not labels.ndim:
         raise QbcError(f"y must hold a label for each row, not {y!r}. Pass a size as size=.")
     if labels.shape not in ((n_rows,), (n_rows, 1)):
@@ -56,6 +58,15 @@ def read_truth(y: ArrayLike, outputs: Outputs) -> Floats:
 def errors_against(outputs: Outputs, truth: Floats) -> Floats:
     """Each member's expected error, where ``truth`` gives each class's chance on each row."""
     return np.clip(outputs.mean_at_votes(1 - truth), 0, 1)
+
+
+def estimated_errors(outputs: Outputs, consensus: Floats, rows: Any) -> Floats:
+    """With no label. ``rows`` are the items, or None; each tag gets its own second opinions."""
+    n_tags, truth = outputs.n_tags, np.empty(outputs.shape)
+    features = numeric_features(rows, outputs.shape[1] // n_tags)
+    for tag in range(n_tags):
+        truth[:, tag::n_tags] = likely_truth(consensus[:, tag::n_tags], features)
+    return errors_against(outputs, truth)
 
 
 def likely_truth(consensus: Floats, features: Any) -> Floats:

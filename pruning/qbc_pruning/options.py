@@ -93,4 +93,6 @@ class StoppingRule:
         return changed <= tolerance
 
     def _changed_by(self, total: Floats) -> float:
-        return float(np.mean(top_class(total) != self._decisions))
+        """An item changes if any of its tags does, so that many rare tags hide no change."""
+        changed = top_class(total) != self._decisions
+        return float(changed.reshape(-1, self._outputs.n_tags).any(axis=1).mean())

@@ -12,7 +12,7 @@ from qbc_pruning import criteria, error_rates
 from qbc_pruning.ambiguity import Ambiguity, logistic
 from qbc_pruning.greedy import ChosenMembers, Criterion, greedy
 from qbc_pruning.options import SearchOptions, Size, StoppingRule
-from qbc_pruning.outputs import Outputs, read_outputs, top_class
+from qbc_pruning.outputs import Outputs, read_outputs, read_tag_outputs, top_class
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ def order_members(
     tolerance: float = 0.01,
     member_weights: ArrayLike | None = None,
     features: Any = None,
+    multi_label: bool = False,
 ) -> Ordering:
     """Choose members from their outputs. The options not listed here are those of `prune`.
 
@@ -58,10 +59,12 @@ def order_members(
         size: as for `prune`, but by default every member is ordered.
         member_weights: the full committee's weights, shape (n_members,). Equal by default.
         features: the rows, which improve the estimate of the errors when there is no label.
+        multi_label: the outputs are each tag's 0 or 1, or its probability, shape
+            (n_samples, n_members, n_tags), and ``y`` has a column of 0 and 1 for each tag.
     """
     options = SearchOptions(1.0 if size is None else size, method, ambiguity, weighted, tolerance)
     options.check(labelled=y is not None)
-    read = read_outputs(outputs)
+    read = read_tag_outputs(outputs) if multi_label else read_outputs(outputs)
     weights = normalised_weights(member_weights, read.n_members)
     return search(read, options, weights, y, errors, features)
 
@@ -84,8 +87,7 @@ def search(
     else:
         # An automatic size is to keep the committee's decisions, so nothing may overrule them.
         rows = None if options.size == "auto" else rows
-        features = error_rates.numeric_features(rows, outputs.shape[1])
-        rates = error_rates.errors_against(outputs, error_rates.likely_truth(consensus, features))
+        rates = error_rates.estimated_errors(outputs, consensus, rows)
     criterion, ambiguity = _criterion(outputs, options, truth, rates)
 
     chosen = ChosenMembers(outputs)

@@ -5,7 +5,7 @@ Rows run along the last axis, since NumPy is slow along a short one.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,7 @@ class Outputs:
     classes: NDArray[Any]
     votes: Ints  # (members, rows), as positions in ``classes``
     proba: Floats | None = None  # (members, classes, rows); None where it would repeat the votes
+    n_tags: int = 1  # the rows for each item, which lie together; each tag has the classes 0 and 1
 
     @classmethod
     def of_votes(cls, classes: NDArray[Any], votes: Ints) -> Outputs:
@@ -102,7 +103,7 @@ class Outputs:
     def only(self, members: ArrayLike) -> Outputs:
         kept = np.asarray(members)
         proba = None if self.proba is None else self.proba[kept]
-        return Outputs(self.classes, self.votes[kept], proba)
+        return replace(self, votes=self.votes[kept], proba=proba)
 
 
 def top_class(values: Floats) -> Ints:
@@ -134,6 +135,22 @@ def read_outputs(outputs: ArrayLike) -> Outputs:
             "Give probabilities a column for each class: shape (rows, members, classes)."
         )
     return Outputs.of_votes(*_encode(array.T))
+
+
+def read_tag_outputs(outputs: ArrayLike) -> Outputs:
+    """Read each tag's 0 or 1, or its probability, of shape (rows, members, tags)."""
+    array = np.asarray(outputs)
+    if array.shape[:1] == (0,):
+        raise QbcError(NO_ROWS)
+    numbers = array.ndim == 3 and array.size and array.dtype.kind in "biuf"
+    if not (numbers and array.min() >= 0 and array.max() <= 1):
+        raise QbcError(
+            "With multi_label=True, the outputs must have shape (rows, members, tags) and hold "
+            "each tag's 0 or 1, or its probability."
+        )
+    present = array.swapaxes(0, 1).reshape(array.shape[1], -1)
+    proba = np.stack([1.0 - present, present], axis=1).astype(np.float32)
+    return replace(Outputs.of_proba(np.arange(2), proba), n_tags=array.shape[2])
 
 
 def has_gaps(labels: NDArray[Any]) -> bool:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
+import modAL
 import numpy as np
 from sklearn import ensemble
 from sklearn.frozen import FrozenEstimator
@@ -13,9 +14,11 @@ from sklearn.utils import Bunch
 from qbc_plugin.arrays import Floats
 from qbc_plugin.errors import QbcError
 from qbc_plugin.fitting import EncodedClassifier
+from qbc_plugin.learners import Committee
 from qbc_plugin.regression import FORESTS
+from qbc_plugin.tags.members import tag_members
 from qbc_plugin.wrappers import unwrap
-from qbc_pruning.weighted import WEIGHTED_KIND, weigh
+from qbc_pruning.weighted import WEIGHTED_KIND, as_kind, weigh
 
 
 def keep_members(committee: Any, kept: Sequence[int], weights: Floats) -> Any:
@@ -100,6 +103,8 @@ def _voting(original: Any, kept: Sequence[int], weights: Floats) -> Any:
 
 def _modal(original: Any, kept: Sequence[int]) -> Any:
     small = copy.copy(original)
+    if type(small) is modAL.Committee and tag_members(small):
+        small = as_kind(small, Committee)  # modAL's own would predict one class for each row
     small.learner_list = _pick(original.learner_list, kept)
     if hasattr(small, "_set_classes"):  # vote_proba fails if no member knows one of the classes
         small._set_classes()

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 import qbc_plugin
 from qbc_plugin.arrays import Floats
+from qbc_plugin.tags.members import tag_members
 
 
 class WeightedList(list[Any]):
@@ -29,12 +30,16 @@ class _Weighted:
         super().fit(X, y, sample_weight=sample_weight, **options)  # type: ignore[misc]
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Any:
+        if tags := tag_members(self):  # a forest gives a table for each tag, of the values it saw
+            mean = tags.by_tag(tags.mean(X, "proba"))
+            return [mean[:, known, tag] for tag, known in enumerate(tags.models[0].known)]
         members = qbc_plugin.members_of(self)
         return members.mean(X, "proba" if "proba" in members.offers else "label")
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        return np.log(self.predict_proba(X))
+    def predict_log_proba(self, X: Any) -> Any:
+        proba = self.predict_proba(X)
+        return [*map(np.log, proba)] if isinstance(proba, list) else np.log(proba)
 
 
 class WeightedRandomForestClassifier(_Weighted, ensemble.RandomForestClassifier):  # type: ignore[misc]
@@ -68,10 +73,16 @@ def weigh(committee: Any, weights: Floats) -> Any:
     if isinstance(committee, list | tuple):
         committee = WeightedList(committee)
     else:
-        state, committee = vars(committee), object.__new__(_weighted_kind(committee))
-        vars(committee).update(state)
+        committee = as_kind(committee, _weighted_kind(committee))
     committee.member_weights_ = weights
     return committee
+
+
+def as_kind(committee: Any, kind: type) -> Any:
+    """An instance of a subclass, with the same state."""
+    other: Any = object.__new__(kind)
+    vars(other).update(vars(committee))
+    return other
 
 
 def _weighted_kind(committee: Any) -> type:

@@ -255,8 +255,6 @@ def test_tags_are_not_rival_classes():
     assert np.array_equal(committee.predict(ROWS), proba.mean(axis=1) > 0.5)
     closest = np.abs(proba.mean(axis=1) - 0.5).min(axis=1).argsort()[:5]
     assert np.array_equal(committee.query(ROWS, 5)[0], closest)
-    with pytest.raises(QbcError, match="several outputs"):
-        prune(committee, ROWS)
 
 
 def test_pairwise_scores_are_seen_inside_a_search():

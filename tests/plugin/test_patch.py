@@ -9,6 +9,7 @@ import numpy as np, pandas as pd, sklearn.utils
 import modAL, modAL.batch
 from modAL.models import ActiveLearner, Committee, learners
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 import qbc_plugin
 
 def bindings():
@@ -38,6 +39,10 @@ picks, rows = committee.query(X, n_instances=2)
 assert rows.equals(X.iloc[picks])
 committee.teach(rows, y.iloc[picks])
 assert committee.learner_list[0].X_training.shape == (6, 2)
+
+taggers = Committee([ActiveLearner(DecisionTreeClassifier()) for _ in range(2)])
+taggers.teach(X[:2], np.array([[0, 1, 1], [0, 0, 1]]))  # only the second tag has both values
+assert taggers.classes_.tolist() == [0, 1, 2]
 
 from modAL.expected_error import expected_error_reduction
 from sklearn.base import clone
