@@ -77,7 +77,7 @@ def ambiguity_decomposition(
     rule = find_loss(loss, second_derivative)
     values = np.asarray(outputs)
     if output == "value":
-        if loss != "square":
+        if loss not in ("square", "squared"):
             raise QbcError(f"Regressors are decomposed under loss='square', not {loss!r}.")
         return _averaged(_real_terms(values, y, weights), sample_weight)
     columns = _columns(values, output)

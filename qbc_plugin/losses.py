@@ -73,6 +73,7 @@ LOSSES = {
     "zero_one": ZERO_ONE,
     "0-1": ZERO_ONE,
 }
+LOSSES["squared"] = LOSSES["square"]  # as bias_variance spells it
 
 
 def find_loss(loss: str | SignedLoss, second_derivative: SignedLoss | None) -> Loss:

@@ -114,6 +114,11 @@ def test_error_is_mean_error_less_ambiguity(seed):
     assert parts.error == pytest.approx(parts.mean_error - parts.ambiguity)
 
 
+def test_the_loss_may_be_spelt_as_in_bias_variance():
+    parts = ambiguity_decomposition([[1, 2, 6]], [2], loss="squared", output="value")
+    assert (parts.error, parts.ambiguity) == pytest.approx((1, 14 / 3))
+
+
 def test_worked_bias_and_variance():
     table = bias_variance([[1, 2, 6, None]], [[1, 3]], loss="squared", by="item")
     np.testing.assert_allclose(table.loc["squared", 0], [1, 1, 14 / 3, 20 / 3])
