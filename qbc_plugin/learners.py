@@ -29,7 +29,7 @@ from qbc_plugin.querying import Querying, Strategy
 from qbc_plugin.rows import as_batch, count_rows, stack_rows, take_rows
 from qbc_plugin.selection import Seed, generator
 from qbc_plugin.strategies import vote_entropy_sampling
-from qbc_plugin.tags.labels import label_array
+from qbc_plugin.tags.labels import column_names, in_order, label_array
 from qbc_plugin.tags.members import TagMembers, tag_members
 from qbc_plugin.tags.models import known_values
 from qbc_plugin.tags.teaching import check_tag_form
@@ -82,6 +82,7 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
     incremental = waiting_ = False
     _row_weights: Mapping[str, Floats] = MappingProxyType({})  # by the option that takes them
     _batch_size = 0
+    _label_names: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -153,6 +154,7 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
         """Forget all labels, and learn these."""
         with _all_or_nothing([self]):
             self.X_training, self.y_training, self._row_weights = None, None, {}
+            self._label_names = ()
             self._add_training_data(X, y)
             self._refit(bootstrap, fit_kwargs)
         return self
@@ -229,7 +231,8 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         check_tag_form(self.estimator, label_array(y), self.classes)
-        X, labels = checked_batch(X, y, self.classes)
+        X, labels = checked_batch(X, in_order(y, self._label_names), self.classes)
+        self._label_names = self._label_names or column_names(y)
         if self.force_all_finite:
             check_array(X, accept_sparse=True, ensure_2d=False, allow_nd=True, dtype=None)
         return X, labels
@@ -291,6 +294,12 @@ class Committee(Querying, Waiting, ClassifierMixin, modAL.Committee):  # type: i
         """As `ActiveLearner.query`, so ``query(X, 5)`` picks five."""
         if args and isinstance(args[0], bool):  # in modAL, return_metrics comes second
             options["return_metrics"], args = args[0], args[1:]
+        of_classes = getattr(self.query_strategy, "__module__", "") == "modAL.disagreement"
+        if of_classes and self._predicts_tags():
+            raise QbcError(
+                "modAL's disagreement strategies would read tags as rival classes. "
+                "Use query_strategy=logistic_disagreement_sampling."
+            )
         return super().query(X_pool, *args, **options)
 
     def fit(self, X: Any, y: Any, **fit_kwargs: Any) -> Self:
@@ -343,10 +352,13 @@ class Committee(Querying, Waiting, ClassifierMixin, modAL.Committee):  # type: i
 
     def predict(self, X: Any, **options: Any) -> Any:
         """The likeliest class or, for tags, a column of 0 and 1 for each."""
-        if any(map(known_values, self.learner_list)):
+        if self._predicts_tags():
             with explaining_the_wait(self):  # rounding must not decide a tied vote
                 return (self.predict_proba(X).round(DECIMALS) > 0.5).astype(int)
         return super().predict(X, **options)
+
+    def _predicts_tags(self) -> bool:
+        return any(map(known_values, self.learner_list))
 
     def _set_classes(self) -> None:
         known: list[Any] = [classes_of(learner.estimator) for learner in self.learner_list]

@@ -22,6 +22,26 @@ def label_array(y: Any) -> NDArray[Any]:
     return labels.astype(int) if boxed else labels
 
 
+def column_names(y: Any) -> tuple[str, ...]:
+    """The names of a DataFrame's several columns of labels. Empty for any other labels."""
+    names = tuple(getattr(y, "columns", ()))
+    named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names) > 1
+    return names if named else ()
+
+
+def in_order(y: Any, known: tuple[str, ...]) -> Any:
+    """``y`` with its columns as in earlier batches, if both have names."""
+    names = column_names(y)
+    if not (known and names):
+        return y
+    if odd := sorted(set(known) ^ set(names)):
+        raise QbcError(
+            f"The new and the earlier labels differ in the columns {odd}. Give every batch the "
+            "same columns, with 0 for a tag that its rows lack."
+        )
+    return y[list(known)]
+
+
 def is_indicator(values: NDArray[Any]) -> bool:
     """Whether every value is 0 or 1."""
     if values.dtype == object:

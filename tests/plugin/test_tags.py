@@ -2,6 +2,7 @@
 
 import pickle
 
+import modAL.disagreement
 import numpy as np
 import pandas as pd
 import pytest
@@ -206,6 +207,20 @@ def test_a_loop_from_no_label(name):
     assert small.score(ROWS, TAGS) == (small.predict(ROWS) == TAGS).all(axis=1).mean()
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_named_tags_are_matched_by_name(library):
+    def frame(rows, names):
+        columns = {name: Y[rows, "abc".find(name)] for name in names}
+        return pytest.importorskip(library).DataFrame(columns)
+
+    learner = ActiveLearner(TREE, X_training=X[:20], y_training=frame(slice(20), "abc"))
+    learner.teach(X[20:], frame(slice(20, 40), "cab"))
+    with pytest.raises(QbcError, match=r"differ in the columns \['c', 'd'\]"):
+        learner.teach(X[:2], frame(slice(2), "abd"))
+    assert np.array_equal(learner.y_training, Y)
+    assert np.array_equal(learner.fit(X, frame(slice(40), "cba")).y_training, Y[:, ::-1])
+
+
 def test_a_committee_waits_for_its_slowest_member():
     committee = Committee(map(ActiveLearner, [TREE, KNeighborsClassifier(5)])).fit(X[:3], Y[:3])
     assert committee.waiting_
@@ -257,6 +272,9 @@ def test_what_makes_no_sense_is_refused():
         "lists or sets": lambda: learner.teach(X[:2], pd.Series([["a"], ["a", "b"]])),
         "missing": lambda: learner.teach(X[:1], pd.DataFrame([[1, None]], dtype="Int64")),
         "uncertainty strategies": lambda: ActiveLearner(tagger).query(POOL),
+        "rival classes": lambda: Committee(
+            [ActiveLearner(tagger)], modAL.disagreement.vote_entropy_sampling
+        ).query(POOL),
     }
     for message, call in cases.items():
         with pytest.raises(QbcError, match=message):
