@@ -139,6 +139,7 @@ def test_a_late_tag_is_unknown_on_earlier_items(tmp_path):
         session.label(0, TRUTH[0])
         column = session.to_frame(tag_columns=True)["qbc_tag_urgent"]
         assert column[:180].isna().tolist() == [0 < row < 150 for row in range(180)]
+        session.retrain()
     found = build_report(tmp_path / "s.qbc").to_dict()["sessions"][0]
     total = found["classes"][2]["total"]
     assert total["low"] <= sum("urgent" in tags for tags in TRUTH) <= total["high"]

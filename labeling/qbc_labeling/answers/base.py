@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from qbc_storage.records import Answer
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from qbc_plugin.arrays import Floats, Ints
+    from qbc_storage.records import Answer
 
 Agreement = Literal["agreed", "majority", "tied"]
 RANKED = 5

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers.base import RANKED, Agreement, AnswerType, Decisions
 from qbc_labeling.kinds.cells import as_text
-from qbc_storage.records import Answer
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from qbc_plugin.arrays import Floats, Ints
+    from qbc_storage.records import Answer
 
 
 class OneClass(AnswerType):

@@ -10,20 +10,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers.base import RANKED, Agreement, AnswerType, Decisions
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
-from qbc_storage.records import Answer
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from qbc_plugin.arrays import Floats, Ints
+    from qbc_storage.records import Answer
 
 # A cell is split at the first of these that it holds. A # that ends a word, as in C#, is none.
 _SEPARATORS = [re.compile(mark) for mark in (";", r"\|", r",?\s*#(?=\s*\w)", ",")]
@@ -144,7 +143,7 @@ def codes_of(present: NDArray[np.bool_], tags: Ints) -> Ints:
     bits[..., tags] = present
     packed = np.packbits(bits, axis=-1, bitorder="little")
     rows = packed.view(f"S{packed.shape[-1]}").ravel().tolist()
-    codes = np.fromiter(map(int.from_bytes, rows, repeat("little")), object, len(rows))
+    codes: Ints = np.array([int.from_bytes(row, "little") for row in rows], object)
     return codes.reshape(present.shape[:-1])
 
 

@@ -56,9 +56,9 @@ def estimate_f1(sample: AuditedSample) -> Estimate:
     known = present != NO_CLASS
     said, chances = 1.0 * known * (by_tag.held_out > by_tag.cuts), known * by_tag.held_out
     surprises = Tally(*np.subtract(Tally.of(said, 1.0 * (present > 0)), Tally.of(said, chances)))
-    worth = sample.draws + min(_CHOSEN_WORTH * np.sum(sample.drawn == 0), _MOST_WORTH)
+    worth = sample.draws + min(_CHOSEN_WORTH * int(np.sum(sample.drawn == 0)), _MOST_WORTH)
     twice_right, size = (
-        shares @ a + sample.drawn @ b / worth for a, b in zip(pool, surprises, strict=True)
+        float(shares @ a + sample.drawn @ b / worth) for a, b in zip(pool, surprises, strict=True)
     )
     size = max(size, 1e-6)
     f1 = float(np.clip(twice_right / size, 0, 1))

@@ -47,7 +47,7 @@ class TagFit(PoolFit):
     @property
     def held_out(self) -> Floats:
         """A tag that an answer does not speak of is left out, so that it disputes none."""
-        return self._outputs_of(self._evidence.held_out) * (self._present != NO_CLASS)
+        return np.where(self._present == NO_CLASS, 0, self._outputs_of(self._evidence.held_out))
 
     @cached_property
     def member_votes(self) -> MemberVotes:

@@ -5,7 +5,6 @@ Codes that are Python's own integers go as byte strings: the code plus 1, least 
 
 import io
 from collections.abc import Mapping
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -31,10 +30,10 @@ def unpack_arrays(data: bytes) -> Arrays:
 def _as_bytes(codes: NDArray[Any]) -> NDArray[np.bytes_]:
     values = (codes + 1).ravel().tolist()
     width = max(values, default=0).bit_length() // 8 + 1
-    joined = b"".join(map(int.to_bytes, values, repeat(width), repeat("little")))
+    joined = b"".join([value.to_bytes(width, "little") for value in values])
     return np.frombuffer(joined, f"S{width}").reshape(codes.shape)
 
 
 def _as_codes(strings: NDArray[np.bytes_]) -> NDArray[Any]:
-    values = map(int.from_bytes, strings.ravel().tolist(), repeat("little"))
-    return np.fromiter(values, object, strings.size).reshape(strings.shape) - 1
+    codes = [int.from_bytes(each, "little") - 1 for each in strings.ravel().tolist()]
+    return np.array(codes, object).reshape(strings.shape)

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,9 +69,11 @@ def load_votes(tx: Transaction, round_id: int | None = None) -> Votes | None:
     if data is None:
         return None
     try:
-        arrays: dict[str, Any] = {name: _widen(a) for name, a in unpack_arrays(data).items()}
-        by_tag = {n.removeprefix(_BY_TAG): arrays.pop(n) for n in [*arrays] if _BY_TAG in n}
-        votes = Votes(**arrays, by_tag=TagVotes(**by_tag) if by_tag else None)
+        saved = {name: _widen(array) for name, array in unpack_arrays(data).items()}
+        arrays: dict[str, Any] = {f.name: saved[f.name] for f in fields(Votes)[:-1]}
+        if f"{_BY_TAG}tags" in saved:
+            arrays["by_tag"] = TagVotes(*(saved[_BY_TAG + name] for name in TagVotes._fields))
+        votes = Votes(**arrays)
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise QbcError(f"Round {round_id} of the session is damaged; restore a copy.") from None
     classes = ClassSet(tx)

@@ -34,7 +34,8 @@ class Keywords:
         self.powers = powers(together.data, rows)
         # Each row's scores without its own part in the counts.
         if_present, if_absent = (holds @ powers(together.data - own, rows - 1) for own in (1, 0))
-        return np.where(targets > 0, if_present.toarray(), if_absent.toarray()) ** (1 / _POWER)
+        held_out: Array = np.where(targets > 0, if_present.toarray(), if_absent.toarray())
+        return held_out ** (1 / _POWER)
 
     def scores(self, views: Views) -> Array:
         return np.asarray((_holds(views) @ self.powers).toarray() ** (1 / _POWER))
