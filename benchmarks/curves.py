@@ -25,6 +25,7 @@ from benchmarks.common import (
     print_table,
     read,
 )
+from qbc_labeling.encoders.defaults import LIGHT
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.simulation.replay import replaying
 
@@ -100,7 +101,7 @@ def run(options, part):
             if saved and saved.exists():
                 points = json.loads(saved.read_text())
             else:
-                case = cases(embed=method.startswith("embed"))[seed]
+                case = cases(embed_model=LIGHT if method.startswith("embed") else None)[seed]
                 if method.startswith("embed") and case.vectors is None:
                     raise SystemExit("The embedding model could not be loaded.")
                 points = [*curve(method, frame, labels, case, budget)]

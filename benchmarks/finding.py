@@ -12,11 +12,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import parser, path_of, print_table
+from qbc_labeling.encoders.defaults import LIGHT
+from qbc_labeling.encoders.loading import load_newest
+from qbc_labeling.encoders.names import Encoder
 from qbc_labeling.estimates.remaining import estimate_remaining
 from qbc_labeling.goals.find_progress import search_figures
 from qbc_labeling.intake.planning import ImportOptions, plan_import
 from qbc_labeling.ledger.reading import LIKELY, Read, Reading, Sampled, reading_of
-from qbc_labeling.model.embedding import DEFAULT_MODEL, shared_embedder
+from qbc_labeling.model.embedding import encode_names
 from qbc_labeling.simulation.cases import make_cases
 from qbc_labeling.simulation.finishing import search_until
 from qbc_labeling.simulation.replay import replaying
@@ -114,10 +117,11 @@ def session(options, name, frame, seed):
     plan = plan_import(frame, ImportOptions(label_column="label", classes="0,1", find="1"))
     (case,) = make_cases(plan, [seed], len(frame), held_out=0)
     if options.embed:
+        key = str(load_newest(Encoder(LIGHT)).encoder)
         if not (kept := options.cache / f"{name}.npy").exists():
-            np.save(kept, shared_embedder(DEFAULT_MODEL).embed(frame["text"]).astype("f2"))
-        settings = replace(case.settings, embed_model=DEFAULT_MODEL)
-        case = replace(case, settings=settings, vectors=np.load(kept))
+            np.save(kept, encode_names(key, frame["text"])[key].astype("f2"))
+        settings = replace(case.settings, embed_model=LIGHT)
+        case = replace(case, settings=settings, vectors={key: np.load(kept)})
     copies = np.bincount(case.originals, minlength=len(frame))
     truth = case.truth[case.originals]  # a copy takes its original's answer
     looks = Looks(len(frame), truth.sum())

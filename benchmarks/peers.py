@@ -11,6 +11,7 @@ from modAL.uncertainty import margin_sampling
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 from benchmarks.common import encode
 from qbc_plugin import ActiveLearner
@@ -51,8 +52,23 @@ def on_raw_rows(frame, y, labels):
 
 
 def modal(frame, case, checkpoints):
+    given = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], case.settings.seed)
+    return _by_margin(given, case, checkpoints)
+
+
+def on_vectors(case, checkpoints, *, centred):
+    """Logistic regression on the session's own unit vectors, side by side if there are several."""
+    pools, tests = [], []
+    for key, pool in case.vectors.items():
+        centre = pool.mean(axis=0) if centred else 0
+        pools.append(normalize(pool - centre) / len(case.vectors) ** 0.5)
+        tests.append(normalize(case.test_vectors[key] - centre) / len(case.vectors) ** 0.5)
+    return _by_margin(SetUp(_for_text()[1], np.hstack(pools), np.hstack(tests)), case, checkpoints)
+
+
+def _by_margin(given, case, checkpoints):
     seed, y = case.settings.seed, case.truth
-    model, pool, test = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], seed)
+    model, pool, test = given
     learner = ActiveLearner(model, margin_sampling)
     shuffled, labelled = np.random.default_rng(seed).permutation(len(y)), np.empty(0, int)
     for count in checkpoints:

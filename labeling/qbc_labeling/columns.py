@@ -27,11 +27,13 @@ class Column:
     path: tuple[str, ...] = ()  # its keys in a JSON record, if it was nested
     left_out: LeftOut | None = None  # why it is no feature, unless the user said so
     voter: str | None = None  # the vote column whose confidence it holds
+    folders: tuple[str, ...] = ()  # where the files that it names are looked for, in turn
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
         object.__setattr__(self, "gaps", tuple(self.gaps))
         object.__setattr__(self, "path", tuple(self.path))
+        object.__setattr__(self, "folders", tuple(self.folders))
 
     @property
     def shown(self) -> bool:

@@ -15,6 +15,7 @@ import scipy.sparse as sp
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import plan_import
+from qbc_labeling.kinds import KINDS
 from qbc_labeling.learners.modal import ModalLearner, known_labels, teach_if_possible
 from qbc_labeling.ledger.class_changes import changed_class
 from qbc_labeling.ledger.classes import ClassSet
@@ -81,7 +82,8 @@ def _open(
         # The learner sees every column, so only rows equal in all of them are copies.
         for column in plan.columns:
             if column.left_out != "export":
-                plan.set_column(column.name, role="feature")
+                kind = "text" if KINDS[column.kind].names_files else None  # it reads them itself
+                plan.set_column(column.name, role="feature", kind=kind)
         create_session(where, plan)
     opened = Session.open(where, annotator)
     with opened.store.write() as tx:

@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from qbc_labeling.browsing.lists import Browser
+from qbc_labeling.encoders.names import Names
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.goals import chosen_goal, with_goal
 from qbc_labeling.goals.base import Status
+from qbc_labeling.intake.encoder_choice import follow_images, with_image_folder, with_models
 from qbc_labeling.intake.import_options import CELL_OPTIONS, USE_OPTIONS, ImportOptions
-from qbc_labeling.kinds import giving
 from qbc_labeling.ledger import class_changes, history
 from qbc_labeling.ledger.classes import create_classes, storable
 from qbc_labeling.ledger.history import Action
@@ -93,6 +94,7 @@ class Session:
         store = Store(path, read_only=read_only)
         try:
             session = cls(store, annotator, lease_seconds)
+            session.view.settings = follow_images(store, session.settings)
             if not read_only:
                 session._refuse_team_on_network()
                 session.sitting.begin()
@@ -321,7 +323,9 @@ class Session:
         self,
         *,
         overlap: float | None = None,
-        embed_model: str | None = None,
+        embed_model: Names = None,
+        image_model: Names = None,
+        image_folder: str | os.PathLike[str] | None = None,
         target: float | str | None = None,
         target_predicted: bool = False,
         find: str | None = None,
@@ -330,7 +334,7 @@ class Session:
         rules_file: str | os.PathLike[str] | None = None,
         **columns: Any,
     ) -> None:
-        """Change the overlap, the embedding model, the goal, the highlights, rules or columns.
+        """Change the overlap, the encoders, the goal, the highlights, rules or columns.
 
         ``columns`` are the options of ``qbc columns``, such as ``ignore``. The labels stay.
         """
@@ -340,7 +344,7 @@ class Session:
         if unknown := sorted(columns.keys() - {*USE_OPTIONS, *CELL_OPTIONS}):
             raise TypeError(f"configure() got an unexpected keyword argument {unknown[0]!r}")
         if columns:
-            self.change_columns(ImportOptions(**columns))
+            self.change_columns(ImportOptions(**columns, image_folder=image_folder))
         if rules_file is not None:
             for warning in self.voting.add_rules(rules_file)[1]:
                 warnings.warn(warning, stacklevel=2)
@@ -348,11 +352,8 @@ class Session:
             settings = Settings.load(tx)
             if overlap is not None:
                 settings = replace(settings, overlap=overlap)
-            if embed_model is not None and embed_model != settings.embed_model:
-                if not giving("embedding", settings.columns):
-                    raise QbcError("Embeddings need a text column, and this session has none.")
-                settings = replace(settings, embed_model=embed_model)
-                tx.vectors.keep_only([embed_model])
+            settings = with_models(tx, settings, embed_model, image_model)
+            settings = with_image_folder(tx, settings, image_folder)
             if highlight is not None:
                 settings = replace(settings, highlight=highlighted(highlight))
             settings = with_goal(tx, settings, goal)

@@ -14,7 +14,7 @@ from qbc_labeling.ledger import history
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.history import Action, Person
 from qbc_labeling.ledger.items import Item, check_row, make_items
-from qbc_labeling.loop.asking import make_way_for_audit, next_item
+from qbc_labeling.loop.asking import likely_next, make_way_for_audit, next_item
 from qbc_labeling.loop.status import read_status
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
@@ -105,6 +105,12 @@ class Sitting:
                 asks = [Ask(item.row, "manual")]
                 (item,) = make_items(tx, asks, self._view.settings, self._name)
             return Sight(*self._figures(tx), item)
+
+    def upcoming(self) -> list[Item]:
+        """The items that may come after the next answer. None is drawn or leased by this."""
+        with self._store.read() as tx:
+            asks = likely_next(tx, self._view.settings)
+            return make_items(tx, asks, self._view.settings, self._name)
 
     def step(self, step: Callable[[Transaction, Person, set[int]], Action | None]) -> Action | None:
         """Undo or redo. A step that is refused is passed over the next time."""

@@ -9,8 +9,8 @@ from pathlib import PurePath
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from qbc_labeling.goals import goal_of
-from qbc_labeling.goals.base import Goal, Predictions, Status
+from qbc_labeling.goals import goal_of, is_ranked
+from qbc_labeling.goals.base import Predictions, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import settled_draws
@@ -56,7 +56,7 @@ class SessionView:
     @property
     def is_ranked(self) -> bool:
         """Whether the goal orders the items by a ranking of its own."""
-        return type(goal_of(self.settings)).ranking is not Goal.ranking
+        return is_ranked(self.settings)
 
     @contextmanager
     def at_one_moment(self) -> Iterator[Self]:

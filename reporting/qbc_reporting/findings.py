@@ -90,6 +90,7 @@ class DoubtfulLabel(NamedTuple):
     predicted: str
     confidence: float
     text: str
+    images: tuple[str, ...] = ()  # the paths of the item's files
 
 
 class DoubtfulLabels(NamedTuple):

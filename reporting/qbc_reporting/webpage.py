@@ -1,5 +1,7 @@
 """A report as one HTML file that needs nothing else."""
 
+import base64
+import io
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -8,9 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from qbc_labeling.display import visible
+from qbc_labeling.images import UnreadableImageError, read_image
 from qbc_reporting.content.blocks import Chapter
 from qbc_reporting.svg_chart import svg_chart
 
+_THUMBNAIL_PIXELS = 320
 _COMMAND = re.compile(r"`(qbc label [^`]+|bias_variance)`")
 
 
@@ -27,7 +31,20 @@ def render_page(chapters: Sequence[Chapter]) -> str:
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     environment.filters["svg"] = lambda chart: Markup(svg_chart(chart, next(numbers)))
     environment.filters["commands"] = _commands
+    environment.filters["thumbnail"] = _thumbnail
     return environment.get_template("report.html").render(chapters=chapters)
+
+
+def _thumbnail(path: str) -> str | None:
+    """The page holds it, made afresh and so without the file's EXIF. None if it can't be read."""
+    try:
+        image = read_image(path, _THUMBNAIL_PIXELS)
+    except UnreadableImageError:
+        return None
+    image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
+    image.info.clear()
+    image.save(file := io.BytesIO(), "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _commands(text: str) -> Markup:

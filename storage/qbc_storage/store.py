@@ -104,7 +104,8 @@ class Store:
                 closing(open_database(location, read_only=self.read_only, durable=self._durable))
             )
             version = checked_version(self.database)
-            if version < schema.FORMAT_VERSION:
+            self.is_outdated = version < schema.FORMAT_VERSION  # as it was found
+            if self.is_outdated:
                 from qbc_storage.upgrading import upgraded  # Alembic is slow to import
 
                 self.database = cleanup.enter_context(upgraded(self.database, version))

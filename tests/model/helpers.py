@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 
 from qbc_labeling.columns import Column
-from qbc_labeling.model.embedding import DEFAULT_MODEL
 
 NONE = np.empty(0, int)
 
@@ -10,9 +9,10 @@ NONE = np.empty(0, int)
 class MemoryPool:
     """What a session would hand to the learner, without the database."""
 
-    def __init__(self, frame, vectors=None):
-        self._frame, self._vectors = frame, vectors
-        self.embed_model = None if vectors is None else DEFAULT_MODEL
+    embed_model = at_hand = None
+
+    def __init__(self, frame):
+        self._frame = frame
         self.columns = [Column(name, kind=_kind(frame[name])) for name in frame]
 
     def __len__(self):
@@ -20,9 +20,6 @@ class MemoryPool:
 
     def frame(self, rows):
         return self._frame.iloc[rows]
-
-    def vectors(self, rows):
-        return self._vectors[rows]
 
 
 def _kind(column):

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,21 +12,36 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qbc_labeling.columns import Column
+from qbc_labeling.encoders.loading import load_newest
 from qbc_labeling.intake.planning import plan_import
 from qbc_labeling.kinds import KINDS, infer_column
 from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.text import Text
+from qbc_labeling.learners.batches import layout
+from qbc_labeling.model.featurizer import Featurizer
 from qbc_labeling.model.parsing import CellParser
 from qbc_labeling.model.space import FrameSpace
+from qbc_labeling.settings import Settings
+from tests.images.helpers import install_tiny_model, paint
 
 EXAMPLES = {
     "number": ["1.5", "-20", "$3,000.25"],
     "category": ["red", "green", "blue"],
     "date": ["2024-01-05", "2023-06-17", "2021-11-30"],
     "text": ["the parcel came two days late", "please send the bill once more", "a b c d e f"],
+    "image": ["red.png", "green.png", "blue.png"],
 }
 each_kind = pytest.mark.parametrize("name", KINDS)
 any_cell = st.none() | st.text() | st.floats() | st.integers(-(2**63), 2**63) | st.lists(st.text())
+
+
+@pytest.fixture(scope="module", autouse=True)
+def files(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("files")), pytest.MonkeyPatch.context() as patch:
+        install_tiny_model(patch, Path("tiny").absolute())
+        for name in EXAMPLES["image"]:
+            paint(Path(name), Path(name).stem, 0)
+        yield
 
 
 def parsed(name, cells):
@@ -60,7 +77,8 @@ def test_cells_that_differ_have_different_keys_and_features(name):
     keys = [KINDS[name].key(cell, column) for cell in cells]
     assert keys == [KINDS[name].key(f" {cell} ", column) for cell in cells]
     frame = parsed(name, cells * 2)
-    rows = FrameSpace([column], frame).transform(frame).side_by_side(["blend", "topics"])
+    encoders = [str(load_newest(each).encoder) for each in Settings("", (column,)).encoders]
+    rows = layout(Featurizer([column], encoders).fit_transform(frame))
     assert len(np.unique(rows.round(4), axis=0)) == len(set(keys)) == len(cells)
 
 

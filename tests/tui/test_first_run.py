@@ -1,9 +1,9 @@
 import pytest
 
 from qbc_labeling import Session
+from qbc_labeling.encoders import names
 from qbc_labeling.intake.planning import plan_import
 from qbc_tui.app import FirstRun
-from qbc_tui.screens import setup
 from qbc_tui.session_warnings import about_session
 
 
@@ -49,7 +49,7 @@ async def test_a_column_of_labels_gives_the_classes(open_app, first_run):
 
 @pytest.mark.parametrize("installed", [True, False])
 async def test_embeddings_are_offered_for_text(open_app, first_run, monkeypatch, installed):
-    monkeypatch.setattr(setup, "find_spec", lambda _: installed)
+    monkeypatch.setattr(names, "find_spec", lambda _: installed)
     async with open_app(first_run) as person:
         await person.type("<ctrl+e>")
         assert ("[x] Use sentence embeddings" if installed else "`embed` extra") in person.text

@@ -114,7 +114,8 @@ def test_embeddings_are_used_where_the_session_has_them(make, monkeypatch):
     session = make(texts())
     assert subjects(session.browse.topics(2), 2) == [[0, 1], [0, 1]]
     session.configure(embed_model="parity")
-    monkeypatch.setattr(StoredPool, "vectors", lambda _, rows: np.eye(2, dtype="f")[rows % 2])
+    parity = np.eye(2, dtype="f")
+    monkeypatch.setattr(StoredPool, "vectors", lambda _, rows: {"parity": parity[rows % 2]})
     assert subjects(session.browse.topics(2), 2) == [[0], [1]]
 
 

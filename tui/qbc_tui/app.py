@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
+from qbc_labeling.kinds import giving
 from qbc_labeling.session import Session
 from qbc_plugin.errors import QbcError
+from qbc_tui.graphics import BLOCKS, ask_terminal
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.presenter import Display, Presenter
 from qbc_tui.screens.labeling import LabelScreen
@@ -55,9 +57,16 @@ class LabelApp(OrderedApp):
         self.animation_level = "none"
         self.labeling: LabelScreen | None = None
         self.imported: Imported | None = None
+        self.graphics = BLOCKS
         self.failure: BaseException | None = None
         self._start, self._display_item = start, display
         self._warning, self._runs_rounds = warning, rounds
+
+    def choose_graphics(self) -> None:
+        """Before the app runs, and only where there are images: it takes a moment."""
+        start = self._start
+        if giving("pixels", (start.settings if isinstance(start, Session) else start.plan).columns):
+            self.graphics = ask_terminal()
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"quiet": "grey", "line": "grey"}
@@ -80,7 +89,8 @@ class LabelApp(OrderedApp):
     def _label(self, session: Session, warning: str) -> None:
         state = ScreenState(session)
         state.refresh()
-        self.labeling = LabelScreen(state, Presenter(session.settings, self._display_item), warning)
+        presenter = Presenter(session.settings, self._display_item)
+        self.labeling = LabelScreen(state, presenter, warning, self.graphics)
         self.open(self.labeling)
         if self._runs_rounds:
             self.labeling.call_after_refresh(self.labeling.rounds.start)

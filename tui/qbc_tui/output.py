@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from qbc_labeling.display import visible
+from qbc_labeling.encoders.progress import watching
 
 if TYPE_CHECKING:
     from qbc_labeling.goals.base import Status
@@ -51,7 +52,13 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
     ) as bar:
         task = bar.add_task(visible(title, one_line=True), total=1)
-        yield lambda share: bar.update(task, completed=share)
+        encoding = bar.add_task("Encoding", visible=False)
+
+        def show_encoding(done: int, total: int) -> None:
+            bar.update(encoding, completed=done, total=total, visible=done < total)
+
+        with watching(show_encoding):
+            yield lambda share: bar.update(task, completed=share)
 
 
 def say_notices(notices: Iterable[str], warnings: Iterable[object] = ()) -> None:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from qbc_labeling.kinds import KINDS
+from qbc_labeling.kinds import KINDS, giving
 from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.kinds.image import locate
 from qbc_labeling.kinds.number import as_number
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.settings import Settings
@@ -22,6 +24,7 @@ class ItemContent(NamedTuple):
     cells: Mapping[str, str]
     texts: Collection[str] = ()
     pixels: Pixels | None = None
+    images: tuple[str, ...] = ()  # the paths of their files
 
     @property
     def snippet(self) -> str:
@@ -35,6 +38,7 @@ class Presenter:
         features = [column for column in settings.columns if column.role == "feature"]
         self._features = [column.name for column in features]
         self._texts = {column.name for column in features if KINDS[column.kind].is_prose}
+        self.image_columns = [c for c in features if c.name in giving("pixels", features)]
         self._remembered = lru_cache(_REMEMBERED)(self._show)
 
     def __call__(self, item: Item) -> ItemContent:
@@ -53,7 +57,10 @@ class Presenter:
         cells = {name: as_text(cell) for name, cell in item.values.items()}
         for name, more in item.copies_add.items():
             cells[name] = "\nWith the same DOI: ".join(filter(None, [cells[name], *more]))
-        return ItemContent(cells, self._texts)
+        paths = {c.name: locate(item.values[c.name], c) for c in self.image_columns}
+        # A subfolder's name may be an old label, which must not sway the answer.
+        cells |= {name: PurePath(path).name for name, path in paths.items() if path}
+        return ItemContent(cells, self._texts, images=tuple(filter(None, paths.values())))
 
 
 def _from_display(result: Any) -> ItemContent:

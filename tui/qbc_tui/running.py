@@ -34,6 +34,7 @@ def require_terminal(instead: str) -> None:
 
 def run(app: LabelApp) -> None:
     """Raises `Stopped` after a signal or a closed terminal, once the screen has been put away."""
+    app.choose_graphics()
     terminal, received = Terminal(), list[int]()
 
     async def watch() -> None:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from qbc_labeling.encoders.names import runtimes
+from qbc_labeling.goals.base import Status
 from qbc_labeling.intake.answer_columns import AnswerWarning, looks_like_answer
+from qbc_labeling.kinds import giving
 from qbc_labeling.session import Session
 from qbc_tui.output import quoted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
+_LABELS_TO_JUDGE, _LABELS_PER_CLASS = 50, 3
+_LITTLE = 1 / 3
 
 
 def about_session(session: Session, from_import: Sequence[str | AnswerWarning] = ()) -> list[str]:
@@ -21,6 +26,23 @@ def about_session(session: Session, from_import: Sequence[str | AnswerWarning] =
     ]
     others = [warning for warning in from_import if isinstance(warning, str)]
     return [*leaks, *others, *about_classes(session.classes)]
+
+
+def about_embeddings(session: Session, status: Status) -> str | None:
+    """Advice, where a text's n-grams have mended few of the errors that mere guessing makes."""
+    settings = session.settings
+    if settings.embed_model or session.make_learner or not giving("embedding", settings.columns):
+        return None
+    enough = max(_LABELS_TO_JUDGE, _LABELS_PER_CLASS * len(status.classes))
+    if status.accuracy is None or status.baseline is None or status.labelled < enough:
+        return None
+    if status.accuracy.estimate - status.baseline >= _LITTLE * (1 - status.baseline):
+        return None
+    first = "quit" if "torch" in runtimes() else "quit, install qbc's `torch` extra,"
+    return (
+        "The words alone teach the model little, so embeddings would probably help; "
+        f"{first} and run `qbc label {quoted(session.view.location)} --embed`. The labels stay."
+    )
 
 
 def about_classes(names: Sequence[str]) -> list[str]:

@@ -107,6 +107,12 @@ class ScreenState:
             return None
         return next((c.name for c in self.session.settings.columns if c.role == "label"), None)
 
+    def upcoming(self) -> list[Item]:
+        """The items that may come next. Any thread may ask."""
+        if review := self.review:
+            return review.items[review.position + 1 :][:2]
+        return self.session.sitting.upcoming()
+
     def take_file_notices(self) -> list[str]:
         """The news of the session's file since the last call."""
         news = self.session.take_notices()

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.metrics.pairwise import cosine_similarity
 
+from qbc_labeling.kinds import need_vectors
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.learners.pool_features import PoolFeatures
 from qbc_labeling.ledger.classes import ClassSet
@@ -24,7 +25,10 @@ def nearest_labels(store: Store, name: str, limit: int) -> list[Ask]:
     examples = [item for item, label in labels.items() if new.id in label]
     if not others:
         return []
-    features = PoolFeatures(StoredPool(store), embedded=False)
+    pool = StoredPool(store)
+    if embedded := need_vectors(pool.columns):
+        pool = pool.changed(at_hand=np.array([*labels][-_NEWEST_LABELS:]))
+    features = PoolFeatures(pool, embedded=embedded)
     candidates = features.of(np.array([state.original for state in others]))
     models = [features.of(np.array(examples))] if examples else []
     if candidates.has(["ngrams"]):

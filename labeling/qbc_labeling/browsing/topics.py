@@ -6,10 +6,12 @@ import numpy as np
 
 from qbc_labeling.browsing.grouping import Progress, coordinates, divide
 from qbc_labeling.browsing.telling import telling_columns, telling_words, words_of
+from qbc_labeling.kinds import giving, need_vectors
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.learners.pool_features import PoolFeatures, row_places
 from qbc_labeling.ledger.classes import MAX_CLASSES
 from qbc_labeling.ledger.items import Item, make_items
+from qbc_labeling.model.embedding import rows_at_once
 from qbc_labeling.model.space import FIT_ROWS
 from qbc_labeling.model.views import sample_of
 from qbc_plugin.arrays import Ints
@@ -21,7 +23,7 @@ from qbc_storage.store import Store
 MOST_ROWS, MOST_EMBEDDED_ROWS = 100_000, 20_000
 _DESCRIBED_ROWS = 500
 _EXAMPLES, _CANDIDATES = 5, 60
-_EMBEDDED_AT_ONCE = 64
+_IMAGES_AWAITED = 1000  # they are slow to encode, so more are grouped only if they are done
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +35,12 @@ class Topic:
     columns: dict[str, str]  # name → how the group differs in it, such as "high (52)"
     examples: tuple[Item, ...]  # the most typical first
     rows: tuple[int, ...] = field(repr=False)  # positions in the source, copies included
+    likeness: str = "(mixed)"  # what is said where no word or column sets it apart
 
     @property
     def summary(self) -> str:
         columns = [f"{name} {how}" for name, how in self.columns.items()]
-        return "; ".join(filter(None, map(", ".join, (self.words, columns)))) or "(mixed)"
+        return "; ".join(filter(None, map(", ".join, (self.words, columns)))) or self.likeness
 
 
 class TopicFinder:
@@ -55,14 +58,16 @@ class TopicFinder:
         self.notices = []
         # In the order in which rounds embed them, so that the two share the work.
         order = pool.originals[np.argsort(row_places(len(pool))[pool.originals])]
-        embedded = self._embed(order[:MOST_EMBEDDED_ROWS], progress)
-        rows = np.sort(order[: MOST_EMBEDDED_ROWS if embedded else MOST_ROWS])
+        sample = self._embed(order[:MOST_EMBEDDED_ROWS], progress)
+        rows = np.sort(order[:MOST_ROWS] if sample is None else sample)
+        if sample is not None and len(sample) < min(len(order), MOST_EMBEDDED_ROWS):
+            pool = self._pool = pool.changed(at_hand=sample)
         if len(rows) < len(order):
             self.notices.append(
                 f"The groups hold a random {pool.copies[rows].sum():,} of the {len(pool):,} rows."
             )
         progress(0)
-        self._features = PoolFeatures(pool, embedded=embedded)
+        self._features = PoolFeatures(pool, embedded=sample is not None)
         self._original = np.arange(len(pool))
         with self._store.read() as tx:
             copies = tx.items.originals(np.flatnonzero(pool.copies == 0).tolist())
@@ -84,17 +89,26 @@ class TopicFinder:
     def _originals(self, *topics: Topic) -> Ints:
         return np.unique(self._original[np.concatenate([topic.rows for topic in topics])])
 
-    def _embed(self, rows: Ints, progress: Progress) -> bool:
-        if not self._pool.embed_model:
-            return False
+    def _embed(self, rows: Ints, progress: Progress) -> Ints | None:
+        """The first of the ``rows`` that now have vectors; None where none are to be had."""
+        pool = self._pool
+        if not pool.encoders:
+            return None
+        done = pool.encoded_rows()[rows]
+        if giving("pixels", pool.columns) and not done.all():
+            rows = rows[: max(_IMAGES_AWAITED, int(done.argmin()))]
+        # From the far end, to meet the rounds halfway.
+        missing, step = rows[~done[: len(rows)]][::-1], min(map(rows_at_once, pool.encoders))
         try:
-            for start in range(0, len(rows), _EMBEDDED_AT_ONCE):
-                progress(start / len(rows))
-                self._pool.vectors(rows[start : start + _EMBEDDED_AT_ONCE])
+            for start in range(0, len(missing), step):
+                progress(start / len(missing))
+                pool.vectors(missing[start : start + step])
         except QbcError as error:
+            if need_vectors(pool.columns):
+                raise
             self.notices.append(f"{error} Going on without embeddings.")
-            return False
-        return True
+            return None
+        return rows
 
     def _divide(self, rows: Ints, count: int | None, progress: Progress) -> list[Topic]:
         groups, topics = divide(self._features, rows, count, progress), []
@@ -114,6 +128,7 @@ class TopicFinder:
             columns=telling_columns(frame, self._frame.iloc[others], columns),
             examples=self._examples(sample[sample_of(len(sample), _CANDIDATES)]),
             rows=tuple(rows.tolist()),
+            likeness="images that look alike" if giving("pixels", columns) else Topic.likeness,
         )
 
     def _examples(self, rows: Ints) -> tuple[Item, ...]:

@@ -58,3 +58,8 @@ def chosen_goal(
     if not (share := parse_share(target)):
         return {"kind": "accuracy"}
     return {"kind": "guarantee", "target": share, "predicted_only": bool(target_predicted)}
+
+
+def is_ranked(settings: Settings) -> bool:
+    """Whether the goal orders the items by a ranking of its own."""
+    return type(goal_of(settings)).ranking is not Goal.ranking

@@ -19,9 +19,12 @@ from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
 from qbc_labeling.intake.undoing import note_addition
+from qbc_labeling.intake.unreadable import UnreadableRows, setting_aside
 from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.ledger.class_changes import add_class, names_ever
 from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.image_folders import check_found
+from qbc_labeling.ledger.states import refresh_states
 from qbc_labeling.ledger.voters import spellings
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
@@ -111,6 +114,7 @@ class _Addition:
             )
 
         self._new_places: list[int] = []
+        self._unreadable = UnreadableRows(self._source, self._columns)
         self._votes = VoteCells(self._columns)
         self._edits = EditFinder(view, matched) if self._label == LABEL else None
 
@@ -119,6 +123,7 @@ class _Addition:
     ) -> Added:
         """``check`` looks for old rows among the new. Those at ``changed`` places are left out."""
         with self._store.read() as tx:  # the slow part, during which others can go on labeling
+            check_found(self._columns, tx.settings.get("image_digests", {}))
             own = LABEL in self._source.names or self._source.title in self._known_files
             present = set(self._matched.positions)
             matcher = RowMatcher(tx, self._columns, present, self._id, resaved=own)
@@ -139,6 +144,7 @@ class _Addition:
             changes = LabelChanges(tx, said, self._editor)
             note_addition(tx, before, revision)
         notices = [*self._source.notices, *self._matched.notices(), *finder.notices()]
+        doubts += self._unreadable.warnings()
         warnings = [*self._warnings(matcher, tally), *finder.warnings(), *doubts]
         counts = tally["new"], tally["known"], changes.saved
         return Added(*counts, notices + changes.notices, warnings + changes.warnings)
@@ -153,7 +159,7 @@ class _Addition:
     ) -> tuple[Statements, Counter[str]]:
         said = Statements()
         tally: Counter[str] = Counter()
-        for batch in self._source.batches():
+        for batch, faults in self._unreadable.batches(self._matched.respelled):
             check_limits(self._source, batch, encoded(batch), tally["read"])
             new, originals, numbers = [], [], []
             rows = self._matched.rows(batch, self._columns)
@@ -172,6 +178,7 @@ class _Addition:
                 numbers.append(number)
             limits.ROWS.check(f"With {self._source.title}, the session", matcher.count)
             tx.items.append(new, originals)
+            self._set_aside(tx, {numbers[n]: fault for n, fault in faults.items()}, len(new))
             self._votes.see(new)
             if self._edits:
                 self._edits.see(tx, batch, numbers, said)
@@ -181,6 +188,12 @@ class _Addition:
         if tally["new"] and tx.settings.get("near_copies"):
             join_near_copies(tx, self._columns, tx.items.count() - tally["new"])
         return said, tally
+
+    def _set_aside(self, tx: Transaction, faults: dict[int | None, str], new: int) -> None:
+        """Those among the last ``new`` rows."""
+        rows = [row for row in faults if row is not None and row >= tx.items.count() - new]
+        tx.events.append(*(event for row in rows for event in setting_aside(row, faults[row])))
+        refresh_states(tx, rows)
 
     def _check_matches(self, matcher: RowMatcher, tally: Counter[str], check: bool) -> None:
         title = self._source.title

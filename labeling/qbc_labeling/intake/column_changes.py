@@ -1,20 +1,29 @@
 """Changing what a session's columns are for. Every label stays on its row."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from qbc_labeling.columns import Column, Role
-from qbc_labeling.intake.column_lookup import SessionColumns, asked_confidences, asked_uses
+from qbc_labeling.encoders.names import Encoder
+from qbc_labeling.intake.column_lookup import (
+    SessionColumns,
+    asked_confidences,
+    asked_uses,
+    check_features,
+)
 from qbc_labeling.intake.copies import flag_conflicts, regroup_copies
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.vote_columns import VoteCells
 from qbc_labeling.kinds import giving, infer_column
 from qbc_labeling.kinds.base import Hints
 from qbc_labeling.kinds.number import usual_decimal
+from qbc_labeling.ledger.image_folders import remember_files
 from qbc_labeling.ledger.states import refresh_states
 from qbc_labeling.ledger.voters import NEW_VOTES, spellings
 from qbc_labeling.settings import Settings
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
+from qbc_storage.location import FileLocation
 from qbc_storage.phrases import counted
 from qbc_storage.records import Event
 from qbc_storage.store import Store, Transaction
@@ -30,6 +39,8 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
     rows = view.spread_rows() if any(kind for _, kind in uses.values()) else []
     gaps = None if options.gaps is None else as_list(options.gaps)
     given = Hints(decimal=options.decimal, gaps=gaps, date_format=options.date_format)
+    beside = store.location.path.parent if isinstance(store.location, FileLocation) else Path()
+    folder = options.folder_or(str(beside.resolve()))
     confidences = asked_confidences(options, SessionColumns(view))
     notices: list[str] = []
 
@@ -39,6 +50,7 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
         role, kind = uses.get(column.name, (unasked, None))
         if kind and (kind != column.kind or given != Hints()):
             hints = replace(given, kind=kind, usual_decimal=usual_decimal(rows, column.decimal))
+            hints = replace(hints, folder=folder)
             fresh, guesses = infer_column(column.name, [row[place] for row in rows], hints)
             column = replace(fresh, source_type=column.source_type, path=column.path)
             notices.extend(guesses)
@@ -53,6 +65,8 @@ def change_columns(store: Store, view: SessionView, options: ImportOptions) -> l
             return []
         if not _features(new):
             raise QbcError("No column would be left to learn from; ignore fewer, or add --kind.")
+        for origin in tx.settings.get("sources", [])[:1]:
+            check_features(origin["understood"], new.columns)
         if _features(new) != _features(old):
             new = _follow_features(tx, old, new, notices)
         if _voting(new) != _voting(old):
@@ -106,12 +120,15 @@ def _follow_features(tx: Transaction, old: Settings, new: Settings, notices: lis
             notices.append(
                 f"{counted(conflicts, 'row')} with a copy labelled otherwise are flagged."
             )
-    before, after = (
-        [column for column in s.columns if column.name in giving("embedding", s.columns)]
-        for s in (old, new)
-    )
-    if before != after:
-        tx.vectors.keep_only([])
-    if old.embed_model and not after:
+    remember_files(tx, new.columns)
+    stored = [*map(Encoder.parse, tx.vectors.encoders())]
+    tx.vectors.keep_only([str(e) for e in stored if _read_by(e, old) == _read_by(e, new)])
+    has_text = giving("embedding", new.columns)
+    if old.embed_model and not has_text:
         notices.append("No text is left to embed, so embeddings are off.")
-    return replace(new, picture=None, embed_model=old.embed_model if after else None)
+    return replace(new, picture=None, embed_model=old.embed_model if has_text else None)
+
+
+def _read_by(encoder: Encoder, settings: Settings) -> list[Column]:
+    names = giving("pixels" if encoder.of_images else "embedding", settings.columns)
+    return [column for column in settings.columns if column.name in names]

@@ -42,7 +42,7 @@ class Guesser:
         source = self.source
         cells = self.cells(name) if cells is None else cells
         role = source.roles.get(name)
-        kind = kind or (role and "text")
+        kind = kind or source.kinds.get(name) or (role and "text")
         column, notices = infer_column(name, cells, self._hints(name, kind))
         column = replace(
             column, source_type=source.types.get(name), path=source.paths.get(name, ())
@@ -77,6 +77,7 @@ class Guesser:
             usual_decimal=self._usual_decimal,
             gaps=None if options.gaps is None else as_list(options.gaps),
             date_format=options.date_format,
+            folder=options.folder_or(source.folder),
         )
 
     def _reason_to_leave_out(self, column: Column, cells: Sequence[Any]) -> LeftOut | None:

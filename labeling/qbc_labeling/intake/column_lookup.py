@@ -1,9 +1,10 @@
 """Finding the column that an option names."""
 
 import difflib
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
-from qbc_labeling.columns import ADDED_PREFIX, Role
+from qbc_labeling.columns import ADDED_PREFIX, Column, Role
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.spelling import loose_key
@@ -48,6 +49,17 @@ def check_use(name: str, role: Role | None, kind: str | None) -> None:
         raise QbcError(f"{name!r} comes from an export and cannot be a feature; leave it out.")
     if kind is not None and kind not in KINDS:
         raise QbcError(f"{kind!r} is not a kind; use {', '.join(KINDS)}.")
+
+
+def check_features(understood: Mapping[str, Any], columns: Sequence[Column]) -> None:
+    """In a folder of images, the names of files and subfolders often hold the answer."""
+    for column in columns if understood.get("format") == "images" else ():
+        if column.role == "feature" and (column.name, column.kind) != ("file", "image"):
+            raise QbcError(
+                "The names of images and of their subfolders are never learned from; use "
+                "--label-column folder to take them as labels, or --vote-column folder to check "
+                "them."
+            )
 
 
 def _find_columns(names: OneOrMore, source: Named) -> list[str]:

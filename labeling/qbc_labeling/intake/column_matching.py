@@ -14,6 +14,7 @@ from qbc_labeling.columns import Column
 from qbc_labeling.intake.column_lookup import SessionColumns, find_column
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
+from qbc_labeling.kinds import giving
 from qbc_labeling.spelling import loose_key
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
@@ -41,6 +42,10 @@ class ColumnMatch:
         nameless = source.understood["format"] == "lines" or len(source.unnamed) == 1
         if nameless and len(source.names) == len(self.features) == 1:
             self.positions = {self.features[0].name: 0}
+        for name, kind in source.kinds.items():  # a folder's files, whatever the session calls them
+            if len(fitting := [c.name for c in self.features if c.kind == kind]) == 1:
+                self.positions.setdefault(fitting[0], source.names.index(name))
+        self.faults: list[str] = []  # of the files that could not be classified
 
     @property
     def missing(self) -> list[str]:
@@ -54,7 +59,13 @@ class ColumnMatch:
 
     def rows(self, batch: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
         """The batch's cells in the session's spelling and the order of ``columns``, or None."""
-        batch = self.spelling.rewrite(batch)
+        return self._ordered(self.spelling.rewrite(batch), columns)
+
+    def respelled(self, batch: Sequence[Row]) -> list[Row]:
+        """The same for all the columns, but the rows do not count towards any warning."""
+        return self._ordered(self.spelling.respelled(batch), self.columns)
+
+    def _ordered(self, batch: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
         places = [self.positions.get(column.name) for column in columns]
         if places == list(range(len(self.source.names))):
             return list(batch)
@@ -106,6 +117,9 @@ def match_columns(view: SessionView, table: Table, options: ImportOptions) -> Co
     name = Path(table).name if isinstance(table, str | os.PathLike) else None
     if same_name := [origin for origin in earlier if origin["name"] == name]:
         options = _filled(options, same_name[-1]["options"])
+    if isinstance(table, str | os.PathLike) and os.path.isdir(table):  # noqa: PTH112
+        images = giving("pixels", view.settings.columns)
+        options = _filled(options, {"format": "images" if images else "texts"})
     found = ColumnMatch(open_source(table, options), view, options)
     understood = earlier[0]["understood"] if earlier else {}
     if found.missing and understood.get("format") == found.source.understood["format"]:

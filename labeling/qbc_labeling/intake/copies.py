@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds import giving
+from qbc_labeling.kinds import KINDS, giving
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.files import Row
@@ -28,13 +28,16 @@ def encoded(rows: Iterable[Row]) -> list[str]:
 
 
 class CopyFinder:
-    def __init__(self, positions: Sequence[int]) -> None:
+    def __init__(self, positions: Sequence[int], columns: Sequence[Column]) -> None:
         self._positions = sorted(positions)
+        self._files = {n: c for n in positions if KINDS[(c := columns[n]).kind].names_files}
         self._first: dict[int, int] = {}
         self.rows = 0
 
     def originals(self, batch: list[Row], texts: list[str] | None = None) -> list[int]:
         """For each of the next rows, the first row that it equals. ``texts``: the batch encoded."""
+        if self._files:
+            batch, texts = [*map(self._with_contents, batch)], None
         if texts is None or len(self._positions) < len(batch[0]):
             texts = encoded(map(itemgetter(*self._positions), batch))
         first = self._first.setdefault
@@ -48,12 +51,17 @@ class CopyFinder:
     def copies(self) -> int:
         return self.rows - len(self._first)
 
+    def _with_contents(self, row: Row) -> Row:
+        """Files are compared by what they hold."""
+        keys = {n: KINDS[column.kind].key(row[n], column) for n, column in self._files.items()}
+        return [keys.get(n, cell) for n, cell in enumerate(row)] if keys else row
+
 
 class NearCopyFinder(CopyFinder):
     """Records are also copies if their texts have the same letters and digits, or share a DOI."""
 
     def __init__(self, positions: Sequence[int], columns: Sequence[Column]) -> None:
-        super().__init__(positions)
+        super().__init__(positions, columns)
         prose = giving("ngrams", columns)
         self._prose = {n for n, column in enumerate(columns) if column.name in prose}
         self._dois = [n for n, column in enumerate(columns) if column.name.lower() == "doi"]
@@ -62,7 +70,7 @@ class NearCopyFinder(CopyFinder):
 
     def originals(self, batch: list[Row], texts: list[str] | None = None) -> list[int]:
         found = []
-        for number, row in enumerate(batch, self.rows):
+        for number, row in enumerate(map(self._with_contents, batch), self.rows):
             dois = [doi for n in self._dois for doi in _DOI.findall(as_text(row[n]).lower())[:1]]
             cells = tuple(
                 _letters(row[n]) if n in self._prose else as_text(row[n]) for n in self._positions
@@ -111,7 +119,7 @@ def regroup_copies(
 ) -> tuple[CopyFinder, dict[int, int]]:
     """Find the copies again, for other features. Also returns each moved row's new original."""
     features = [n for n, column in enumerate(columns) if column.role == "feature"]
-    finder = NearCopyFinder(features, columns) if near else CopyFinder(features)
+    finder = (NearCopyFinder if near else CopyFinder)(features, columns)
     moved: dict[int, int] = {}
     for start in range(0, tx.items.count(), _PAGE):
         items = tx.items.page(start, _PAGE)

@@ -10,7 +10,7 @@ from qbc_storage.phrases import short_list
 _FORMATS = {
     "csv": "delimited text", "lines": "lines of text", "json": "JSON", "jsonl": "JSON Lines",
     "parquet": "Parquet", "excel": "a spreadsheet", "arff": "ARFF", "ris": "RIS",
-    "folder": "a folder of text files", "dataframe": "a table",
+    "folder": "a folder of text files", "images": "a folder of images", "dataframe": "a table",
 }  # fmt: skip
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "": "one column"}
 _ROLES = {

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from qbc_labeling.columns import Role
+from qbc_labeling.encoders.names import Names
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import ReadOptions
 
@@ -41,7 +42,9 @@ class ImportOptions(ReadOptions):
     date_format: str | None = None
     seed: int = 0
     embed: bool = False
-    embed_model: str | None = None
+    embed_model: Names = None
+    image_model: Names = None
+    image_folder: str | os.PathLike[str] | None = None  # where relative paths of images start
     target: float | str | None = None  # 0.97 or "97%"
     target_predicted: bool = False
     find: str | None = None  # a class
@@ -54,6 +57,11 @@ class ImportOptions(ReadOptions):
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise QbcError(f"{self.decimal!r} is not a decimal mark; use . or a comma.")
+
+    def folder_or(self, usual: str | None) -> str | None:
+        """Where the relative paths of images start."""
+        given = self.image_folder
+        return usual if given is None else os.path.realpath(os.path.expanduser(given))  # noqa: PTH111
 
     def column_uses(self) -> list[tuple[OneOrMore, Role, str | None]]:
         """The columns that are named, each with the role and any kind that is asked for it."""

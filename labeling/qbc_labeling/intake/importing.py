@@ -9,6 +9,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from qbc_labeling.encoders.names import Names as ModelNames
+from qbc_labeling.encoders.names import as_setting
 from qbc_labeling.goals import screens_records, with_goal
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.class_names import Names
@@ -19,13 +21,17 @@ from qbc_labeling.intake.copies import (
     is_bibliography,
     regroup_copies,
 )
+from qbc_labeling.intake.encoder_choice import default_text_models
 from qbc_labeling.intake.later_rows import LaterRows, check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.intake.rule_files import add_rules
+from qbc_labeling.intake.unreadable import UnreadableRows, setting_aside
 from qbc_labeling.intake.vote_columns import VoteCells
+from qbc_labeling.kinds import need_vectors
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import create_classes
+from qbc_labeling.ledger.image_folders import remember_files
 from qbc_labeling.ledger.states import import_labels, refresh_states
 from qbc_labeling.ledger.voters import spellings
 from qbc_labeling.settings import Settings, highlighted
@@ -87,7 +93,7 @@ def create_session(
         with _collector_paused(), create_store(where, force=force) as tx:
             imported = _fill(tx, plan, progress, settings)
     would_train = imported.labels or plan.rules or plan.position_of("vote") is not None
-    if first_round and not would_train:  # that can wait
+    if first_round and not would_train and not need_vectors(plan.columns):  # those can wait
         from threadpoolctl import threadpool_limits
 
         from qbc_labeling.loop.rounds import RoundRunner
@@ -114,14 +120,15 @@ def _fill(
     tx: Transaction, plan: ImportPlan, progress: Progress | None, extra: dict[str, Any]
 ) -> Imported:
     source, later, finder = plan.source, LaterRows(plan), plan.class_finder()
-    embed_model = _embed_model(plan)
+    embed_model, on_models = _text_models(plan)
     record_origin(tx, source, plan.options)  # first, so that an edit during the import is noticed
     features = [n for n, column in enumerate(plan.columns) if column.role == "feature"]
-    copies = CopyFinder([*features, *later.watched])
+    copies = CopyFinder([*features, *later.watched], plan.columns)
+    unreadable = UnreadableRows(source, plan.columns)
     labels: dict[int, Names] = {}
     marks: list[Event] = []
     votes = VoteCells(plan.columns)
-    for batch in source.batches():
+    for batch, faults in unreadable.batches():
         names = finder.names_in(batch, source.names, plan.label_name) if plan.label_name else []
         labels.update(
             (row, name) for row, name in enumerate(names, copies.rows) if name is not None
@@ -135,16 +142,20 @@ def _fill(
             for n, kind, detail in marks_in(batch, source.names)
             if detail
         ]
+        marks += [e for n, fault in faults.items() for e in setting_aside(copies.rows + n, fault)]
         tx.items.append_encoded(texts, copies.originals(batch, texts))
         if progress:
             progress(copies.rows, source.fraction)
-    revised = later.revise_plan()
+    unreadable.refuse_if_all()
+    revised = later.revise_plan() + on_models
     near = screens_records(plan.goal) or is_bibliography(plan.columns)
     if later.leave_out_bookkeeping() or near:
         copies, _ = regroup_copies(tx, plan.columns, near)
     columns = tuple(replace(c, source_type=source.types.get(c.name)) for c in plan.columns)
     name = source.title if source.path else "DataFrame"
-    settings = Settings(name, columns, int(plan.options.seed), embed_model)
+    settings = Settings(name, columns, int(plan.options.seed), as_setting(embed_model))
+    settings = replace(settings, image_model=as_setting(plan.options.image_model))
+    remember_files(tx, columns)
     replace(
         settings, highlight=highlighted(plan.options.highlight), near_copies=near, **extra
     ).save(tx)
@@ -156,7 +167,7 @@ def _fill(
     refresh_states(tx, (event.item_id or 0 for event in marks))
     answers = {names: tuple(sorted(ids[name] for name in names)) for names in {*labels.values()}}
     doubts = save_labels(tx, {row: answers[names] for row, names in labels.items()})
-    doubts += idle + votes.warnings(spellings(tx))
+    doubts += unreadable.warnings() + idle + votes.warnings(spellings(tx))
     revised += [f"Added {counted(rules, 'rule')}; `qbc voters` counts their hits."] * bool(rules)
     return Imported(
         rows=copies.rows,
@@ -186,9 +197,10 @@ def save_labels(tx: Transaction, labels: Mapping[int, Answer]) -> list[str]:
     return [f"{counted(conflicts, 'row')} with a copy labelled otherwise were kept and flagged."]
 
 
-def _embed_model(plan: ImportPlan) -> str | None:
+def _text_models(plan: ImportPlan) -> tuple[ModelNames, list[str]]:
+    """With any notice on the choice."""
     if not plan.wants_embeddings or not plan.has_text:
-        return None
-    from qbc_labeling.model.embedding import DEFAULT_MODEL
-
-    return plan.options.embed_model or DEFAULT_MODEL
+        return None, []
+    if plan.options.embed_model:
+        return plan.options.embed_model, []
+    return default_text_models(plan.sample, plan.columns)

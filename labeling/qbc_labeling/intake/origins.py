@@ -37,7 +37,11 @@ def record_origin(tx: Transaction, source: Source, options: ReadOptions) -> None
         "options": {name: value for name, value in given.items() if value is not None},
     }
     if source.path is not None:
-        origin |= {"stamp": stamp(source.path), "sha256": content_digest(source.path)}
+        path, images = source.path, source.rows_are_files
+        origin |= {
+            "stamp": stamp(path, images=images),
+            "sha256": content_digest(path, images=images),
+        }
     tx.settings.update(sources=[*tx.settings.get("sources", []), origin])
 
 
@@ -47,9 +51,10 @@ def source_change(view: SessionView, file: str | os.PathLike[str]) -> str | None
     known = [origin for origin in view.origins() if "sha256" in origin]
     if not known or not path.exists():
         return None
-    if stamp(path) in [origin["stamp"] for origin in known]:
+    images = path.is_dir() and known[0]["understood"]["format"] == "images"
+    if stamp(path, images=images) in [origin["stamp"] for origin in known]:
         return None
-    if content_digest(path) in [origin["sha256"] for origin in known]:
+    if content_digest(path, images=images) in [origin["sha256"] for origin in known]:
         return None
     place = str(view.location)
     what = (

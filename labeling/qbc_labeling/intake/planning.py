@@ -9,18 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.columns import LABEL, Column, Role
+from qbc_labeling.encoders.names import extra_missing, runtimes
 from qbc_labeling.goals import chosen_goal, classes_for
 from qbc_labeling.intake.answer_columns import AnswerWarning, is_answer_name, looks_like_answer
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_guesses import Guesser
-from qbc_labeling.intake.column_lookup import asked_confidences, asked_uses, check_use, find_column
+from qbc_labeling.intake.column_lookup import (
+    asked_confidences,
+    asked_uses,
+    check_features,
+    check_use,
+    find_column,
+)
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
 from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.intake.rule_files import read_rules
 from qbc_labeling.intake.vote_columns import VoteCells
-from qbc_labeling.kinds import giving
+from qbc_labeling.kinds import giving, need_vectors
 from qbc_labeling.kinds.label_cells import label_parts
 from qbc_labeling.settings import Settings
 from qbc_labeling.spelling import class_key
@@ -111,7 +118,7 @@ class ImportPlan:
 
     @property
     def wants_embeddings(self) -> bool:
-        return self.options.embed or self.options.embed_model is not None
+        return self.options.embed or bool(self.options.embed_model)
 
     @property
     def has_text(self) -> bool:
@@ -148,6 +155,12 @@ class ImportPlan:
                 f"No column of {self.source.title} is left to learn from; name one with "
                 "--text-column or --kind, or ignore fewer."
             )
+        check_features(self.source.understood, self.columns)
+        self.check_installed()
+
+    def check_installed(self) -> None:
+        if need_vectors(self.columns) and "torch" not in runtimes():
+            raise extra_missing(for_images=True)
 
     def position_of(self, role: Role) -> int | None:
         return next((n for n, column in enumerate(self.columns) if column.role == role), None)
@@ -201,7 +214,7 @@ class ImportPlan:
             doubts[4:] = [f"There are {len(doubts) - 4} more such guesses in other columns."]
         if self.wants_embeddings and not self.has_text:
             doubts.append("There is no text column to embed, so --embed has no effect.")
-        return self.class_notices + doubts + left_out_notices(self.columns)
+        return self.class_notices + doubts + self._image_notices() + left_out_notices(self.columns)
 
     def column_warnings(self) -> list[AnswerWarning]:
         classes = list(self.classes)
@@ -215,6 +228,16 @@ class ImportPlan:
 
     def sample_cells(self, name: str) -> list[Any]:
         return self._guesser.cells(name)
+
+    def _image_notices(self) -> list[str]:
+        has_images, subfolders = giving("pixels", self.columns), self._guesses.get("folder")
+        if self.options.image_model and not has_images:
+            return ["There is no column of images, so --image-model has no effect."]
+        if has_images and not need_vectors(self.columns) and "torch" not in runtimes():
+            return [f"{extra_missing(for_images=True)} Until then they are only shown."]
+        if self.source.rows_are_files and subfolders and subfolders.column.role == "ignore":
+            return ["If the subfolders are classes, --label-column folder takes them as labels."]
+        return []
 
     def _apply_options(self) -> None:
         uses = asked_uses(self.options, self.source)

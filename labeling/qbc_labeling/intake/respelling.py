@@ -40,6 +40,7 @@ class Respeller:
                 decimal=options.decimal,
                 usual_decimal=usual or column.decimal,
                 date_format=options.date_format,
+                folder=options.folder_or(source.folder),
             )
             self._stored[column] = _sample(column, stored, own_place)
             rewrite, notices = KINDS[column.kind].respelling(

@@ -17,6 +17,11 @@ _ID = b"id "
 _ROW_NUMBER = re.compile(r"(?i)column_1|unnamed: 0|index|row|x|\.\.\.1|__index_level_0__")
 
 
+def _names_files(column: Column) -> bool:
+    """Identical files are copies, but only their names tell which row is which."""
+    return column.role == "feature" and KINDS[column.kind].names_files
+
+
 class RowMatcher:
     """Rows are given in the order of the session's columns.
 
@@ -44,7 +49,7 @@ class RowMatcher:
         self._shown = [
             position
             for position, column in enumerate(columns)
-            if column.role in ("id", "show")
+            if (column.role in ("id", "show") or _names_files(column))
             and column.name in present
             and not _ROW_NUMBER.fullmatch(column.name)
         ]

@@ -7,10 +7,13 @@ from qbc_labeling.columns import Column
 from qbc_labeling.kinds.base import ColumnKind, Feature, Hints, Reading, Sample
 from qbc_labeling.kinds.category import Category
 from qbc_labeling.kinds.date import Date
+from qbc_labeling.kinds.image import Image
 from qbc_labeling.kinds.number import Number
 from qbc_labeling.kinds.text import Text
 
-KINDS: dict[str, ColumnKind] = {kind.name: kind for kind in (Number(), Category(), Date(), Text())}
+KINDS: dict[str, ColumnKind] = {
+    kind.name: kind for kind in (Number(), Category(), Date(), Text(), Image())
+}
 
 
 def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> Reading:
@@ -24,3 +27,9 @@ def infer_column(name: str, cells: Sequence[Any], hints: Hints) -> Reading:
 def giving(feature: Feature, columns: Iterable[Column]) -> list[str]:
     """The names of the learned columns from which the model makes such features."""
     return [c.name for c in columns if c.role == "feature" and feature in KINDS[c.kind].features]
+
+
+def need_vectors(columns: Iterable[Column]) -> bool:
+    """Whether there is nothing to learn from until an encoder has been at work."""
+    features = {f for c in columns if c.role == "feature" for f in KINDS[c.kind].features}
+    return features == {"pixels"}

@@ -16,7 +16,7 @@ from qbc_labeling.kinds.cells import FORMULA_ERRORS, NOT_AVAILABLE, as_name, str
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Feature = Literal["quantity", "cycles", "levels", "ngrams", "embedding"]
+Feature = Literal["quantity", "cycles", "levels", "ngrams", "embedding", "pixels"]
 Reading = tuple[Column, list[str]]  # and a sentence on each guess that could be wrong
 Respelling = tuple[Callable[[str], str] | None, list[str]]  # and the same notices
 
@@ -37,6 +37,7 @@ class Hints:
     usual_decimal: str = "."  # settles 1,234 where nothing in the column does
     gaps: Sequence[str] | None = None
     date_format: str | None = None
+    folder: str | None = None  # where relative paths start
 
     def gaps_among(self, values: Iterable[str], markers: set[str]) -> tuple[str, ...]:
         found = sorted(value for value in values if value.lower() in markers)
@@ -68,6 +69,7 @@ class ColumnKind(ABC):
     has_notation = False  # its cells are written by rules, so some can be unreadable
     survives_spreadsheets = True  # a spreadsheet saves its cells with the same `key`
     is_prose = False  # it is shown as a paragraph, and stands for its item in a list
+    names_files = False  # a cell stands for a file, which may be unreadable, or a copy of another
 
     @abstractmethod
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
@@ -97,6 +99,10 @@ class ColumnKind(ABC):
         if text in column.gaps or not text:
             return math.nan
         return text.lower() if text.lower() in ("true", "false") else text
+
+    def fault(self, cell: Any, column: Column) -> str | None:
+        """What is wrong with the file that a cell names, in words that follow the name."""
+        return None
 
     def respelling(self, column: Column, stored: Sample, new: Sample, hints: Hints) -> Respelling:
         """How to write another file's cells as the ``stored`` ones are; None if they are so."""

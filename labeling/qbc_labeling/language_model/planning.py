@@ -7,6 +7,7 @@ from random import Random
 
 import numpy as np
 
+from qbc_labeling.kinds import need_vectors
 from qbc_labeling.language_model.prompt import Prompt
 from qbc_labeling.ledger.classes import ClassSet, storable
 from qbc_labeling.ledger.round_votes import Votes, load_votes
@@ -37,6 +38,8 @@ def make_plan(
     seed, columns = view.settings.seed, view.settings.columns
     if not storable(voter, "A voter's name").strip():
         raise QbcError("The model's name is empty; give the one that the server knows it by.")
+    if need_vectors(columns):
+        raise QbcError("Images are never sent to a language model, and the rows hold nothing else.")
     with view.read() as tx:
         classes = ClassSet(tx)
         if len(classes.active) < 2:

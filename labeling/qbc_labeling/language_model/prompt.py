@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from qbc_labeling.columns import Column
+from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
 from qbc_storage.records import StoredClass
 
@@ -31,7 +32,9 @@ class Prompt:
 
     @property
     def sent_columns(self) -> dict[int, str]:
-        return {place: c.name for place, c in enumerate(self.columns) if c.role == "feature"}
+        """A file's path says nothing of what it holds, or else gives the answer away."""
+        features = [(place, c) for place, c in enumerate(self.columns) if c.role == "feature"]
+        return {place: c.name for place, c in features if not KINDS[c.kind].names_files}
 
     def messages(self, cells: list[Any]) -> list[Message]:
         """All but the last are the same for every row, so that a server can cache them."""

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from sklearn.pipeline import Pipeline
 
+    from qbc_labeling.model.embedding import EncoderKeys, Vectors
     from qbc_labeling.model.vote_table import VoteTable
 
 _CHUNK_ROWS = 8000
@@ -39,15 +40,20 @@ class Pool(Protocol):
     def columns(self) -> Sequence[Column]: ...
 
     @property
-    def embed_model(self) -> str | None: ...
+    def embed_model(self) -> EncoderKeys:
+        """The keys of its `vectors`."""
+
+    @property
+    def at_hand(self) -> Ints | None:
+        """While encoding is under way, the random sample that has its vectors."""
 
     def __len__(self) -> int: ...
 
     def frame(self, rows: Ints) -> pd.DataFrame:
         """The parsed feature columns of ``rows``, in that order."""
 
-    def vectors(self, rows: Ints) -> Floats:
-        """Sentence embeddings, shape (len(rows), width). Only for a round that is ``embedded``."""
+    def vectors(self, rows: Ints) -> Vectors:
+        """By encoder, shape (len(rows), width). Only for a round that is ``embedded``."""
 
     def votes(self, voters: Voters, rows: Ints) -> VoteTable: ...
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qbc_labeling.columns import Column
+from qbc_labeling.encoders.names import Encoder
+from qbc_labeling.learners.stored_vectors import StoredVectors
 from qbc_labeling.ledger.freezes import row_copies
-from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
+from qbc_labeling.model.embedding import Vectors
 from qbc_labeling.model.parsing import CellParser
 from qbc_labeling.settings import Settings
-from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.arrays import Ints
 from qbc_storage.store import Store
 
 if TYPE_CHECKING:
@@ -22,8 +26,6 @@ if TYPE_CHECKING:
     from qbc_labeling.model.voter import Voters
 
 _KEPT_VOTES = 10_000  # rows
-_VECTOR_TYPE = np.dtype("<f2")
-_TEXTS_PER_COMMIT = 256
 
 
 class StoredPool:
@@ -35,7 +37,9 @@ class StoredPool:
             self.settings = Settings.load(tx)
             self.copies = row_copies(tx).astype(np.int64)
         self.originals = np.flatnonzero(self.copies)
-        self._unsaved: dict[int, bytes] = {}
+        self.encoders = self.settings.encoders
+        self.at_hand: Ints | None = None
+        self.stored = StoredVectors(store, self.columns, self.frame)
         self._votes: tuple[VoteReader, VoteTable | None] | None = None
 
     @property
@@ -43,8 +47,8 @@ class StoredPool:
         return self.settings.columns
 
     @property
-    def embed_model(self) -> str | None:
-        return self.settings.embed_model
+    def embed_model(self) -> tuple[str, ...] | None:
+        return tuple(map(str, filter(None, map(self.stored.recorded, self.encoders)))) or None
 
     def __len__(self) -> int:
         return len(self.copies)
@@ -58,17 +62,25 @@ class StoredPool:
         parsed: pd.DataFrame = CellParser(self.columns).transform(cells)
         return parsed
 
-    def vectors(self, rows: Ints) -> Floats:
-        """Each row's embedding. Those that the session lacks are computed, and kept."""
+    def vectors(self, rows: Ints) -> Vectors:
+        """What each encoder makes of the rows. Raises `EncoderError` if one cannot."""
         ids = np.asarray(rows).tolist()
         with self._store.read() as tx:
             originals = tx.items.originals(ids)
-            found = self._unsaved | tx.vectors.get(self.embed_model or "", set(originals.values()))
-        missing = sorted(set(originals.values()) - found.keys())
-        for start in range(0, len(missing), _TEXTS_PER_COMMIT):
-            found |= self._embed(missing[start : start + _TEXTS_PER_COMMIT])
-        joined = np.frombuffer(b"".join(found[originals[row]] for row in ids), dtype=_VECTOR_TYPE)
-        return joined.reshape(len(ids), -1 if ids else 0).astype(np.float32)
+        made = [self.stored.of(each, [originals[row] for row in ids]) for each in self.encoders]
+        return dict(zip(self.embed_model or (), made, strict=False))
+
+    def encoded_rows(self) -> NDArray[np.bool_]:
+        """For each row, whether every encoder has made its vector."""
+        rows = np.arange(len(self))
+        each = [np.isin(rows, self.stored.rows_with(encoder)) for encoder in self.encoders]
+        return np.asarray(np.all(each, axis=0))
+
+    def changed(self, *, at_hand: Ints | None = None, without: Encoder | None = None) -> Self:
+        """A new object, since learners keep a pool's features for as long as it is the same."""
+        other = copy.copy(self)
+        other.at_hand, other.encoders = at_hand, [e for e in self.encoders if e != without]
+        return other
 
     def votes(self, voters: Voters, rows: Ints) -> VoteTable:
         reader, whole = self._votes_of(voters)
@@ -92,15 +104,3 @@ class StoredPool:
         with self._store.read() as tx:
             stored = tx.items.get(ids := np.asarray(rows).tolist())
         return reader.on([stored[row] for row in ids])
-
-    def _embed(self, rows: list[int]) -> dict[int, bytes]:
-        assert self.embed_model is not None
-        texts = texts_to_embed(self.frame(np.array(rows)), self.columns)
-        vectors = shared_embedder(self.embed_model).embed(texts)
-        made = {r: v.astype(_VECTOR_TYPE).tobytes() for r, v in zip(rows, vectors, strict=True)}
-        if self._store.read_only:
-            self._unsaved |= made
-        else:
-            with self._store.write() as tx:
-                tx.vectors.put(self.embed_model, made)
-        return made

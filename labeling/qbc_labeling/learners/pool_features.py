@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from qbc_labeling.learners.base import Pool
-from qbc_labeling.model.embedding import shared_embedder
+from qbc_labeling.model.embedding import Vectors, encode_names
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
 from qbc_labeling.model.views import Array, Views
 from qbc_plugin.arrays import Ints
-from qbc_plugin.errors import QbcError
 
 CACHED_ROWS = 10_000
 _CHUNK_ROWS = 4000
@@ -21,6 +20,11 @@ def row_places(size: int) -> Array:
     """A fixed random number for each row. Features are fitted on the rows with the lowest, which
     mostly stay the same when rows are added."""
     return np.random.default_rng(0).random(size)
+
+
+def fitting_rows(pool: Pool, *, embedded: bool) -> Ints:
+    rows = pool.at_hand if embedded else None
+    return np.sort((np.argsort(row_places(len(pool))) if rows is None else rows)[:FIT_ROWS])
 
 
 class PoolFeatures:
@@ -35,20 +39,20 @@ class PoolFeatures:
         self.embedded = embedded
         self._pool = pool
         self._names: tuple[Sequence[str], Views] | None = None
-        sample = np.sort(np.argsort(row_places(self.size))[:FIT_ROWS])
+        self._keeps_all = self.size <= CACHED_ROWS and not (embedded and pool.at_hand is not None)
+        sample = fitting_rows(pool, embedded=embedded)
         with one_thread():  # as in a round: the count of threads changes the rounding
             self.space = FrameSpace(pool.columns, pool.frame(sample), self._vectors(sample))
 
     def of(self, rows: Ints) -> Views:
-        return (
-            self._whole[rows.astype(np.intp)] if self.size <= CACHED_ROWS else self._compute(rows)
-        )
+        return self._whole[rows.astype(np.intp)] if self._keeps_all else self._compute(rows)
 
     def of_names(self, texts: Sequence[str]) -> Views:
         """The text views of class names."""
         texts = [text.replace("_", " ") for text in texts]
         if self._names is None or self._names[0] != texts:
-            self._names = texts, self.space.transform_texts(texts, self._embed(texts))
+            vectors = encode_names(self._pool.embed_model, texts) if self.embedded else None
+            self._names = texts, self.space.transform_texts(texts, vectors)
         return self._names[1]
 
     @cached_property
@@ -61,13 +65,5 @@ class PoolFeatures:
             parts = [self.space.transform(self._pool.frame(c), self._vectors(c)) for c in chunks]
         return Views.stack(parts)
 
-    def _vectors(self, rows: Ints) -> Array | None:
+    def _vectors(self, rows: Ints) -> Vectors | None:
         return self._pool.vectors(rows) if self.embedded else None
-
-    def _embed(self, texts: Sequence[str]) -> Array | None:
-        if not (self.embedded and self._pool.embed_model):
-            return None
-        try:
-            return shared_embedder(self._pool.embed_model).embed(texts)
-        except QbcError:  # the session's own vectors still serve where the model cannot be had
-            return None

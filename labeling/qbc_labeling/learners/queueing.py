@@ -63,9 +63,10 @@ def cold_start(pool: Pool, given: RoundInput, strategy: Strategy) -> list[Ask]:
     if strategy == "random" or not len(rows):
         return [Ask(int(row), "random") for row in rows[: given.queue_size]]
     known = given.items[sample_of(len(given.items), _SURVEYED, rng)]
-    frame = pool.frame(np.concatenate([rows, known]).astype(np.intp))
-    space = FrameSpace(pool.columns, frame, rough=True)
-    views = space.transform(frame)
+    surveyed = np.concatenate([rows, known]).astype(np.intp)
+    frame, vectors = pool.frame(surveyed), pool.vectors(surveyed) if given.embedded else None
+    space = FrameSpace(pool.columns, frame, vectors, rough=True)
+    views = space.transform(frame, vectors)
     points, seen = np.split(batches.layout(views), [len(rows)])
     if len(given.items) < OPENING:
         order = batches.covering_order(points, seen, given.queue_size)

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from qbc_labeling.encoders.names import Encoder
 from qbc_labeling.kinds import giving
 from qbc_labeling.learners.base import Pool
-from qbc_labeling.learners.pool_features import row_places
-from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
+from qbc_labeling.learners.pool_features import fitting_rows
+from qbc_labeling.model.embedding import Vectors, encode_names, texts_to_embed
 from qbc_labeling.model.ngrams import Ngrams
-from qbc_labeling.model.space import FIT_ROWS, FrameSpace
+from qbc_labeling.model.space import FrameSpace
 from qbc_labeling.model.text_views import NgramViews
 from qbc_labeling.model.views import Array, sample_of, squared_distances, unit_rows
 from qbc_plugin.arrays import Ints
-from qbc_plugin.errors import QbcError
 
 KEPT_ROWS = 50_000  # a larger pool's features are made afresh for the rows that are asked for
 # Each part's squared length in a row. They were chosen on the sets of benchmarks/finding.py.
@@ -27,6 +27,7 @@ _SHARES = {
     "near topics": 0.015,
     "length": 0.03,
     "meaning": 0.06,
+    "pixels": 1.0,
     "kernel": 4.0,
     "steps": 1.0,
 }
@@ -39,7 +40,7 @@ _CHUNK_ROWS = 4000
 class RankingFeatures:
     def __init__(self, pool: Pool, *, embedded: bool) -> None:
         self.pool, self.embedded = pool, embedded
-        sample = np.sort(np.argsort(row_places(len(pool)))[:FIT_ROWS])
+        sample = fitting_rows(pool, embedded=embedded)
         frame, prose = pool.frame(sample), giving("ngrams", pool.columns)
         self.has_text, self._table = bool(prose), None
         if prose:
@@ -47,17 +48,20 @@ class RankingFeatures:
             self._words = Ngrams("words").fit(texts)
             self._opening = Ngrams("characters", 20_000).fit([text[:_OPENING] for text in texts])
             self._topics = NgramViews(self._words.transform(texts), pooled=len(texts) >= 50)
-        if others := [c for c in pool.columns if c.role == "feature" and c.name not in prose]:
+        tabular = giving("quantity", pool.columns) + giving("levels", pool.columns)
+        if others := [column for column in pool.columns if column.name in tabular]:
             self._table = FrameSpace(others, frame, rough=True)
             points = self._table.transform(frame).matrices["blend"]
             self._landmarks = points[sample_of(len(points), _LANDMARKS)]
             values, vectors = np.linalg.eigh(self._likeness(self._landmarks))
             self._whitening = vectors / np.sqrt(np.maximum(values, 1e-3))
-        if embedded:
-            self._centre = pool.vectors(sample).mean(axis=0)
+        encoded = pool.vectors(sample) if embedded else {}
+        self._centres = {key: rows.mean(axis=0) for key, rows in encoded.items()}
 
     @property
     def keeps_all(self) -> bool:
+        if self.embedded and self.pool.at_hand is not None:
+            return False
         return len(self.pool) <= (10_000 if self.embedded else KEPT_ROWS)
 
     def of(self, rows: Ints) -> sp.csr_array:
@@ -72,12 +76,9 @@ class RankingFeatures:
         """A row that holds the text's words and meaning, and nothing else."""
         known = {"words": self._words.transform([text])}
         if self.embedded:
-            try:
-                vector = shared_embedder(self.pool.embed_model).embed([text])
-                known["meaning"] = unit_rows(vector - self._centre)
-            except QbcError:  # the session's own vectors still serve without the model
-                pass
-        blank = {name: np.zeros(part.shape) for name, part in self._parts(np.arange(1)).items()}
+            known |= self._of_vectors(encode_names(self.pool.embed_model, [text]))
+        any_row = fitting_rows(self.pool, embedded=self.embedded)[:1]
+        blank = {name: np.zeros(part.shape) for name, part in self._parts(any_row).items()}
         return _joined(blank | known)
 
     @cached_property
@@ -97,7 +98,16 @@ class RankingFeatures:
             parts["kernel"] = weight * self._likeness(views["blend"]) @ self._whitening
             parts["steps"] = weight * views["steps"]
         if self.embedded:
-            parts["meaning"] = unit_rows(self.pool.vectors(rows) - self._centre)
+            parts |= self._of_vectors(self.pool.vectors(rows))
+        return parts
+
+    def _of_vectors(self, vectors: Vectors) -> dict[str, Array]:
+        parts = {}
+        for name, of_images in (("meaning", False), ("pixels", True)):
+            keys = [key for key in self._centres if Encoder.parse(key).of_images == of_images]
+            if keys and all(key in vectors for key in keys):
+                each = [unit_rows(vectors[key] - self._centres[key]) for key in keys]
+                parts[name] = np.hstack(each) / len(each) ** 0.5
         return parts
 
     def _of_texts(self, texts: Sequence[str]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from qbc_labeling.settings import Settings
 from qbc_storage.records import Ask
 from qbc_storage.store import Transaction
 
+_LOOKED_AHEAD = 3
+
 
 def next_item(tx: Transaction, person: Person, settings: Settings, audit_only: bool) -> Item | None:
     """The item that the person holds, or else a new one, which is then leased to them."""
@@ -29,6 +31,18 @@ def next_item(tx: Transaction, person: Person, settings: Settings, audit_only: b
     else:
         tx.leases.push(person.name, ask, person.lease_seconds)
     return item
+
+
+def likely_next(tx: Transaction, settings: Settings) -> list[Ask]:
+    """What `next_item` may give after one more answer. The seed tells the random ones too."""
+    asks = tx.queue.first_few(_LOOKED_AHEAD) or [*filter(None, [_any(tx, settings, answers=1)])]
+    last, count = tx.draws.last(), tx.items.count()
+    if (population := count - tx.counts.covered_rows()) > 0:
+        rng = Random(f"audit {settings.seed} {last.id + 1 if last else 1}")
+        asks.insert(
+            1, Ask(random_original(tx.queue.unlabelled_among, population, count, rng), "audit")
+        )
+    return asks
 
 
 def make_way_for_audit(tx: Transaction, person: Person) -> None:
@@ -64,9 +78,9 @@ def _second_opinion(tx: Transaction, person: Person) -> Ask | None:
     return None if item is None else Ask(item, "overlap")
 
 
-def _any(tx: Transaction, settings: Settings) -> Ask | None:
+def _any(tx: Transaction, settings: Settings, answers: int = 0) -> Ask | None:
     """For a person who has outrun the rounds. At random, since files are often sorted."""
     if not (free := tx.queue.free_rows()):
         return None
-    rng = Random(f"{settings.seed} {tx.events.revision()}")
+    rng = Random(f"{settings.seed} {tx.events.revision() + answers}")
     return Ask(random_original(tx.queue.free_among, free, tx.items.count(), rng), "random")

@@ -119,12 +119,16 @@ class RoundRunner:
     def _planned(self, snapshot: Snapshot, fit: Fit) -> RoundResult:
         plan = snapshot.plan(fit)
         plan = plan._replace(figures=plan.figures | voter_figures(snapshot.pool, fit))
-        committee = {
+        committee: dict[str, Any] = {
             "members": [member._asdict() for member in fit.members],
             "recipe": fit.recipe,
             "embedded": snapshot.given.embedded,
             "versions": _versions(),
         }
+        if snapshot.given.embedded:
+            at_hand = snapshot.pool.at_hand
+            committee["encoders"] = snapshot.pool.embed_model
+            committee["encoded_rows"] = None if at_hand is None else len(at_hand)
         counts = snapshot.revision, snapshot.labelled, len(snapshot.pool)
         return RoundResult(snapshot, fit, plan, Round(0, 0, 0, *counts, plan.figures, committee))
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qbc_labeling.goals import goal_of
+from qbc_labeling.encoders import progress
+from qbc_labeling.goals import goal_of, is_ranked
 from qbc_labeling.goals.base import Plan, Ranking
+from qbc_labeling.kinds import need_vectors
 from qbc_labeling.learners.base import Fit, RoundInput
 from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.learners.stored_vectors import EncoderError
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import all_draws
 from qbc_labeling.ledger.states import codes_of_originals
@@ -22,6 +25,8 @@ from qbc_storage.store import Store, Transaction
 
 WHOLE_POOL = 10_000  # the most items that every round scores in full
 POOL_SAMPLE = 5_000
+# Rounds use embeddings once so many rows have them: sooner where nothing else can be learned from.
+_FIRST_SAMPLE, _FIRST_SAMPLE_OF_IMAGES = 512, 128
 _SHORTEST_QUEUE, _LONGEST_QUEUE = 40, 400  # between them, the answers of two rounds
 
 
@@ -43,6 +48,7 @@ class SnapshotReader:
     def __init__(self, store: Store, notify: Callable[[str], None]) -> None:
         self._store, self._notify = store, notify
         self.embeddings: EmbeddingPlan | None = None
+        self._failure = ""  # why the last encoder was left out
         self._start_afresh()
 
     def read(self, *, embed: bool = False, repeatable: bool = False) -> Snapshot:
@@ -51,17 +57,29 @@ class SnapshotReader:
         ``repeatable`` ignores those made beyond that, whose number depends on the time taken.
         """
         self.follow_session()
-        while embed and self.embeddings and not self.embeddings.ready:
-            self.embed_more()
+        while self.embeddings and (not self.embeddings.ready if embed else self.awaits_vectors):
+            self._try_embedding(None, quietly=True)
+            if self.embeddings:
+                progress.report(*self.embeddings.progress)
+        if self.awaits_vectors:
+            failure = self._failure
+            self._start_afresh()  # so that the next call tries again
+            raise QbcError(failure)
+        self._follow_embeddings()
         with self._store.read() as tx:
             states = [state for state in tx.states.labelled() if state.original < len(self.pool)]
             given = self._input(tx, states, repeatable)
             plan = self.goal.planner(tx, len(states))
             ranking = self.goal.ranking(tx, self.pool)
             snapshot = Snapshot(self.pool, given, tx.events.revision(), len(states), plan, ranking)
-        if given.embedded and not self._try_embedding(given.items):
-            return self.read()
+        if given.embedded and not self._try_embedding(np.union1d(given.items, given.carried)):
+            return self.read(embed=embed, repeatable=repeatable)
         return snapshot
+
+    @property
+    def awaits_vectors(self) -> bool:
+        """Whether a round would have nothing to learn from yet."""
+        return need_vectors(self.pool.columns) and not (self.embeddings and self.embeddings.usable)
 
     def follow_session(self) -> None:
         """Notice added rows and changed settings."""
@@ -73,32 +91,60 @@ class SnapshotReader:
     def embed_more(self) -> None:
         self._try_embedding(None)
 
-    def _try_embedding(self, rows: Ints | None) -> bool:
+    def _try_embedding(self, rows: Ints | None, *, quietly: bool = False) -> bool:
+        """An encoder that fails is left out from then on."""
         assert self.embeddings is not None
         try:
             if rows is None:
                 self.embeddings.advance()
             else:
                 self.pool.vectors(rows)
-        except QbcError as error:
-            self.embeddings = None
-            self._notify(f"{error} Going on without embeddings.")
-        return self.embeddings is not None
+        except EncoderError as error:
+            self.pool, self._failure = self.pool.changed(without=error.encoder), str(error)
+            self._plan_embeddings()
+            if self.embeddings:
+                self._notify(f"{error} Going on without {error.encoder.title}.")
+            elif not need_vectors(self.pool.columns):
+                self._notify(f"{error} Going on without embeddings.")
+            elif not quietly:
+                self._notify(f"{error} Until then, items come in random order.")
+            return False
+        if faults := self.pool.stored.faults:
+            more = f" and {len(faults) - 1:,} more" * (len(faults) > 1)
+            self._notify(f"The model goes without {faults[0].path}, which {faults[0].fault}{more}.")
+            faults.clear()
+        return True
 
     def _start_afresh(self) -> None:
-        self.pool = StoredPool(self._store)
+        self.pool: StoredPool = StoredPool(self._store)
         self.goal = goal_of(self.pool.settings)
-        self.embeddings = None
-        if self.pool.embed_model:
-            needed = WHOLE_POOL if len(self.pool.originals) <= WHOLE_POOL else POOL_SAMPLE
-            self.embeddings = EmbeddingPlan(self._store, self.pool, needed)
+        self._plan_embeddings()
+
+    def _plan_embeddings(self) -> None:
+        pool, self.embeddings = self.pool, None
+        if not pool.encoders:
+            return
+        needed = WHOLE_POOL if len(pool.originals) <= WHOLE_POOL else POOL_SAMPLE
+        with self._store.read() as tx:
+            has_voters = bool(read_voters(tx, pool.columns))
+        fewest = _FIRST_SAMPLE_OF_IMAGES if need_vectors(pool.columns) else _FIRST_SAMPLE
+        # Votes are weighed on all rows, and a rare class is sooner found among all by its words.
+        if has_voters or (is_ranked(pool.settings) and not need_vectors(pool.columns)):
+            fewest = needed
+        self.embeddings = EmbeddingPlan(self._store, pool, needed, fewest)
+
+    def _follow_embeddings(self) -> None:
+        plan, before = self.embeddings, self.pool.at_hand
+        now = plan.rows() if plan and plan.usable and not plan.ready else None
+        if (0 if now is None else len(now)) != (0 if before is None else len(before)):
+            self.pool = self.pool.changed(at_hand=now)
 
     def _input(self, tx: Transaction, states: list[State], repeatable: bool) -> RoundInput:
         classes = ClassSet(tx)
         labels = codes_of_originals(states, classes)
         drawn = [draw.item_id for draw in all_draws(tx) if draw.answer is not None]
         items = np.array(sorted(labels), dtype=np.int64)
-        embedded = self.embeddings is not None and self.embeddings.ready
+        embedded = self.embeddings is not None and self.embeddings.usable > 0
         candidates = self.pool.originals
         if self.embeddings and embedded:
             candidates = np.sort(self.embeddings.rows(needed_only=repeatable))

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import connection
 
+from qbc_labeling.encoders.progress import watching
 from qbc_labeling.loop.rounds import RoundRunner
 from qbc_labeling.loop.schedule import round_is_due
 from qbc_labeling.loop.updates import Update
 from qbc_plugin.errors import QbcError
 from qbc_storage.errors import ConnectionLostError
+from qbc_storage.records import Round
 from qbc_storage.store import Store
 
 # How soon a worker notices what other people have labelled.
@@ -26,6 +28,7 @@ class Worker:
         self._send = send
         self._failed_at: int | None = None
         self._just_started = True
+        self._vectors_seen: object = None
 
     def work(self, poked: threading.Event, stopped: threading.Event) -> None:
         while not stopped.is_set():
@@ -45,8 +48,9 @@ class Worker:
         with self._store.read() as tx:
             revision, latest = tx.events.revision(), tx.rounds.latest()
             due = round_is_due(tx, self._rounds.snapshots.goal)
-        plan = self._rounds.snapshots.embeddings
-        newly_embedded = plan and plan.ready and latest and not latest.committee.get("embedded")
+        if self._rounds.snapshots.awaits_vectors:
+            return False
+        newly_embedded = self._has_new_vectors(latest)
         # The figure on show must be of the learner that an export from this screen would use.
         due |= bool(self._just_started and latest and not self._rounds.made(latest))
         self._just_started = False
@@ -54,7 +58,8 @@ class Worker:
             return False
         self._send(Update("started"))
         try:
-            saved = self._rounds.run(wait=False)
+            with watching(self._show_progress):
+                saved = self._rounds.run(wait=False)
         except Exception as error:  # noqa: BLE001 (any learner may fail, and labeling must go on)
             if not isinstance(error, ConnectionLostError):
                 self._failed_at = revision
@@ -64,16 +69,35 @@ class Worker:
         self._send(Update("finished"))
         return saved is not None
 
-    def _embed(self) -> bool:
-        self._rounds.snapshots.follow_session()
+    def _has_new_vectors(self, latest: Round | None) -> bool:
         plan = self._rounds.snapshots.embeddings
+        if not (plan and plan.usable and latest):
+            return False
+        # Once for each step, lest two people with different encoders keep overruling each other.
+        if self._vectors_seen == (plan, plan.usable):
+            return False
+        used, keys = latest.committee, [*(self._rounds.snapshots.pool.embed_model or ())]
+        grown = plan.usable > (used.get("encoded_rows") or plan.needed)
+        if not used.get("embedded") or used.get("encoders", keys) != keys or grown:
+            return True
+        self._vectors_seen = plan, plan.usable
+        return False
+
+    def _embed(self) -> bool:
+        snapshots = self._rounds.snapshots
+        snapshots.follow_session()
+        plan = snapshots.embeddings
         if plan is None or plan.finished:
             return False
-        was_ready = plan.ready
-        self._rounds.snapshots.embed_more()
-        if self._rounds.snapshots.embeddings and not was_ready:
-            self._send(Update("embedding", done=min(plan.done, plan.needed), total=plan.needed))
+        if shown := not plan.ready:  # before the step, since the first one loads the model
+            self._show_progress(*plan.progress)
+        snapshots.embed_more()
+        if shown and (plan.ready or snapshots.embeddings is not plan):
+            self._show_progress(1, 1)
         return True
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._send(Update("embedding", done=done, total=total))
 
 
 def main() -> None:

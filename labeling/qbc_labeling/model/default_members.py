@@ -1,6 +1,7 @@
 """The members that a committee starts with, before it is pruned."""
 
 from qbc_labeling.model.kernel_models import KernelRidge, LinearRidge
+from qbc_labeling.model.text_views import BY_ENCODER
 from qbc_labeling.model.training_set import Model
 from qbc_labeling.model.tree_models import BaggedTree, ExtraTrees
 from qbc_labeling.model.views import Views
@@ -38,6 +39,8 @@ def mixed(views: Views) -> dict[str, Model]:
         "columns and n-grams": LinearRidge({"steps": 0.4, "ngrams": 0.4, "topics": 0.2}, 0.2),
         "columns and embedding": LinearRidge({"steps": 0.4, "meaning": 0.6}, 0.3),
     }
+    for view in (name for name in views.matrices if name.startswith(BY_ENCODER)):
+        ridges[view.removeprefix(BY_ENCODER)] = _text({view: 1}, 0.5)
     return trees | {name: model for name, model in ridges.items() if views.has(model.reads())}
 
 

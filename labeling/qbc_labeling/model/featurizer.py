@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from qbc_labeling.columns import Column
-from qbc_labeling.model.embedding import shared_embedder, texts_to_embed
+from qbc_labeling.model.embedding import EncoderKeys, Vectors, encode_frame
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
-from qbc_labeling.model.views import Array, Views, sample_of
+from qbc_labeling.model.views import Views, sample_of
 from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.vote_views import VoteViews
 
@@ -18,12 +18,12 @@ from qbc_labeling.model.vote_views import VoteViews
 class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """Turns the frame that CellParser gives into the views that CommitteeClassifier reads.
 
-    It reads no label, so fit it on the whole pool. With ``embed_model`` it embeds the text too.
+    It reads no label, so fit it on the whole pool. It runs the encoders in ``embed_model`` too.
     """
 
     votes_: VoteViews | None = None  # a session with voters sets it
 
-    def __init__(self, columns: Sequence[Column], embed_model: str | None = None) -> None:
+    def __init__(self, columns: Sequence[Column], embed_model: EncoderKeys = None) -> None:
         self.columns = columns
         self.embed_model = embed_model
 
@@ -40,7 +40,5 @@ class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         features, table = VoteTable.split_from(X)
         return Views(views.matrices | self.votes_.transform(features, views, table))
 
-    def _vectors(self, frame: pd.DataFrame) -> Array | None:
-        if self.embed_model is None:
-            return None
-        return shared_embedder(self.embed_model).embed(texts_to_embed(frame, self.columns))
+    def _vectors(self, frame: pd.DataFrame) -> Vectors:
+        return encode_frame(self.embed_model, frame, self.columns)

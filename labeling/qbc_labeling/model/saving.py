@@ -32,7 +32,7 @@ _OWN_TYPES = {
     "parsing": ["CellParser"],
     "space": ["FrameSpace"],
     "table_views": ["Numbers", "TableViews"],
-    "text_views": ["MeaningViews", "NgramViews"],
+    "text_views": ["EncoderViews", "MeaningViews", "NgramViews"],
     "tree_models": ["BaggedTree", "ExtraTrees"],
     "views": ["Views"],
     "vote_committee": ["VoteCommittee"],

@@ -14,11 +14,13 @@ from qbc_labeling.columns import Column
 from qbc_labeling.kinds import giving
 from qbc_labeling.model.ngrams import Ngrams, share_to_read
 from qbc_labeling.model.table_views import TableViews
-from qbc_labeling.model.text_views import MeaningViews, NgramViews
+from qbc_labeling.model.text_views import EncoderViews, MeaningViews, NgramViews
 from qbc_labeling.model.views import Array, Views
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from qbc_labeling.model.embedding import Vectors
 
 FIT_ROWS = 5000
 _POOLED_ROWS = 50  # fewer rows make no useful neighbour graph
@@ -35,11 +37,13 @@ _GRAPH_VIEWS = {
 class FrameSpace:
     """The views of a parsed frame. A ``rough`` space is quick to fit, and enough to start on."""
 
+    encoders: EncoderViews | None = None  # where there are several, each one's own view
+
     def __init__(
         self,
         columns: Sequence[Column],
         frame: pd.DataFrame,
-        vectors: Array | None = None,
+        vectors: Vectors | None = None,
         *,
         rough: bool = False,
     ) -> None:
@@ -58,22 +62,23 @@ class FrameSpace:
             if unit == "words" or not rough
         ]
         self.table = self.text = self.meaning = None
-        if self.numeric or self.levels or not self.ngrams:
+        if self.numeric or self.levels or not (self.ngrams or vectors):
             self.table = TableViews(self._numbers(frame), self._indicators(frame), pooled=pooled)
         if self.ngrams:
             topics = {"topics": 24} if rough else {}
             counts = sp.hstack([grams.fit_transform(texts[name]) for name, grams in self.ngrams])
             self.text = NgramViews(counts, pooled=pooled, **topics)
-        if vectors is not None:
-            self.meaning = MeaningViews(vectors.astype(np.float32), pooled=pooled)
+        if vectors:
+            self.encoders = EncoderViews(vectors) if len(vectors) > 1 else None
+            self.meaning = MeaningViews(self._joined(vectors), pooled=pooled)
 
-    def transform(self, frame: pd.DataFrame, vectors: Array | None = None) -> Views:
+    def transform(self, frame: pd.DataFrame, vectors: Vectors | None = None) -> Views:
         views = self._of_text(frame, vectors)
         if self.table:
             views |= self.table.transform(self._numbers(frame), self._indicators(frame))
         return Views(views)
 
-    def transform_texts(self, texts: Sequence[str], vectors: Array | None = None) -> Views:
+    def transform_texts(self, texts: Sequence[str], vectors: Vectors | None = None) -> Views:
         """The text views of rows that hold ``texts`` in every text column."""
         spelled = np.array([text.replace("_", " ") for text in texts], dtype=object)
         return Views(self._of_text({name: spelled for name, _ in self.ngrams}, vectors))
@@ -101,11 +106,18 @@ class FrameSpace:
             "embedded": self.meaning is not None,
         }
 
-    def _of_text(self, frame: Any, vectors: Array | None) -> dict[str, Any]:
+    def _of_text(self, frame: Any, vectors: Vectors | None) -> dict[str, Any]:
         views = self.text.transform(self._counts(frame)) if self.text else {}
-        if self.meaning and vectors is not None:
-            views |= self.meaning.transform(vectors.astype(np.float32))
+        if self.encoders and vectors:
+            views |= self.encoders.transform(vectors)
+        # A class's name has no image, and so no view of all the encoders together.
+        if self.meaning and vectors and (not self.encoders or self.encoders.all_in(vectors)):
+            views |= self.meaning.transform(self._joined(vectors))
         return views
+
+    def _joined(self, vectors: Vectors) -> Array:
+        each = self.encoders.transform(vectors) if self.encoders else vectors
+        return np.hstack([*each.values()], dtype=np.float32)
 
     def _counts(self, frame: Any) -> sp.csr_array:
         parts = [grams.transform(frame[name].tolist()) for name, grams in self.ngrams]

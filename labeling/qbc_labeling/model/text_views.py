@@ -1,13 +1,16 @@
-"""Views of text: its n-grams, the pool's topics and, if there are any, its embeddings."""
+"""Views of text: its n-grams and the pool's topics. And those of embeddings, of images too."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from qbc_labeling.encoders.names import Encoder
 from qbc_labeling.model.neighbours import Neighbours
 from qbc_labeling.model.views import DENSE_SHARE, Array, leading_eigenvectors, unit_rows
 
+BY_ENCODER = "meaning by "
 _TOPICS = 96
 _TOPIC_NGRAMS = 32_000
 _LEVELS = 31  # of an axis on either side of 0: as accurate as floats, in a sixth of the space
@@ -81,6 +84,27 @@ class MeaningViews:
         if self.neighbours:
             views["near meaning"] = _near(self.neighbours, views["meaning"])
         return views
+
+
+class EncoderViews:
+    """Gives each encoder's centred vectors, as "meaning by" and its name."""
+
+    def __init__(self, vectors: Mapping[str, Array]) -> None:
+        self.centres = {key: rows.mean(axis=0, dtype=np.float32) for key, rows in vectors.items()}
+        titles = [Encoder.parse(key).title for key in vectors]
+        if len(set(titles)) < len(titles):
+            titles = [f"{title} {number}" for number, title in enumerate(titles, 1)]
+        self.names = {key: BY_ENCODER + title for key, title in zip(vectors, titles, strict=True)}
+
+    def all_in(self, vectors: Mapping[str, Array]) -> bool:
+        return self.names.keys() <= vectors.keys()
+
+    def transform(self, vectors: Mapping[str, Array]) -> dict[str, Array]:
+        return {
+            name: unit_rows(vectors[key].astype(np.float32) - self.centres[key])
+            for key, name in self.names.items()
+            if key in vectors
+        }
 
 
 def _near(neighbours: Neighbours, points: Array) -> Array:

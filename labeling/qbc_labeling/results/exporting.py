@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING
@@ -116,6 +116,8 @@ class _Table:
             predicted_rows,
         )
         self._states = {state.item_id: state for state in tx.states.all()}
+        skips = tx.events.find(["skip"], live=True)
+        self._unreadable = [skip.item_id or 0 for skip in skips if skip.annotator is None]
         self._classes = ClassSet(tx)
         self._inherited = answers_of_originals(self._states.values(), self._classes)
         self._label = cache(self._classes.label)
@@ -180,14 +182,14 @@ class _Table:
         return [None, None, None]
 
     def _predict(self, items: list[StoredItem], verdicts: list[Row]) -> None:
-        """Rows added since the fit get no prediction."""
+        """Rows added since the fit get no prediction, and nor do those whose image is damaged."""
         if self._predictions is None:
             return
         import numpy as np
 
         blank = [(item, v) for item, v in zip(items, verdicts, strict=True) if v[0] is None]
         rows = np.unique(np.array([item.original for item, _ in blank], dtype=np.int64))
-        rows = rows[rows < self._predicted_rows]
+        rows = rows[(rows < self._predicted_rows) & ~np.isin(rows, self._unreadable)]
         codes, confidences = self._predictions.predict(rows)
         answers = map(self._classes.answer_type.answer, codes.tolist())
         said = zip(map(self._label, answers), confidences.round(4).tolist(), strict=True)
@@ -255,4 +257,9 @@ def export_model(view: SessionView, target: Target, *, force: bool = False) -> N
     with atomic_path(target, force) as draft:
         model = named_model(view)
         model[0].checks_spelling = True
+        # For whoever loads it, a relative path starts at their working folder, if it is there.
+        model[0].columns = [
+            replace(c, folders=(os.curdir, *c.folders)) if c.folders else c
+            for c in model[0].columns
+        ]
         save_model(model, draft)

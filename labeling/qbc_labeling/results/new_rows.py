@@ -14,10 +14,12 @@ import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
-from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE
+from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE, Column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
+from qbc_labeling.intake.unreadable import fault_warnings, faults_in
+from qbc_labeling.kinds import KINDS
 from qbc_labeling.model.parsing import missing_columns
 from qbc_labeling.model.vote_table import absence_warnings, columns_read
 from qbc_labeling.results.exporting import check_confidence
@@ -99,7 +101,7 @@ def predict_file(
 def _warnings(matched: ColumnMatch, model: Pipeline) -> list[str]:
     head = {name: [row[n] for row in matched.sample] for name, n in matched.positions.items()}
     absent = absence_warnings(model[0].voters, model[0].coverage, pd.DataFrame(head, dtype=object))
-    return matched.spelling.warnings() + absent
+    return matched.spelling.warnings() + absent + fault_warnings(matched.faults, "Left {} blank")
 
 
 class _SourceField:
@@ -126,6 +128,7 @@ class _Done(NamedTuple):
     output: Any
     rows: int
     sample: list[Row]  # for the warnings on values that the model can make nothing of
+    faults: list[str]
 
 
 @dataclass
@@ -137,21 +140,31 @@ class _Classifier:
     places: dict[str, int]  # of the columns that the model reads
     min_confidence: float
     finish: Finish
+    files: list[Column]  # the features that name files
 
     def __call__(self, part: Part) -> _Done | None:
         if (rows := part()) is None:
             return None
         cells = pd.DataFrame(self.spelling.respelled(rows), dtype=object)
         features = cells[[*self.places.values()]].set_axis([*self.places], axis=1)
+        paths = features[[column.name for column in self.files]]
+        faults = faults_in(paths.to_numpy().tolist(), self.files) if self.files else {}
+        added = iter(self._verdicts(features.drop(index=[*faults]) if faults else features))
+        verdicts = [[None] * 3 if n in faults else next(added) for n in range(len(rows))]
+        sample = rows[:: len(rows) // _SAMPLE_ROWS + 1]
+        return _Done(self.finish(rows, verdicts), len(rows), sample, [*faults.values()])
+
+    def _verdicts(self, features: pd.DataFrame) -> list[Row]:
+        if not len(features):
+            return []
         probabilities = self.model.predict_proba(features)
         names = self.model.classes_[probabilities.argmax(axis=1)].tolist()
-        added = [
+        return [
             [name, "model", confidence] if confidence >= self.min_confidence else [None] * 3
             for name, confidence in zip(
                 names, probabilities.max(axis=1).round(4).tolist(), strict=True
             )
         ]
-        return _Done(self.finish(rows, added), len(rows), rows[:: len(rows) // _SAMPLE_ROWS + 1])
 
 
 def _classified(
@@ -163,9 +176,12 @@ def _classified(
 ) -> Iterator[Any]:
     read = [*(column.name for column in matched.features), *columns_read(model[0].voters)]
     places = {name: matched.positions[name] for name in read if name in matched.positions}
-    classifier = _Classifier(model, matched.spelling, places, min_confidence or 0, finish)
+    model[0].columns = matched.columns  # they know where the images are, should those have moved
+    files = [column for column in matched.features if KINDS[column.kind].names_files]
+    classifier = _Classifier(model, matched.spelling, places, min_confidence or 0, finish, files)
     for done in _in_parts(matched.source, partial(mapper, classifier)):
         matched.spelling.rewrite(done.sample)
+        matched.faults += done.faults
         yield done.output
 
 

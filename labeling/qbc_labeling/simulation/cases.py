@@ -13,12 +13,14 @@ import pandas as pd
 from qbc_labeling.intake.importing import create_session
 from qbc_labeling.intake.planning import ImportPlan
 from qbc_labeling.learners.pool import StoredPool
+from qbc_labeling.learners.stored_vectors import EncoderError
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.voters import read_voters
+from qbc_labeling.model.embedding import Vectors
 from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.voter import Voter
 from qbc_labeling.settings import Settings
-from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.arrays import Ints
 from qbc_plugin.errors import QbcError
 from qbc_storage.store import Store
 
@@ -36,11 +38,11 @@ class Case:
     cells: list[list[Any]]
     originals: Ints  # (n,) each row's first copy, by position in the pool
     truth: Ints
-    vectors: Floats | None
+    vectors: Vectors | None
     test_rows: Ints  # (t,) held out, by position in the source
     test_frame: pd.DataFrame
     test_truth: Ints
-    test_vectors: Floats | None
+    test_vectors: Vectors | None
     rules: Sequence[Voter] = ()
     test_votes: VoteTable | None = None
 
@@ -116,21 +118,22 @@ class _KnownRows:
             cells=[stored[row].cells for row in rows.tolist()],
             originals=firsts[which],
             truth=self._truth[pool],
-            vectors=None if vectors is None else vectors[: len(rows)],
+            vectors=vectors and {key: each[: len(rows)] for key, each in vectors.items()},
             test_rows=test_rows,
             test_frame=self._pool.frame(test_rows),
             test_truth=self._truth[test],
-            test_vectors=None if vectors is None else vectors[len(rows) :],
+            test_vectors=vectors and {key: each[len(rows) :] for key, each in vectors.items()},
             rules=[voter for voter in self._voters.each if voter.kind == "rule"],
             test_votes=self._pool.votes(self._voters, test_rows) if self._voters else None,
         )
 
-    def _vectors(self, rows: Ints) -> Floats | None:
-        if self._settings.embed_model is None:
-            return None
+    def _vectors(self, rows: Ints) -> Vectors | None:
         try:
-            return self._pool.vectors(rows)
-        except QbcError as error:
+            return self._pool.vectors(rows) or None
+        except EncoderError as error:
+            if error.encoder.of_images:  # a figure without them would be of another task
+                raise
             warnings.warn(f"{error} Going on without embeddings.", stacklevel=5)
             self._settings = replace(self._settings, embed_model=None)
-            return None
+            self._pool.encoders = self._settings.encoders
+            return self._vectors(rows)

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner, VoteFit
 from qbc_labeling.learners.queueing import Strategy
+from qbc_labeling.learners.stored_vectors import VECTOR_TYPE
 from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.voters import add_voter
 from qbc_labeling.model.views import Views
@@ -80,12 +81,9 @@ def replaying(case: Case, path: Path, **learner_options: Any) -> Iterator["Repla
         create_classes(tx, case.classes)
         for rule in case.rules:
             add_voter(tx, None, rule)
-        if case.vectors is not None:
+        for key, vectors in (case.vectors or {}).items():
             rows = np.unique(case.originals).tolist()
-            tx.vectors.put(
-                str(case.settings.embed_model),
-                {row: case.vectors[row].astype("<f2").tobytes() for row in rows},
-            )
+            tx.vectors.put(key, {row: vectors[row].astype(VECTOR_TYPE).tobytes() for row in rows})
     # The number of threads changes how sums round, and through that which items are asked.
     with threadpool_limits(1), Session(Store(path, durable=False), ANNOTATOR) as session:
         session.make_learner = partial(CommitteeLearner, **learner_options)

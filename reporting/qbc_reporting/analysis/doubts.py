@@ -6,6 +6,7 @@ import numpy as np
 
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.kinds.cells import as_text
+from qbc_labeling.kinds.image import paths_in
 from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.settings import Settings
 from qbc_labeling.view import SessionView
@@ -32,7 +33,10 @@ def doubts(view: SessionView, votes: Votes | None) -> DoubtfulLabels:
     for row, place in zip(rows[:_LISTED], places, strict=False):
         label, predicted = classes.names([votes.labels[place], votes.predicted[place]])
         text = _excerpt(stored[row].cells, view.settings)
-        worst.append(DoubtfulLabel(row, label, predicted, float(votes.confidence[place]), text))
+        images = paths_in(stored[row].cells, view.settings.columns)
+        worst.append(
+            DoubtfulLabel(row, label, predicted, float(votes.confidence[place]), text, images)
+        )
     typical = np.median(votes.pool_confidence if len(votes.pool) else votes.confidence)
     sure = (votes.confidence >= typical) & judged
     return DoubtfulLabels(len(rows), int(sure.sum()), int(sure[places].sum()), worst)
@@ -41,7 +45,8 @@ def doubts(view: SessionView, votes: Votes | None) -> DoubtfulLabels:
 def _excerpt(cells: list[object], settings: Settings) -> str:
     """The item's id and text, or else its first cells by name."""
     shown = [(c, as_text(cell)) for c, cell in zip(settings.columns, cells, strict=True) if c.shown]
-    telling = [text for c, text in shown if c.role == "id" or KINDS[c.kind].is_prose]
+    kinds = [(KINDS[c.kind], c.role, text) for c, text in shown]
+    telling = [text for k, role, text in kinds if role == "id" or k.is_prose or k.names_files]
     parts = telling or [f"{c.name}={text}" for c, text in shown if c.role != "label"]
     text = " ".join(" · ".join(parts)[: 10 * _TEXT_LENGTH].split())
     length = _TEXT_LENGTH if telling else _TEXT_LENGTH // 2

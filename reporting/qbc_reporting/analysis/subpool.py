@@ -8,9 +8,10 @@ import pandas as pd
 
 from qbc_labeling.columns import Column
 from qbc_labeling.learners.base import Pool
+from qbc_labeling.model.embedding import EncoderKeys, Vectors
 from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.voter import Voters
-from qbc_plugin.arrays import Floats, Ints
+from qbc_plugin.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,14 @@ class Subpool:
 
     whole: Pool
     rows: Ints
+    at_hand = None
 
     @property
     def columns(self) -> Sequence[Column]:
         return self.whole.columns
 
     @property
-    def embed_model(self) -> str | None:
+    def embed_model(self) -> EncoderKeys:
         return self.whole.embed_model
 
     def __len__(self) -> int:
@@ -34,7 +36,7 @@ class Subpool:
     def frame(self, rows: Ints) -> pd.DataFrame:
         return self.whole.frame(self.rows[rows])
 
-    def vectors(self, rows: Ints) -> Floats:
+    def vectors(self, rows: Ints) -> Vectors:
         return self.whole.vectors(self.rows[rows])
 
     def votes(self, voters: Voters, rows: Ints) -> VoteTable:

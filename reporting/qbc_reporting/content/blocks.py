@@ -54,7 +54,19 @@ class Matrix(NamedTuple):
         return max(1, *(max([0, *row[:k], *row[k + 1 :]]) for k, row in enumerate(self.counts)))
 
 
-Block = Paragraph | Table | Lines | Dots | Matrix
+class Exhibit(NamedTuple):
+    title: str
+    detail: str
+    paths: Sequence[str]
+
+
+class Gallery(NamedTuple):
+    """Images with a few words under each. A terminal makes do with the table beside it."""
+
+    exhibits: Sequence[Exhibit]
+
+
+Block = Paragraph | Table | Lines | Dots | Matrix | Gallery
 
 
 class Chapter(NamedTuple):

@@ -12,6 +12,7 @@ from qbc_reporting.content.formatting import (
     percent,
     share_cell,
 )
+from qbc_reporting.content.images import doubtful_images
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
@@ -101,6 +102,7 @@ def doubtful(findings: Findings) -> Iterator[Block]:
         f"The held-out vote goes against {counted(findings.latest.doubts.disputed, 'label')}. "
         "Many such items are only hard, or lie where classes overlap. The surest votes come first:"
     )
+    yield from doubtful_images(worst)
     rows: Rows = [
         [number(d.row + 1), d.label, d.predicted, percent(d.confidence), d.text] for d in worst
     ]

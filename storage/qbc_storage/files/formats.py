@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from qbc_plugin.errors import QbcError
-from qbc_storage.files.fingerprints import is_database
+from qbc_storage.files.fingerprints import is_database, is_image_name
 from qbc_storage.files.source import ReadOptions, Source
 from qbc_storage.files.streams import first_bytes
 
@@ -25,19 +25,21 @@ _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": 
 
 
 def open_source(data: object, options: ReadOptions | None = None) -> Source:
-    """Open a file, a folder of text files or a DataFrame, reading no more than its start."""
+    """Open a file, a folder or a DataFrame, reading no more than its start."""
     options = options or ReadOptions()
     reader = "frames:FrameSource"
     if isinstance(data, str | os.PathLike):
         data = Path(data)
         folder = os.path.isdir(data)  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        reader = "folders:FolderSource" if folder else FORMATS[_format_of(data, options)]
+        reader = "folders:open_folder" if folder else FORMATS[_format_of(data, options)]
     source: Source = resolve_name(f"qbc_storage.files.{reader}")(data, options)
     return source
 
 
 def _format_of(path: Path, options: ReadOptions) -> str:
     start = _start_of(path)
+    if is_image_name(path) and options.format is None:
+        raise QbcError(f"{path} is one image; give the folder that holds the images.")
     if options.format is not None:
         if (format := _ALIASES.get(options.format, options.format)) not in FORMATS:
             raise QbcError(f"{format!r} is not a format; use one of {', '.join(FORMATS)}.")

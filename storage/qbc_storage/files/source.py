@@ -25,7 +25,7 @@ NOMINAL = "nominal"
 class ReadOptions:
     """An override for each guess that a reader makes. None leaves it to be worked out."""
 
-    format: str | None = None  # csv, lines, json, jsonl, parquet, excel or arff
+    format: str | None = None  # csv, lines, json, jsonl, parquet, excel or arff; images or texts
     encoding: str | None = None
     delimiter: str | None = None
     header: bool | None = None
@@ -57,6 +57,7 @@ class Source(ABC):
 
     blank: Cell = None  # stands for a cell that a row lacks
     most_batch_rows = 4000
+    rows_are_files = False  # so a row whose file can't be read has nothing to keep
 
     def __init__(self, path: Path | None, format: str) -> None:
         self.path = path
@@ -67,6 +68,7 @@ class Source(ABC):
         self.types: dict[str, str] = {}
         self.paths: dict[str, tuple[str, ...]] = {}
         self.roles: dict[str, Any] = {}  # where the format tells what a column is for
+        self.kinds: dict[str, str] = {}  # where it tells what a column holds
         self.understood: dict[str, Any] = {"format": format}
         self.length: int | None = None  # about how many rows, where the format tells it
         self.fraction = 0.0  # of the file, read by the latest pass
@@ -77,6 +79,13 @@ class Source(ABC):
     def notices(self) -> list[str]:
         """Sentences on all that was skipped or mended. Complete after a full pass."""
         return list(self._notices.values())
+
+    @property
+    def folder(self) -> str | None:
+        """Where the relative paths in its cells start."""
+        if self.path is None:
+            return None
+        return str((self.path if self.path.is_dir() else self.path.parent).resolve())
 
     def note(self, topic: str, sentence: str) -> None:
         self._notices[topic] = sentence

@@ -126,6 +126,9 @@ class Queue(CountedQueries):
     def first(self) -> Ask | None:
         return next(map(_ask, self._rows(_FIRST_WAITING)), None)
 
+    def first_few(self, count: int) -> list[Ask]:
+        return [*map(_ask, self._rows(_WAITING.limit(count)))]
+
     def free_rows(self) -> int:
         """How many rows could be asked, queued or not. An original's copies count too."""
         on_screens: int = self._value(_ROWS_ON_SCREENS) or 0

@@ -111,6 +111,9 @@ def _item(row: Sequence[Any]) -> StoredItem:
 class Vectors(Queries):
     """What each encoder makes of each item."""
 
+    def encoders(self) -> list[str]:
+        return sorted(row[0] for row in self._rows(select(vectors.c.encoder).distinct()))
+
     def ids(self, encoder: str) -> Sequence[int]:
         query = select(vectors.c.item_id).where(vectors.c.encoder == encoder)
         return [row[0] for row in self._rows(query)]
@@ -126,6 +129,12 @@ class Vectors(Queries):
 
     def keep_only(self, encoders: Collection[str]) -> None:
         self._change(vectors.delete().where(vectors.c.encoder.not_in(encoders)))
+
+    def drop_zeros(self, encoder: str) -> None:
+        """Those of the items in which the encoder found nothing to read."""
+        mine = vectors.c.encoder == encoder
+        size = self._value(select(func.length(vectors.c.vector)).where(mine).limit(1))
+        self._change(vectors.delete().where(mine, vectors.c.vector == bytes(size or 0)))
 
 
 class GivenVotes(Queries):

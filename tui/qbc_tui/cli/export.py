@@ -5,6 +5,7 @@ from typing import Annotated
 
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Raw, SessionArgument, option
+from qbc_tui.cli.sessions import open_for_results
 from qbc_tui.output import progress, say, say_notices
 
 
@@ -29,7 +30,6 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a session's rows with their labels and predictions, its history, or its model."""
-    from qbc_labeling import Session
     from qbc_labeling.results.exporting import (
         ExportOptions,
         export_history,
@@ -56,7 +56,7 @@ def export(
         if output is not None and model.resolve() == output.resolve():
             raise QbcError(f"The rows and the model cannot both go to {model}; use two names.")
         check_target(model, force)
-    with Session.open(session, read_only=True) as opened:
+    with open_for_results(session) as opened:
         if output is not None:
             with progress(f"Writing {output.name}") as advance:
                 written = (

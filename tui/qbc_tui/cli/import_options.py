@@ -13,7 +13,7 @@ from qbc_labeling.intake.import_options import CELL_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import ReadOptions
 
-FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, RIS, lines of text, or a folder of text files."
+FILE_HELP = "CSV, JSON, Parquet, Excel, ARFF, RIS, lines of text, or a folder of texts or images."
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP, readable=False)]
 SessionOption = Annotated[
     str | None,
@@ -33,11 +33,17 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "text_column": (list[str], "--text-column NAME", "Learn from it as text. Repeatable."),
     "show_column": (list[str], "--show-column NAME", "Show it, but never learn it. Repeatable."),
     "ignore": (list[str], "--ignore NAME", "Hidden and unused, but exported. Repeatable."),
-    "kinds": (list[str], "--kind NAME=KIND", "Learn from it as number, category, date or text."),
+    "kinds": (
+        list[str],
+        "--kind NAME=KIND",
+        "Learn from it as number, category, date, text or image.",
+    ),
     "rename": (list[str], "--rename OLD=NEW", "Read column OLD as the session's NEW. Repeatable."),
     "seed": (int, "--seed N", "Seeds every random choice. [default: 0]"),
     "embed": (bool, "--embed", "Add sentence embeddings of the text."),
-    "embed_model": (str, "--embed-model NAME", "A model on the hub, or a folder. Implies --embed."),
+    "embed_model": (list[str], "--embed-model NAME", "Embed with this model. Repeatable."),
+    "image_model": (list[str], "--image-model NAME", "Encode images with this model. Repeatable."),
+    "image_folder": (Path, "--image-folder FOLDER", "Where the images are, if they have moved."),
     "target": (str, "--target SHARE", "Go on until so much is guaranteed right: 0.97 or 97%."),
     "target_predicted": (bool, "--target-predicted", "Put the target on the predicted rows alone."),
     "find": (str, "--find CLASS", "Find all of this class: ask the likeliest items first."),
@@ -49,7 +55,11 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "decimal": (str, "--decimal MARK", "The decimal mark: . or ,"),
     "gaps": (list[str], "--gap TEXT", "A cell that means unknown. Repeatable; '' for none."),
     "date_format": (str, "--date-format FORMAT", "As for strptime, such as %m/%d/%Y."),
-    "format": (str, "--format NAME", "csv, lines, json, jsonl, parquet, excel, arff or ris."),
+    "format": (
+        str,
+        "--format NAME",
+        "csv, lines, json, jsonl, parquet, excel, arff or ris; images or texts.",
+    ),
     "encoding": (str, "--encoding NAME", "Such as utf-8, cp1251 or shift_jis."),
     "delimiter": (str, "--delimiter TEXT", "Such as ';', tab, space or none."),
     "header": (bool, "--header/--no-header", "Whether the first row names the columns."),
@@ -66,7 +76,7 @@ _PAIRS = {
     "vote_confidence": "--vote-confidence takes two columns; write it as VOTES={}.",
 }
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
-MATCH_OPTIONS = ("rename", *CELL_OPTIONS, *READ_OPTIONS)
+MATCH_OPTIONS = ("rename", "image_folder", *CELL_OPTIONS, *READ_OPTIONS)
 
 Command = Callable[..., None]
 

@@ -86,6 +86,7 @@ def _start(file: Path, where: str, options: ImportOptions, opened: Callable[[], 
     from qbc_tui.session_warnings import about_session
 
     plan = plan_import(file, options)
+    plan.check_installed()
     _require_terminal()
     if plan.declared:
         with progress(f"Importing {file.name}") as advance:
@@ -129,13 +130,14 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
     if uses := {name: value for name in USE_OPTIONS if (value := getattr(options, name))}:
         cells = {name: getattr(options, name) for name in CELL_OPTIONS}
         try:
-            say_notices(session.change_columns(ImportOptions(**uses, **cells)))
+            say_notices(
+                session.change_columns(
+                    ImportOptions(**uses, **cells, image_folder=options.image_folder)
+                )
+            )
         except QbcError as error:  # no reason to keep anyone from labeling
             warnings.append(str(error))
-    if options.embed_model or (options.embed and not session.settings.embed_model):
-        from qbc_labeling.model.embedding import DEFAULT_MODEL
-
-        session.configure(embed_model=options.embed_model or DEFAULT_MODEL)
+    _choose_encoders(session, file, options)
     goal = {name: getattr(options, name) for name in GOAL_OPTIONS}
     if any(value is not None and value is not False for value in goal.values()):
         session.configure(**goal)
@@ -152,6 +154,21 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
             "--label-column NAME` brings in others."
         )
     return warnings + about_session(session)
+
+
+def _choose_encoders(session: Session, file: str | None, options: ImportOptions) -> None:
+    from qbc_labeling.intake.encoder_choice import default_text_models, follow_images
+
+    texts, view = options.embed_model, session.view
+    if options.embed and not (texts or view.settings.embed_model):
+        texts, notices = default_text_models(view.spread_rows(), view.settings.columns)
+        say_notices(notices)
+    if texts or options.image_model or options.image_folder:
+        session.configure(
+            embed_model=texts, image_model=options.image_model, image_folder=options.image_folder
+        )
+    if file:
+        view.settings = follow_images(session.store, view.settings, [file, Path(file).parent])
 
 
 def _require_terminal() -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Jobs, Raw, Scheduler, SessionArgument, option
 from qbc_tui.cli.import_options import MATCH_OPTIONS, FileArgument, import_options
+from qbc_tui.cli.sessions import open_for_results
 from qbc_tui.output import progress, say, say_notices
 
 
@@ -31,13 +32,12 @@ def predict(
     check_parallel(jobs, scheduler)
     start_workers(jobs, "qbc_labeling.results.new_rows", "qbc_labeling.learners.committee")
 
-    from qbc_labeling import Session
     from qbc_labeling.results.new_rows import predict_file
     from qbc_storage.phrases import counted
 
     mapper = partial(parallel_map, jobs=jobs, scheduler=scheduler)
     with (
-        Session.open(session, read_only=True) as opened,
+        open_for_results(session) as opened,
         progress(f"Classifying {file.name}") as advance,
     ):
         written, warnings = predict_file(

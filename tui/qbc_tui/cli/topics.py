@@ -15,6 +15,7 @@ from qbc_labeling.intake.import_options import GOAL_OPTIONS, ImportOptions
 from qbc_plugin.errors import QbcError
 from qbc_tui.cli.arguments import AsJson
 from qbc_tui.cli.import_options import import_options
+from qbc_tui.cli.sessions import open_for_results
 from qbc_tui.output import progress, say_notices, show, show_json
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def _opened(source: str, options: ImportOptions) -> Iterator[Session]:
                 "Import options are for a file; leave them out, or change the session's columns "
                 "with `qbc columns`."
             )
-        with Session.open(source, read_only=True) as session:
+        with open_for_results(source) as session:
             yield session
         return
     plan = plan_import(Path(source), options)

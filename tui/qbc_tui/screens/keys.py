@@ -53,6 +53,7 @@ GROUPS = {
         _key("down", "scroll(1)", "Scroll; also page up and down", shown_as="↑↓"),
         _key("H", "highlight", "Words to highlight"),
         _key("y", "copy", "Copy the item's text"),
+        _key("i", "view", "Open the image in a viewer"),
         _key("t", "theme", "Change the colours"),
         _key("colon,ctrl+p", "palette", "Command palette", "commands", ":"),
         _key("question_mark,f1", "help", "Help", "help", "?"),

@@ -198,6 +198,10 @@ class LabelScreen(StateScreen):
             self.app.copy_to_clipboard("\t".join(self.presenter(item).cells.values()))
             self.say("Copied, if your terminal lets programs use the clipboard.")
 
+    async def action_view(self) -> None:
+        if item := self._item():
+            await self.open_images(item)
+
     def action_highlight(self) -> None:
         now, hint = self.session.settings.highlight, "Words or phrases, with commas between."
         self.ask(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -13,6 +12,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from qbc_labeling.columns import Column, Role
+from qbc_labeling.encoders.names import extra_missing, runtimes
 from qbc_labeling.intake.answer_columns import AnswerWarning
 from qbc_labeling.intake.importing import Imported, create_session
 from qbc_labeling.intake.planning import ImportPlan
@@ -129,8 +129,8 @@ class SetupScreen(Page):
 
     def action_embed(self) -> None:
         wanted = not self.plan.wants_embeddings
-        if wanted and not find_spec("onnxruntime"):
-            self._complain("Embeddings need qbc's `embed` extra; install it, and pass --embed.")
+        if wanted and not runtimes():
+            self._complain(str(extra_missing(for_images=False)))
             return
         model = self.plan.options.embed_model if wanted else None
         self.plan.options = replace(self.plan.options, embed=wanted, embed_model=model)

@@ -10,15 +10,19 @@ from textual.getters import app
 from textual.screen import Screen
 from textual.signal import Signal
 
+from qbc_labeling.ledger.items import Item
 from qbc_labeling.loop.background import BackgroundRounds
 from qbc_labeling.loop.updates import Update
+from qbc_plugin.errors import QbcError
 from qbc_tui import review_lists
+from qbc_tui.graphics import BLOCKS, Graphics
 from qbc_tui.keyboard import OrderedApp
 from qbc_tui.presenter import ItemContent, Presenter
 from qbc_tui.review_lists import ReviewList
 from qbc_tui.screens import captions
 from qbc_tui.screens.dialogs import Job, Prompt
 from qbc_tui.screens.picker import Choice, Picker
+from qbc_tui.session_warnings import about_embeddings
 from qbc_tui.state import Notice, ScreenState, Step
 from qbc_tui.topic_list import TopicList
 from qbc_tui.widgets.bars import ClassKeys, Messages, NearbyItems, TopBar
@@ -39,21 +43,36 @@ class StateScreen(Screen[None]):
 
     host = app(OrderedApp)
 
-    def __init__(self, state: ScreenState, presenter: Presenter, warning: str = "") -> None:
+    def __init__(
+        self,
+        state: ScreenState,
+        presenter: Presenter,
+        warning: str = "",
+        graphics: Graphics = BLOCKS,
+    ) -> None:
         super().__init__()
         self.state, self.presenter, self.session = state, presenter, state.session
         self.suggesting = False
         self.topics: TopicList | None = None  # once they have been found
         self.shown: Signal[None] = Signal(self, "shown")
         self.rounds = BackgroundRounds(state.session, self.follow_rounds)
-        self.item_view, self._footer = ItemView(), KeyFooter()
+        self.item_view, self._footer = self._item_view(graphics), KeyFooter()
         self.top, self.messages = TopBar(state, presenter), Messages(state, presenter)
         self._keys, self._nearby = ClassKeys(state, presenter), NearbyItems(state, presenter)
         self._sidebar = Sidebar(state, presenter)
         self.messages.warning = warning
         self._keys_for: object = None
         self._warned_until = _WARNED_ANSWERS
-        self._round_failed = self._polling = False
+        self._round_failed = self._polling = self._advised_embeddings = False
+
+    def _item_view(self, graphics: Graphics) -> ItemView:
+        if not self.presenter.image_columns:
+            return ItemView()
+        from qbc_tui.widgets.image_item import ImageItemView
+
+        return ImageItemView(
+            graphics, lambda: [self.presenter(item).images for item in self.state.upcoming()]
+        )
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -160,6 +179,18 @@ class StateScreen(Screen[None]):
 
         self.host.open(Job(title, lambda report: find(partial(report, None)), enter, self.complain))
 
+    async def open_images(self, item: Item) -> None:
+        from qbc_tui.viewer import open_in_viewer
+
+        paths = self.presenter(item).images
+        try:
+            for path in paths:
+                await asyncio.to_thread(open_in_viewer, path)
+        except QbcError as error:
+            self.complain(str(error))
+        else:
+            self.say("Opened in the system's viewer." if paths else "This item has no image.")
+
     async def review_nearest(self, name: str) -> None:
         self.state.new_class = None
         self.open_review(
@@ -169,6 +200,15 @@ class StateScreen(Screen[None]):
     def _warn(self, text: str, *, round_failed: bool = False) -> None:
         self.messages.warning, self._round_failed = text, round_failed
         self._warned_until = len(self.state.answers) + _WARNED_ANSWERS
+
+    def _advise_embeddings(self) -> None:
+        """Once a run, and never over another warning."""
+        if self._advised_embeddings or self.messages.warning or not self.is_attached:
+            return
+        if advice := about_embeddings(self.session, self.state.status):
+            self._advised_embeddings = True
+            self._warn(advice)
+            self.messages.redraw()
 
     def _drop_typed_ahead(self) -> None:
         self.state.keys_outdated = False
@@ -208,6 +248,7 @@ class StateScreen(Screen[None]):
             self._warn(update.text, round_failed=update.kind == "failed")
         if update.kind == "finished":
             await self.poll()
+            self._advise_embeddings()
         elif self.is_attached:
             self.top.redraw()
             self.messages.redraw()

@@ -302,6 +302,12 @@ class TopicsScreen(Page):
         if (topic := self.list.current) is None:
             return []
         lines = [plain("─" * width, "$line"), *wrapped(topic.summary, width, "bold")[:2]]
+        shown = [self._main.presenter(item) for item in topic.examples]
+        if images := tuple(content.images[0] for content in shown if content.images):
+            from qbc_tui.widgets.image import thumbnails
+
+            height = max(2, self.size.height - 20, self.size.height // 3)
+            return (lines[:2] + thumbnails(images, width, height - 2) + [BLANK] * height)[:height]
         each = max(1, (self.size.height - 17) // 7)  # a taller window shows more of each
         for item in topic.examples:
             cells = self._main.presenter(item).cells or item.values

@@ -71,7 +71,7 @@ class ItemView(Panel):
         self.scroll_lines(-_WHEEL_LINES)
 
     def draw(self, width: int, height: int) -> Sequence[Content]:
-        margin, gap = 3 if width >= 80 else 1, int(height >= 24)
+        margin, gap = 3 if width >= 80 else 1, self._gap(height)
         inner = max(2, width - 2 - 2 * margin)
         body, more = self._body(inner, max(1, height - 2 - 2 * gap))
         signs, style, title_style = _FRAMES[self._frame.state]
@@ -86,11 +86,22 @@ class ItemView(Panel):
         title = plain(f" {self._frame.title} ", title_style)
         return [edge(signs[:2], title), *rows, edge(signs[2:4], more)]
 
+    @staticmethod
+    def _gap(height: int) -> int:
+        return int(height >= 24)
+
     def _body(self, width: int, height: int) -> tuple[list[Content], Content]:
         """The lines in view, and a word on those that are not."""
+        captions = self._caption_lines(width, height)
+        cells, more = self._cell_lines(width, height - len(captions))
+        return cells + captions, more
+
+    def _caption_lines(self, width: int, height: int) -> list[Content]:
         captions = [line for caption in self._frame.captions for line in wrap(caption, width)[:3]]
-        captions = [BLANK, *captions][: height // 2] if captions else []
-        self._room = room = height - len(captions)
+        return [BLANK, *captions][: height // 2] if captions else []
+
+    def _cell_lines(self, width: int, room: int) -> tuple[list[Content], Content]:
+        self._room = room
         key = (width, room, self._whole)
         if self._laid_out[0] != key:
             self._laid_out = key, self._lay_out(width, room)
@@ -100,10 +111,10 @@ class ItemView(Panel):
         self.is_cut = above or below
         more = plain(f" {'↑' * above}{'↓' * below} more " * (above or below), "bold $warning")
         in_view = lines[self._top : self._top + room]
-        return in_view + captions, clickable(more, "page", 1 if below else -1)
+        return in_view, clickable(more, "page", 1 if below else -1)
 
     def _lay_out(self, width: int, height: int) -> list[Content]:
-        cells, texts, pixels = self._shown
+        cells, texts, pixels, _ = self._shown
         if pixels:
             return [Content(line) for line in draw_picture(pixels, width, height)]
         if not self._whole:

@@ -1,0 +1,192 @@
+"""An item's images as lines of the screen, which are made ahead of the key that shows them."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rich.color import Color
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color as ContentColor
+from textual.content import Content, Span
+from textual.strip import Strip
+from textual.style import Style as ContentStyle
+
+from qbc_labeling.images import UnreadableImageError, read_image
+from qbc_plugin.errors import QbcError
+from qbc_tui.graphics import BLOCKS, Graphics
+from qbc_tui.widgets.picture import shaded
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Paths = tuple[str, ...]
+_KEPT = 24  # those ahead, and those that an undo may bring back
+_MOST_PIXELS = 1000  # a side; xterm cuts off a larger image
+_MOST_CELLS = 290  # a side; Kitty's protocol numbers no more
+_GAP = 0.06  # between images that stand side by side, in their heights
+
+
+class Room(NamedTuple):
+    width: int  # in cells
+    height: int
+    graphics: Graphics
+
+
+@dataclass(eq=False)
+class Drawing:
+    lines: list[Strip] = field(default_factory=list)
+    sixels: str = ""  # they go over the lines
+    kitty: Any = None  # textual-image's renderable, which gives the lines once it has been sent
+    problems: Sequence[str] = ()
+
+
+class Painter:
+    def __init__(self, console: Console, *, coloured: bool) -> None:
+        self._console, self._coloured = console, coloured
+        self._drawings: OrderedDict[tuple[Paths, Room], Future[Drawing]] = OrderedDict()
+        self._guard = Lock()
+        self._thread = ThreadPoolExecutor(1)
+        self._ahead: Future[None] | None = None
+        self._sent: Any = None
+
+    def drawing(self, paths: Paths, room: Room) -> Drawing:
+        """At once if it has been prepared."""
+        with self._guard:
+            new = Future[Drawing]()
+            found = self._drawings.setdefault((paths, room), new)
+            self._drawings.move_to_end((paths, room))
+            if len(self._drawings) > _KEPT:
+                self._drawings.popitem(last=False)
+        if found is new:
+            try:
+                new.set_result(self._draw(paths, room))
+            except Exception as error:  # noqa: BLE001 (whoever waits for it gets the error)
+                new.set_exception(error)
+        return found.result()
+
+    def prepare(self, upcoming: Callable[[], Sequence[Paths]], room: Room) -> None:
+        """In a thread. What was asked for earlier and has not begun is dropped."""
+
+        def work() -> None:
+            with suppress(QbcError):  # the next key reports a database that is away
+                for paths in filter(None, upcoming()):
+                    self.drawing(paths, room)
+
+        if self._ahead:
+            self._ahead.cancel()
+        self._ahead = self._thread.submit(work)
+
+    def lines(self, drawing: Drawing) -> list[Strip]:
+        """Kitty keeps the image itself, so it is sent when it is first shown."""
+        if drawing.kitty and drawing.kitty is not self._sent:
+            self._forget_sent()
+            self._sent, options = drawing.kitty, self._console.options.update(width=_MOST_CELLS)
+            lines = self._console.render_lines(drawing.kitty, options, pad=False)
+            drawing.lines = [*map(Strip, lines)]
+        return drawing.lines
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        self._forget_sent()
+
+    def _forget_sent(self) -> None:
+        if self._sent:
+            with suppress(OSError):
+                self._sent.cleanup()
+
+    def _draw(self, paths: Paths, room: Room) -> Drawing:
+        image, problems = fitted(paths, room)
+        if image is None:
+            return Drawing(problems=problems)
+        cells = image.width // room.graphics.cell[0], image.height // room.graphics.cell[1]
+        if room.graphics.protocol == "blocks":
+            return Drawing(self._blocks(image), problems=problems)
+        from textual_image.renderable import SixelImage, TGPImage
+
+        if room.graphics.protocol == "kitty":
+            return Drawing(kitty=TGPImage(image, *cells), problems=problems)
+        parts = self._console.render(SixelImage(image, *cells))
+        sixels = next(part.text for part in parts if part.text.startswith("\x1bP"))
+        return Drawing([Strip.blank(cells[0])] * cells[1], sixels, problems=problems)
+
+    def _blocks(self, image: Image) -> list[Strip]:
+        if not self._coloured:
+            grey = image.convert("L").reduce((1, 2))
+            levels = grey.tobytes()
+            rows = [levels[at : at + grey.width] for at in range(0, len(levels), grey.width)]
+            return [Strip([Segment(line)]) for line in shaded(rows, 0, 255)]
+        lines = [
+            Strip(
+                [Segment("▀", Style.from_color(_colour(a), _colour(b))) for a, b in row], len(row)
+            )
+            for row in _half_cells(image)
+        ]
+        for line in lines:  # each style keeps its escape sequence, which is most of the work
+            line.render(self._console)
+        return lines
+
+
+def fitted(paths: Paths, room: Room) -> tuple[Image | None, list[str]]:
+    """Side by side, in whole cells and as large as fits; and what could not be read."""
+    from PIL import Image
+
+    across, down = room.graphics.cell
+    most_across = min(min(room.width, _MOST_CELLS) * across, _MOST_PIXELS)
+    most_down = min(min(room.height, _MOST_CELLS) * down, _MOST_PIXELS)
+    images, problems = [], []
+    for path in paths:
+        try:
+            images.append(read_image(path, max(most_down, 1)))
+        except UnreadableImageError as error:
+            problems.append(f"{Path(path).name} {error.fault}.")
+    if not images or min(room.width, room.height) < 1:
+        return None, problems
+    shapes = [image.width / image.height for image in images]
+    shape = sum(shapes) + _GAP * (len(shapes) - 1)
+    tall = min(most_down, most_across / shape)
+    width, height = max(1, round(tall * shape / across)) * across, max(1, round(tall / down)) * down
+    whole, left = Image.new("RGB", (width, height)), 0.0
+    for image, own in zip(images, shapes, strict=True):
+        size = max(1, round(width * own / shape)), height
+        whole.paste(image.resize(size, Image.Resampling.LANCZOS), (round(left), 0))
+        left += width * (own + _GAP) / shape
+    return whole, problems
+
+
+@lru_cache(maxsize=64)
+def thumbnails(paths: Paths, width: int, height: int) -> list[Content]:
+    """In half blocks, for a list."""
+    image, _ = fitted(paths, Room(width, height, BLOCKS))
+    return [
+        Content(
+            "▀" * len(row), [Span(x, x + 1, _content_style(*pair)) for x, pair in enumerate(row)]
+        )
+        for row in (_half_cells(image) if image else ())
+    ]
+
+
+def _half_cells(image: Image) -> list[list[tuple[bytes, bytes]]]:
+    """For each cell, the colours of its upper and its lower half."""
+    data, width = image.tobytes(), image.width
+    pixels = [data[at : at + 3] for at in range(0, len(data), 3)]
+    rows = [pixels[at : at + width] for at in range(0, len(pixels), width)]
+    return [[*zip(*pair, strict=True)] for pair in zip(rows[::2], rows[1::2], strict=True)]
+
+
+def _colour(rgb: bytes) -> Color:
+    return Color.from_rgb(*rgb)
+
+
+def _content_style(upper: bytes, lower: bytes) -> ContentStyle:
+    below, above = (ContentColor(rgb[0], rgb[1], rgb[2]) for rgb in (lower, upper))
+    return ContentStyle(below, above)
