@@ -6,6 +6,8 @@ import pytest
 
 from qbc_labeling import Session, load_model
 from qbc_labeling.encoders import defaults, loading
+from qbc_labeling.model.encoder_shares import encoder_shares
+from qbc_labeling.model.training_set import TrainingSet
 from qbc_tui.cli import main
 from tests.images.helpers import install_tiny_model, model_folder, uninstall_torch
 
@@ -14,7 +16,7 @@ GERMAN = ["Das Paket kam zwei Tage zu spät und war kaputt", "Bitte schicken Sie
 
 
 class Reader:
-    """Of a text that ends in a number, ``parity`` knows whether it is odd, and ``noise`` nothing."""
+    """``parity`` knows whether the sum of a text's characters is odd, and ``noise`` nothing."""
 
     width = 4
 
@@ -57,8 +59,12 @@ def encoders(session):
 def test_held_out_error_weighs_the_encoders(session, table, tmp_path):
     session.retrain()
     members = {m["name"]: m for m in session.view.rounds()[-1].committee["members"]}
-    assert members["parity"]["error"] == 0 < 0.3 < members["noise"]["error"]
-    assert members["parity"]["weight"] > 0 == members["noise"]["weight"]
+    good, poor = members["embedding by parity"], members["embedding by noise"]
+    assert good["error"] == members["embedding"]["error"] == 0 < 0.3 < poor["error"]
+    assert poor["weight"] == 0
+    views = session.rounds.last.fit.features.of(np.arange(50))
+    training = TrainingSet(views, table["truth"][:50].to_numpy(int), 2, np.random.default_rng(0))
+    assert encoder_shares(training, ["meaning by noise", "meaning by parity"])[1] > 0.9
     session.export_model(tmp_path / "m.skops")
     assert load_model(tmp_path / "m.skops").predict(table).tolist() == table["truth"].tolist()
 

@@ -1,5 +1,6 @@
 """The members that a committee starts with, before it is pruned."""
 
+from qbc_labeling.model.encoder_shares import SharedKernel, SharedRidge
 from qbc_labeling.model.kernel_models import KernelRidge, LinearRidge
 from qbc_labeling.model.text_views import BY_ENCODER
 from qbc_labeling.model.training_set import Model
@@ -39,9 +40,20 @@ def mixed(views: Views) -> dict[str, Model]:
         "columns and n-grams": LinearRidge({"steps": 0.4, "ngrams": 0.4, "topics": 0.2}, 0.2),
         "columns and embedding": LinearRidge({"steps": 0.4, "meaning": 0.6}, 0.3),
     }
-    for view in (name for name in views.matrices if name.startswith(BY_ENCODER)):
-        ridges[view.removeprefix(BY_ENCODER)] = _text({view: 1}, 0.5)
+    if encoders := [name for name in views.matrices if name.startswith(BY_ENCODER)]:
+        ridges |= _on_several(encoders)
     return trees | {name: model for name, model in ridges.items() if views.has(model.reads())}
+
+
+def _on_several(encoders: list[str]) -> dict[str, LinearRidge | KernelRidge]:
+    """A member for each encoder, and in place of the usual ones, some that weigh the encoders."""
+    return {
+        "embedding": SharedRidge(encoders, {}, 0.5),
+        "embedding kernel": SharedKernel(encoders, 0.5, 0.1),
+        "n-grams and embedding": SharedRidge(encoders, {"ngrams": 0.5}, 0.2),
+        "embedding neighbours": SharedRidge(encoders, {"near meaning": 0.4}, 0.5),
+        **{f"embedding by {e.removeprefix(BY_ENCODER)}": _text({e: 1}, 0.5) for e in encoders},
+    }
 
 
 def _text(shares: dict[str, float], ridge: float) -> LinearRidge:

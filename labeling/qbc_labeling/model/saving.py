@@ -23,6 +23,7 @@ from qbc_plugin.errors import QbcError
 _OWN_TYPES = {
     "calibration": ["Calibration"],
     "committee": ["CommitteeClassifier", "Evidence"],
+    "encoder_shares": ["SharedKernel", "SharedRidge"],
     "featurizer": ["Featurizer"],
     "kernel_models": ["KernelRidge", "LinearRidge"],
     "member": ["FittedMember"],
