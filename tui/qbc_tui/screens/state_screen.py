@@ -128,7 +128,7 @@ class StateScreen(Screen[None]):
         self.item_view.show(shown, captions.frame(state, suggested), words if item else ())
         for panel in self.top, self._sidebar, self.messages:
             panel.redraw()
-        if self.item_view.is_cut and self.size.height < _ROOMY_LINES:
+        if (self.item_view.is_cut or shown.images) and self.size.height < _ROOMY_LINES:
             self.add_class("-long-items")  # for good, or the layout would jump from item to item
         if self._nearby.display:  # all its lines move, and the item should not wait for them
             self.call_after_refresh(self._nearby.redraw)

@@ -307,7 +307,11 @@ class TopicsScreen(Page):
             from qbc_tui.widgets.image import thumbnails
 
             height = max(2, self.size.height - 20, self.size.height // 3)
-            return (lines[:2] + thumbnails(images, width, height - 2) + [BLANK] * height)[:height]
+            return (
+                lines[:2]
+                + thumbnails(images[: max(3, width // 32)], width, height - 2)
+                + [BLANK] * height
+            )[:height]
         each = max(1, (self.size.height - 17) // 7)  # a taller window shows more of each
         for item in topic.examples:
             cells = self._main.presenter(item).cells or item.values

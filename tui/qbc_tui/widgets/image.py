@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -34,6 +35,8 @@ _KEPT = 24  # those ahead, and those that an undo may bring back
 _MOST_PIXELS = 1000  # a side; xterm cuts off a larger image
 _MOST_CELLS = 290  # a side; Kitty's protocol numbers no more
 _GAP = 0.06  # between images that stand side by side, in their heights
+_PALETTE_SAMPLE = 96  # pixels a side
+_COLOUR_DEFINITION = re.compile(r"(#\d+);2;\d+;\d+;\d+")
 
 
 class Room(NamedTuple):
@@ -115,8 +118,10 @@ class Painter:
 
         if room.graphics.protocol == "kitty":
             return Drawing(kitty=TGPImage(image, *cells), problems=problems)
-        parts = self._console.render(SixelImage(image, *cells))
+        parts = self._console.render(SixelImage(_in_own_palette(image), *cells))
         sixels = next(part.text for part in parts if part.text.startswith("\x1bP"))
+        # xterm does not choose a colour by defining it, and would show specks of the one before.
+        sixels = _COLOUR_DEFINITION.sub(r"\g<0>\1", sixels)
         return Drawing([Strip.blank(cells[0])] * cells[1], sixels, problems=problems)
 
     def _blocks(self, image: Image) -> list[Strip]:
@@ -173,6 +178,14 @@ def thumbnails(paths: Paths, width: int, height: int) -> list[Content]:
         )
         for row in (_half_cells(image) if image else ())
     ]
+
+
+def _in_own_palette(image: Image) -> Image:
+    """The library's quick palette has few greys, in which a faint scratch is lost."""
+    from PIL import Image
+
+    sample = image.resize((_PALETTE_SAMPLE, _PALETTE_SAMPLE), Image.Resampling.NEAREST)
+    return image.quantize(palette=sample.quantize(), dither=Image.Dither.NONE)
 
 
 def _half_cells(image: Image) -> list[list[tuple[bytes, bytes]]]:
