@@ -101,6 +101,7 @@ class DoubtfulLabel(NamedTuple):
     predicted: Any
     confidence: float
     text: str
+    images: tuple[str, ...] = ()  # the paths of the item's files
 
 
 class DoubtfulLabels(NamedTuple):

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from qbc_labeling.answers import ANSWER_TYPES
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import Role
+from qbc_labeling.encoders.names import Names
 from qbc_plugin.errors import QbcError
 from qbc_storage.files.source import ReadOptions
 
@@ -45,7 +46,9 @@ class ImportOptions(ReadOptions):
     date_format: str | None = None
     seed: int = 0
     embed: bool = False
-    embed_model: str | None = None
+    embed_model: Names = None
+    image_model: Names = None
+    image_folder: str | os.PathLike[str] | None = None  # where relative paths of images start
     target: float | str | None = None  # 0.97 or "97%"
     target_predicted: bool = False
     find: str | None = None  # a class
@@ -63,6 +66,11 @@ class ImportOptions(ReadOptions):
     def answers(self) -> AnswerType:
         """Of a new session."""
         return ANSWER_TYPES["tags" if self.multi_label else "one_class"]
+
+    def folder_or(self, usual: str | None) -> str | None:
+        """Where the relative paths of images start."""
+        given = self.image_folder
+        return usual if given is None else os.path.realpath(os.path.expanduser(given))  # noqa: PTH111
 
     def column_uses(self) -> list[tuple[OneOrMore, Role, str | None]]:
         """The columns that are named, each with the role and any kind that is asked for it."""

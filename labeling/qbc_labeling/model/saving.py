@@ -23,6 +23,7 @@ from qbc_plugin.errors import QbcError
 _OWN_TYPES = {
     "calibration": ["Calibration"],
     "committee": ["CommitteeClassifier", "Evidence"],
+    "encoder_shares": ["SharedKernel", "SharedRidge"],
     "featurizer": ["Featurizer"],
     "kernel_models": ["KernelRidge", "LinearRidge"],
     "keywords": ["Keywords"],
@@ -36,7 +37,7 @@ _OWN_TYPES = {
     "tag_committee": ["TagCommittee"],
     "tag_members": ["TagMember"],
     "tag_votes": ["TagVoteViews"],
-    "text_views": ["MeaningViews", "NgramViews"],
+    "text_views": ["EncoderViews", "MeaningViews", "NgramViews"],
     "tree_models": ["BaggedTree", "ExtraTrees"],
     "views": ["Views"],
     "vote_committee": ["VoteCommittee"],
