@@ -133,7 +133,8 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
 def best_cuts(chances: Array) -> Array:
     """For each tag, the probability above which it is predicted.
 
-    The cut that gives the best F1 is half of that F1. This is midway between the cut for all tags together and the tag's own, which favours rare tags.
+    The cut that gives the best F1 is half of that F1. This is midway between the cut for all tags
+    together and the tag's own, which favours rare tags.
     """
     return np.asarray((_best_f1(chances) + _best_f1(chances.reshape(-1, 1))) / 4)
 
