@@ -84,7 +84,7 @@ def _of_tags(
     data: SessionData, refitter: Refitter, wanted: Collection[str], progress: Progress
 ) -> _AboutAnswers:
     if wanted:
-        raise QbcError("The experiments need one class for each item; leave out --experiment.")
+        raise QbcError("The experiments need one class for each item, and this session has tags.")
     sample, people = _latest_sample(data), team(data, None)
     latest = tag_round(data, sample) if sample else None
     # The signs of what limits a model were measured on classes alone, so none is named.

@@ -1,5 +1,7 @@
 import json
+import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -49,6 +51,73 @@ def test_a_column_for_each_tag(no, yes, tmp_path):
     with Session.open(tmp_path / "s.qbc") as session:
         assert session.classes == [*columns]
         assert [*session.next().values] == ["text"]
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda tags: str(np.array(tags)),
+        lambda tags: str({*tags}),
+        lambda tags: str(tuple(tags)),
+        lambda tags: f"[{', '.join(tags)}]",
+        lambda tags: f"{{{','.join(tags)}}}",
+        lambda tags: json.dumps([{"name": tag} for tag in tags]),
+        "\n".join,
+    ],
+)
+def test_lists_as_other_programs_print_them(printed, tmp_path):
+    assert imported(tmp_path, {"tags": cells(printed)}) == EXPECTED
+
+
+def test_the_records_of_label_studio_and_prodigy(tmp_path):
+    def annotations(tags):
+        result = [{"type": "choices", "value": {"choices": tags}}] if tags else []
+        return [] if tags is None else [{"result": result, "was_cancelled": False}]
+
+    assert imported(tmp_path, {"annotations": [*map(annotations, GIVEN)]}, ".jsonl") == EXPECTED
+    prodigy = {
+        "accept": [["food"] if tags is None else tags for tags in GIVEN],
+        "answer": ["ignore" if tags is None else "accept" for tags in GIVEN],
+    }
+    assert imported(tmp_path, prodigy, ".jsonl", label_column="accept") == EXPECTED
+    with Session.open(tmp_path / "s.qbc") as session:
+        assert [*session.next().values] == ["text"]
+
+
+def test_names_in_several_columns_and_keys_for_the_commonest(tmp_path):
+    columns = {"tag1": ["food", "sport", None, None, None], "tag2": ["sport", *[None] * 3, "food"]}
+    assert imported(tmp_path, columns) == {0: GIVEN[0], 1: GIVEN[1], 4: GIVEN[4]}
+    imported(tmp_path, {"tags": [";".join("abcdefghijkz"), "z", "z", "k", "k"]})
+    with Session.open(tmp_path / "s.qbc") as session:
+        assert "".join(c.name for c in session.class_details() if c.key) == "abcdefghkz"
+
+
+@pytest.mark.parametrize("name", ["none", "x,y", "a#b", "[c]"])
+def test_a_name_that_reads_as_something_else_survives_an_export(name, tmp_path):
+    with new_session(tmp_path / "s.qbc", FRAME[:5], classes=[name]) as session:
+        session.label(0, [name])
+        session.export(tmp_path / "o.csv")
+    with (
+        warnings.catch_warnings(action="ignore"),
+        new_session(tmp_path / "t.qbc", tmp_path / "o.csv", classes=[]) as again,
+    ):
+        assert labels(again) == {0: [name]}
+
+
+def test_a_late_tag_is_filled_in_from_its_own_column(tmp_path):
+    with new_session(tmp_path / "s.qbc", FRAME[:5], classes=["food"]) as session:
+        for row in range(3):
+            session.label(row, ["food"])
+        session.add_class("late")
+        table = FRAME[:3].assign(late=[1, 0, None])
+        assert session.add(table, label_column="late", take_edits=True).labels == 2
+        items = [session.browse.item(row) for row in range(3)]
+        assert [(i.label, i.unknown) for i in items] == [
+            (["food", "late"], ()), (["food"], ()), (["food"], ("late",)),
+        ]  # fmt: skip
+        assert [item.row for item in session.browse.nearest("late")] == [2]
+        added = session.add(FRAME[3:4].assign(late=1), label_column="late")
+        assert "no column for food, which counts as absent on 1 row" in added.warnings[0]
 
 
 def test_hashtags_repeats_and_names_that_hold_a_mark(tmp_path):
@@ -123,6 +192,9 @@ def test_corrected_predictions_come_back_and_edited_columns_are_noticed(tmp_path
         assert added.labels == 2
         assert [labels(session)[row] for row in (first, second)] == [["food", "sport"], []]
         assert "On 3 rows, qbc_label and the tags' columns differ" in added.warnings[0]
+        session.undo_add()
+        assert session.add(out, label_column="qbc_tag_*").labels == 1
+        assert labels(session)[third] == ["food", "urgent"]
 
 
 def test_a_further_file_brings_its_tag_columns(tmp_path):

@@ -25,8 +25,11 @@ if TYPE_CHECKING:
     from qbc_storage.records import Answer
 
 # A cell is split at the first of these that it holds. A # that ends a word, as in C#, is none.
-_SEPARATORS = [re.compile(mark) for mark in (";", r"\|", r",?\s*#(?=\s*\w)", ",")]
-_NO_TAGS = {"none", "(none)", "notags", "notag", "[]"}
+_SEPARATORS = [re.compile(mark) for mark in (";", r"\|", "\n", r",?\s*#(?=\s*\w)", ",")]
+_NO_TAGS = {"none", "(none)", "notags", "notag", "set()"}
+# A list as Python, NumPy or PostgreSQL prints it.
+_PRINTED = re.compile(r"\[([^][]*)\]|\{([^{}]*)\}|\(([^()]*,[^()]*|)\)")
+_PRINTED_NAME = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
 _END = -1  # in an offer, between the predicted tags and the next likeliest
 
 
@@ -55,6 +58,9 @@ class Tags(AnswerType):
             return [text]
         if class_key(text) in _NO_TAGS:
             return []
+        if printed := _PRINTED.fullmatch(text):
+            found = _PRINTED_NAME.findall("".join(printed.groups("")))
+            return self.names_in_cell([*map("".join, found)])
         parts = next((mark.split(text) for mark in _SEPARATORS if mark.search(text)), [text])
         return [part.strip() for part in parts if part.strip()] or [""]
 
@@ -62,9 +68,10 @@ class Tags(AnswerType):
         return TagNames(names)
 
     def flat(self, label: Any) -> str:
-        if any(";" in name for name in label):
-            return json.dumps(label, ensure_ascii=False)
-        return ";".join(label)
+        """A JSON list, where the joined names would read back as other tags."""
+        joined = ";".join(label)
+        clear = not label or self.names_in_cell(joined) == label
+        return joined if clear else json.dumps(label, ensure_ascii=False)
 
     def gathered(self, labels: Sequence[Any]) -> list[list[str] | None]:
         return [None if label is None else [*label] for label in labels]

@@ -7,7 +7,7 @@ from qbc_labeling.kinds import need_vectors
 from qbc_labeling.learners.pool import StoredPool
 from qbc_labeling.learners.pool_features import PoolFeatures
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.states import answers_of_originals
+from qbc_labeling.ledger.states import answers_of_originals, unknown_on_originals
 from qbc_labeling.model.views import Array, Views
 from qbc_storage.records import Ask
 from qbc_storage.store import Store
@@ -22,6 +22,10 @@ def nearest_labels(store: Store, name: str, limit: int) -> list[Ask]:
         states = tx.states.labelled()[-_NEWEST_LABELS:]
     new, labels = classes.get(name), answers_of_originals(states, classes)
     others = [state for state in states if new.id not in labels[state.original]]
+    # A late tag can be missing only where it is unknown, and all of those deserve a look.
+    unknown = unknown_on_originals(states, classes)
+    unasked = [state for state in others if new.id in unknown.get(state.original, ())]
+    others, least = (unasked, -np.inf) if unasked else (others, 0)
     examples = [item for item, label in labels.items() if new.id in label]
     if not others:
         return []
@@ -37,7 +41,9 @@ def nearest_labels(store: Store, name: str, limit: int) -> list[Ask]:
         return []
     likeness = np.max([_likeness(candidates, model) for model in models], axis=0)
     order = np.argsort(-likeness, kind="stable")[:limit]
-    return [Ask(others[i].item_id, "nearest", float(likeness[i])) for i in order if likeness[i] > 0]
+    return [
+        Ask(others[i].item_id, "nearest", float(likeness[i])) for i in order if likeness[i] > least
+    ]
 
 
 def _likeness(rows: Views, models: Views) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
-from qbc_labeling.columns import ADDED_PREFIX, LABEL
+from qbc_labeling.columns import ADDED_PREFIX, LABEL, TAG_PREFIX
 from qbc_labeling.goals import goal_of
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_lookup import find_column, find_columns
@@ -15,7 +15,7 @@ from qbc_labeling.intake.edits import EditFinder
 from qbc_labeling.intake.import_options import ImportOptions, as_list
 from qbc_labeling.intake.importing import Progress
 from qbc_labeling.intake.label_changes import LabelChanges, Statements
-from qbc_labeling.intake.label_columns import LabelColumns
+from qbc_labeling.intake.label_columns import LabelColumns, is_blank
 from qbc_labeling.intake.later_rows import check_limits
 from qbc_labeling.intake.origins import record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
@@ -29,7 +29,7 @@ from qbc_labeling.ledger.states import refresh_states
 from qbc_labeling.ledger.voters import spellings
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
-from qbc_storage.files import limits
+from qbc_storage.files import Row, limits
 from qbc_storage.phrases import counted, short_list
 from qbc_storage.store import Store, Transaction
 
@@ -117,7 +117,9 @@ class _Addition:
         self._new_places: list[int] = []
         self._unreadable = UnreadableRows(self._source, self._columns)
         self._votes = VoteCells(self._columns, view.classes().answer_type)
-        self._edits = EditFinder(view, matched) if self._labels == [LABEL] else None
+        exported = {LABEL, *(TAG_PREFIX + tag.name for tag in view.classes().active)}
+        whole = {*self._labels} in ({LABEL}, exported - {LABEL}) and bool(self._labels)
+        self._edits = EditFinder(view, matched, self._labels) if whole else None
 
     def run(
         self, progress: Progress | None, *, check: bool, changed: Collection[int] = ()
@@ -139,6 +141,7 @@ class _Addition:
             columns = LabelColumns(ClassSet(tx).answer_type, blank_is_no_tags=blank)
             finder = ClassFinder(names_ever(tx), columns, gaps)
             said, tally = self._append(tx, matcher, finder, progress, changed)
+            said.tags = columns.tags
             self._check_matches(matcher, tally, check)
             doubts = self._edits.finish(finder, said) if self._edits else []
             for name in finder.found:
@@ -177,6 +180,7 @@ class _Addition:
                 if number is not None and name is not None:
                     tally["contradicted"] += said.labels.get(number, name) != name
                     said.labels[number] = name
+                    said.filled[number] = self._filled(batch[place - tally["read"]], finder)
                 tally["known"] += number is not None and original is None
                 numbers.append(number)
             limits.ROWS.check(f"With {self._source.title}, the session", matcher.count)
@@ -197,6 +201,11 @@ class _Addition:
         rows = [row for row in faults if row is not None and row >= tx.items.count() - new]
         tx.events.append(*(event for row in rows for event in setting_aside(row, faults[row])))
         refresh_states(tx, rows)
+
+    def _filled(self, row: Row, finder: ClassFinder) -> tuple[str, ...]:
+        """The tags that have a column, and on this row a cell that is not blank."""
+        cells = (row[self._source.names.index(name)] for name in self._labels)
+        return tuple(t for t, c in zip(finder.columns.tags, cells, strict=False) if not is_blank(c))
 
     def _check_matches(self, matcher: RowMatcher, tally: Counter[str], check: bool) -> None:
         title = self._source.title

@@ -1,13 +1,14 @@
 """Classes as label columns spell them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from qbc_labeling.intake.label_columns import LabelColumns, tags_with_columns
+from qbc_labeling.intake.label_columns import LabelColumns
 from qbc_labeling.kinds.cells import NOT_AVAILABLE, as_text
 from qbc_labeling.kinds.label_cells import unwrapped
-from qbc_labeling.ledger.classes import MAX_CLASSES
+from qbc_labeling.ledger.classes import KEYS, MAX_CLASSES
 from qbc_labeling.spelling import class_key
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row
@@ -51,16 +52,19 @@ class ClassFinder:
         self._known, self._declared = len(self._names), set(self._names)
         self._gaps = _NO_LABEL | set(map(class_key, gaps))
         self._seen: dict[str, str | None] = {}
+        self._uses = Counter[str]()
         self._by_text: dict[str, Names | None] = {}
         self._respelled: dict[str, str] = {}
 
     @property
     def found(self) -> list[str]:
-        """The classes that were not known, in natural order, after any that go ``first``."""
-        new = list(self._names.values())[self._known :]
-        return sorted(
-            new, key=lambda name: (class_key(name) not in self._first, natural_order(name))
-        )
+        """The classes that were not known, in natural order, after any that go ``first``.
+
+        Where tags outnumber the keys, the commonest come early enough to get one.
+        """
+        new = sorted(list(self._names.values())[self._known :], key=natural_order)
+        keyed = {*sorted(new, key=lambda name: -self._uses[name])[: len(KEYS)]}
+        return sorted(new, key=lambda name: (class_key(name) not in self._first, name not in keyed))
 
     def names_in(
         self, batch: list[Row], names: list[str], columns: Sequence[str]
@@ -68,9 +72,13 @@ class ClassFinder:
         """Each row's classes."""
         if not columns:
             return [None] * len(batch)
-        for tag in tags_with_columns(columns):  # one that no row has is a tag all the same
+        found = [*map(self.names_of, self.columns.cells(batch, names, columns, self._declared))]
+        for tag in self.columns.tags:  # one that no row has is a tag all the same
             self.names_of([tag])
-        return [*map(self.names_of, self.columns.cells(batch, names, columns, self._declared))]
+        self._uses.update(
+            name for row in found if row and self._answer_type.several for name in row
+        )
+        return found
 
     def names_of(self, cell: Any) -> Names | None:
         if type(cell) is not str:
@@ -80,7 +88,8 @@ class ClassFinder:
         return self._by_text[cell]
 
     def _read(self, cell: Any) -> Names | None:
-        cell = cell if class_key(as_text(cell)) in self._names else unwrapped(cell)
+        if class_key(as_text(cell)) not in self._names:
+            cell = unwrapped(cell, self._answer_type.several)
         texts = self._answer_type.names_in_cell(cell, self._declared)
         for text in texts:
             if text not in self._seen:
@@ -116,6 +125,11 @@ class ClassFinder:
         warnings = self.columns.warnings()
         if tags := [repr(name) for name in self.found if self._looks_like_tags(name)]:
             warnings.append(_JOINED[self._answer_type.name].format(short_list(tags)))
+        if self._answer_type.several and {*self.found} == {"0", "1"}:
+            warnings.append(
+                "The tags are named 0 and 1. If the column says whether a row has one tag, give "
+                "the column's name in --classes too."
+            )
         if gaps := [name for name in self.found if name.lower() in _MAYBE_NO_LABEL]:
             warnings.append(
                 f"The label {gaps[0]!r} became a class; if it means no label, pass --gap {gaps[0]}."

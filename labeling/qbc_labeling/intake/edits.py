@@ -10,7 +10,7 @@ from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_matching import ColumnMatch
 from qbc_labeling.intake.importing import marks_in
 from qbc_labeling.intake.label_changes import Statements, listed
-from qbc_labeling.intake.label_columns import MADE, is_blank, tags_ticked
+from qbc_labeling.intake.label_columns import MADE, is_blank, tags_across
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.kinds.label_cells import unwrapped
 from qbc_labeling.kinds.number import as_number
@@ -37,15 +37,15 @@ _TWICE = "In {} both qbc_label and the source's own label were changed; the latt
 
 
 class EditFinder:
-    """For a file with the column qbc_label.
+    """For an export, whose ``labels`` are read from qbc_label or from its tags' columns.
 
     A session does not keep what it exported. But a fit depends on the labels alone, so while the
     file's confidences are today's, a prediction that differs from today's has been corrected.
     """
 
-    def __init__(self, view: SessionView, matched: ColumnMatch) -> None:
+    def __init__(self, view: SessionView, matched: ColumnMatch, labels: Sequence[str]) -> None:
         source = matched.source
-        self._names = source.names
+        self._names, self._labels = source.names, labels
         sources = set()
         for batch in source.batches() if SOURCE in source.names else ():
             sources |= {class_key(as_text(row[source.names.index(SOURCE)])) for row in batch}
@@ -79,6 +79,8 @@ class EditFinder:
         items, states = tx.items.get(found), tx.states.get(found)
         for row, n in found.items():
             cells = dict(zip(self._names, batch[n], strict=True))
+            if self._labels != [LABEL]:
+                cells[LABEL] = tags_across(self._labels, [cells[name] for name in self._labels])
             self._see_label(items[row], states.get(row), cells, said)
             self._see_first_label(items[row], batch[n], cells, said)
         for n, kind, detail in marks_in(batch, self._names):
@@ -153,11 +155,15 @@ class EditFinder:
     def _label_in(self, row: Sequence[Any], places: Sequence[int]) -> Any:
         if len(places) == 1:
             return row[places[0]]
-        return tags_ticked([*self._first_labels], [row[place] for place in places])
+        return tags_across([*self._first_labels], [row[place] for place in places])
 
     def _names_in(self, cell: Any) -> list[str]:
         with suppress(QbcError):
-            cell = cell if class_key(as_text(cell)) in self._ids else unwrapped(cell)
+            cell = (
+                cell
+                if class_key(as_text(cell)) in self._ids
+                else unwrapped(cell, self._answer_type.several)
+            )
         return self._answer_type.names_in_cell(cell, self._ids)
 
     def _gist(self, cell: Any) -> str:

@@ -1,6 +1,6 @@
 """Saving what a file says about a session's rows. A person's answer outranks it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from qbc_labeling.ledger.class_changes import names_ever
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import refresh_states
 from qbc_storage.phrases import counted, short_list
-from qbc_storage.records import Answer, Event
+from qbc_storage.records import Answer, Event, State
 from qbc_storage.store import Transaction
 
 _TAKE = "add the file again with --take-edits"
@@ -25,6 +25,8 @@ class Statements:
     human: set[int] = field(default_factory=set)  # exported with a person's answer
     cleared: set[int] = field(default_factory=set)
     marks: dict[tuple[int, str], Any] = field(default_factory=dict)  # flags and notes that differ
+    tags: Sequence[str] = ()  # if they have columns; the file then says nothing of other tags
+    filled: dict[int, Names] = field(default_factory=dict)  # those whose cell is not blank
 
 
 def listed(rows: Collection[int]) -> str:
@@ -57,12 +59,16 @@ class LabelChanges:
         if gone := sorted({repr(name) for names in today for name in names if ids[name] is None}):
             self.warnings.append(f"Labels of the removed class {short_list(gone)} were left out.")
         states = tx.states.get(labels)
+        completed = self._with_other_tags(labels, states, said, classes)
         human = [row for row, state in states.items() if state.source == "human"]
         unaware = tx.events.live_on(row for row in human if row not in said.human)
         earlier = {event.item_id: event.answer for event in unaware if event.kind == "import"}
         for row, state in states.items():
             # A label that a person has since corrected is no news either.
-            if labels[row] in (state.answer, classes.today(earlier.get(row))):
+            if (
+                labels[row] in (state.answer, classes.today(earlier.get(row)))
+                and row not in completed
+            ):
                 del labels[row]
         if replaced := sum(row in labels and s.source == "imported" for row, s in states.items()):
             self.notices.append(f"Replaced {counted(replaced, 'label')} imported earlier.")
@@ -78,6 +84,32 @@ class LabelChanges:
                 f"stand, and the rows are flagged. To take the file's, {_TAKE}."
             )
         return len(labels)
+
+    def _with_other_tags(
+        self,
+        labels: dict[int, Answer],
+        states: dict[int, State],
+        said: Statements,
+        classes: ClassSet,
+    ) -> set[int]:
+        """Keep the tags that have no column. Returns the rows whose unknown tags are filled in."""
+        ids = {tag: stored.id for tag in said.tags if (stored := classes.find(tag))}
+        old = {row: state for row, state in states.items() if ids and state.answer is not None}
+        others = [c.name for c in classes.active if ids and c.id not in ids.values()]
+        if others and (new := labels.keys() - old.keys()):
+            self.warnings.append(
+                f"The file has no column for {short_list(others)}, which counts as absent on "
+                f"{counted(len(new), 'row')} that had no label."
+            )
+        for row, state in old.items():
+            labels[row] = tuple(sorted({*labels[row], *{*(state.answer or ())} - {*ids.values()}}))
+        return {
+            row
+            for row, state in old.items()
+            if set()
+            < classes.unknown_at(state.event_id)
+            <= {*map(ids.get, said.filled.get(row, ()))}
+        }
 
     def _clear(self, rows: set[int], exported_as_human: set[int]) -> None:
         sources = {row: state.source for row, state in self._tx.states.get(rows).items()}

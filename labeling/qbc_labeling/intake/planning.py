@@ -23,7 +23,7 @@ from qbc_labeling.intake.column_lookup import (
 from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.descriptions import describe_columns, describe_format, left_out_notices
 from qbc_labeling.intake.import_options import ImportOptions, OneOrMore, as_list
-from qbc_labeling.intake.label_columns import SEVERAL_COLUMNS, LabelColumns
+from qbc_labeling.intake.label_columns import SEVERAL_COLUMNS, LabelColumns, verdict_column
 from qbc_labeling.intake.label_traces import only_on_labelled
 from qbc_labeling.intake.rule_files import read_rules
 from qbc_labeling.intake.vote_columns import VoteCells
@@ -261,7 +261,9 @@ class ImportPlan:
                     self.set_column(column.name, role="feature")
 
     def _leave_out_label_parts(self) -> None:
-        for name in (n for label in self.label_names for n in label_parts(label, [*self._guesses])):
+        names = [*self._guesses]
+        parts = [part for label in self.label_names for part in label_parts(label, names)]
+        for name in filter(None, [*parts, *(verdict_column(n, names) for n in self.label_names)]):
             if not (guess := self._guesses[name]).chosen_role:
                 guess.column = replace(guess.column, role="ignore", left_out="labels")
 

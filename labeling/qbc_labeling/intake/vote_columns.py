@@ -44,7 +44,7 @@ class VoteCells:
         if not self._answers.several:
             return [as_text(cell)]
         with suppress(QbcError):
-            cell = unwrapped(cell)
+            cell = unwrapped(cell, several=True)
         return self._answers.names_in_cell(cell)
 
     def classes(self, known: Iterable[str]) -> list[str]:
@@ -71,8 +71,8 @@ class VoteCells:
                 listed = short_list((f"{text!r} ({count:,})" for text, count in strays), 4)
                 found.append(
                     f"In {name!r}, no class matches {counted(sum(n for _, n in strays), 'vote')}: "
-                    f"{listed}. Those abstain; to count a spelling, add it as a class and merge "
-                    "that into the right one."
+                    f"{listed}. Those are passed over; to count a spelling, add it as a class and "
+                    "merge that into the right one."
                 )
         return found[:3] + [f"So it is in {len(found) - 3} more columns."] * (len(found) > 3)
 

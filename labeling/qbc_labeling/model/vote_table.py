@@ -113,7 +113,7 @@ def code_in(cell: Any, spellings: Mapping[str, int], answers: AnswerType) -> int
     if (exact := class_key(as_text(cell))) in spellings:
         return answers.code((spellings[exact],))
     try:
-        names = answers.names_in_cell(unwrapped(cell), spellings)
+        names = answers.names_in_cell(unwrapped(cell, answers.several), spellings)
     except QbcError:
         return NO_CLASS
     ids = [spellings.get(class_key(name), spellings.get(vote_key(name))) for name in names]

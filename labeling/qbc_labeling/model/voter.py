@@ -48,4 +48,5 @@ NO_VOTERS = Voters()
 
 def with_class(voter: str, label: object) -> str:
     """A vote in words. A rule's name says its class already, unless that has been renamed."""
-    return voter if voter.startswith(f"{label}: ") else f"{voter} → {label}"
+    said = ", ".join(label) if isinstance(label, list) and label else label
+    return voter if voter.startswith(f"{said}: ") else f"{voter} → {said}"

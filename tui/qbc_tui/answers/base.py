@@ -21,6 +21,7 @@ class Asked(NamedTuple):
 
 class AnswerInput(Protocol):
     first_hint: ClassVar[str]
+    noun: ClassVar[str]
     picker_key: ClassVar[str]
     picks_several: ClassVar[bool]  # the picker stays open until the answer is confirmed
     key_help: ClassVar[Mapping[str, str]] = {}  # by action, where the usual help would mislead

@@ -10,7 +10,8 @@ from qbc_tui.lines import QUIET, plain
 
 
 class ClassInput(AnswerInput):
-    first_hint, picker_key, picks_several = "Press a class's key.", "enter", False
+    first_hint = "Press a class's key."
+    noun, picker_key, picks_several = "class", "enter", False
 
     def press(self, asked: Asked, name: str) -> str:
         return name

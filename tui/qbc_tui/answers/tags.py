@@ -15,12 +15,12 @@ class TagInput(AnswerInput):
     """The tags start from the item's label, or else from a suggestion that is on show."""
 
     first_hint = "A key toggles its tag, and enter confirms."
-    picker_key, picks_several = "space", True
+    noun, picker_key, picks_several = "tag", "space", True
     key_help: ClassVar[Mapping[str, str]] = {
         "digit": "Toggle that tag",
         "pick": "Toggle tags by name",
         "accept": "Confirm the tags, or none",
-        "undo": "Clear the toggles, or undo",
+        "undo": "Take back toggles, or undo",
     }
 
     def __init__(self) -> None:

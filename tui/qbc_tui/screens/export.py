@@ -11,7 +11,7 @@ from qbc_tui.screens.dialogs import Job, Question
 from qbc_tui.screens.picker import Choice, Picker
 from qbc_tui.screens.state_screen import StateScreen
 
-_PREDICTIONS = Choice("Labels and predictions", "every row, with a class")
+_PREDICTIONS = Choice("Labels and predictions", "every row, answered or predicted")
 _LABELS = Choice("Labels", "every row, the unlabelled ones blank")
 _LABELLED = Choice("Labelled rows only")
 _RANKED = Choice("Labels, ranked", "the finds, then the unread rows from the likeliest down")

@@ -73,7 +73,7 @@ class LabelScreen(StateScreen):
 
     async def action_undo(self) -> None:
         if self.state.input.clear():
-            self.say("Cleared the toggles; u again undoes the last answer.")
+            self.say("Took back your toggles; u again undoes the last answer.")
         else:
             await self.perform(self.state.undo)
 

@@ -100,7 +100,10 @@ class Picker(Dialog):
 class TagPicker(Picker):
     """It stays open. Enter toggles the tag pointed at, or with none confirms them all."""
 
-    BINDINGS: ClassVar = [Binding("enter", "choose", "toggle or confirm", priority=True)]
+    BINDINGS: ClassVar = [
+        Binding("enter", "choose", "toggle or confirm", priority=True),
+        *Picker.BINDINGS[1:],
+    ]
 
     def __init__(
         self,

@@ -38,7 +38,7 @@ _ROLES: dict[Role, str] = {
     "id": "id",
 }
 _MOST_NOTES = 6
-_QUESTION = "What are the classes? If you don't know yet, enter shows the file's topics."
+_QUESTION = "What are the {}? If you don't know yet, enter shows the file's topics."
 
 
 class SetupScreen(Page):
@@ -59,6 +59,7 @@ class SetupScreen(Page):
         self.plan, self._where, self._begin = plan, where, begin
         self.field = text_field(placeholder="with commas between, as in: spam, not spam")
         self.list = Rows(self._cells, plan.columns, columns=self._columns)
+        self._question = Paragraph(classes="question")
         self._found, self._notes = Paragraph(classes="quiet"), Lines(self._note_lines)
         self._warnings: list[str | AnswerWarning] = []
         self._notices: list[str] = []
@@ -70,7 +71,7 @@ class SetupScreen(Page):
         yield from (
             self.list,
             self._notes,
-            Paragraph(_QUESTION, classes="question"),
+            self._question,
             self.field,
             self._found,
         )
@@ -197,6 +198,7 @@ class SetupScreen(Page):
 
     def _show(self) -> None:
         self.list.show(self.plan.columns)
+        self._question.say(_QUESTION.format("tags" if self.plan.options.multi_label else "classes"))
         try:
             found = [name for name in self.plan.classes if name not in self.plan.declared]
             self._warnings, self._notices = self.plan.warnings, self.plan.notices

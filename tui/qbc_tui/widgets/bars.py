@@ -6,6 +6,7 @@ from textual.content import Content
 
 from qbc_labeling.ledger.items import Item
 from qbc_labeling.session import DEFAULT_ANNOTATOR
+from qbc_storage.phrases import counted
 from qbc_tui.lines import KEY, QUIET, clickable, clip, flow, plain, spread, wrap
 from qbc_tui.presenter import Presenter
 from qbc_tui.state import Answer, Notice, ScreenState
@@ -63,7 +64,9 @@ class ClassKeys(StatePanel):
         if len(keyed) == len(classes):
             return flow(parts, width, "  ")
         opener = f" {self.state.input.picker_key} "
-        choose = Content.assemble((opener, _CAP), f" choose among {len(classes):,} classes")
+        choose = Content.assemble(
+            (opener, _CAP), f" choose among {counted(len(classes), self.state.input.noun)}"
+        )
         return flow([clickable(choose, "pick"), *parts], width, "  ")[: 2 if width < 120 else 3]
 
 
