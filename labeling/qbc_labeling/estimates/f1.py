@@ -56,7 +56,8 @@ def estimate_f1(sample: AuditedSample) -> Estimate:
     known = present != NO_CLASS
     said, chances = 1.0 * known * (by_tag.held_out > by_tag.cuts), known * by_tag.held_out
     surprises = Tally(*np.subtract(Tally.of(said, 1.0 * (present > 0)), Tally.of(said, chances)))
-    worth = sample.draws + min(_CHOSEN_WORTH * int(np.sum(sample.drawn == 0)), _MOST_WORTH)
+    chosen = min(_CHOSEN_WORTH * int(np.sum(sample.drawn == 0)), _MOST_WORTH)
+    worth = sample.draws + chosen
     twice_right, size = (
         float(shares @ a + sample.drawn @ b / worth) for a, b in zip(pool, surprises, strict=True)
     )
@@ -67,7 +68,8 @@ def estimate_f1(sample: AuditedSample) -> Estimate:
     modelled = shares @ (stakes**2 * by_tag.pool * (1 - by_tag.pool)).sum(axis=1)
     audited = sample.drawn @ (surprises.excess(f1) / size) ** 2 / sample.draws
     spread = max(float(modelled), float(audited), 1e-6)
-    variance = spread * (1 / worth + finite_pool_variance(sample))
+    # Whatever bias the chosen labels have does not average out, so the interval trusts them less.
+    variance = spread * (1 / (sample.draws + chosen / 2) + finite_pool_variance(sample))
     coin = max(f1 * (1 - f1), 1 / worth)
     low, high = wilson(f1, min(coin / variance, 4 * worth * size))
     one_tag = 1 / max(size * sample.population, 1)  # F1 moves in such steps
