@@ -61,7 +61,8 @@ def _session(title: str, findings: Findings) -> Chapter:
     goal = GOALS[findings.status.goal.kind]
     names = _SECTIONS if goal.ABOUT_THE_COMMITTEE else _UNDER_ANY_GOAL
     made = goal.sections(findings) | {name: [*_SECTIONS[name](findings)] for name in names}
-    sections = {name: blocks for name, blocks in made.items() if blocks}
+    titles = {"Classes": words(findings).title}
+    sections = {titles.get(name, name): blocks for name, blocks in made.items() if blocks}
     opening = [Paragraph(sentence, "lead") for sentence in summary(findings)]
     return Chapter(title, " · ".join(subtitle), opening, sections)
 

@@ -7,6 +7,7 @@ from qbc_reporting.findings import Findings
 
 class Words(NamedTuple):
     noun: str  # for one of the session's classes
+    title: str  # of the section on them
     on_the_rest: str  # takes ``figure``, ``rows`` and ``interval``
     on_the_labels: str  # takes ``figure`` and ``interval``
     decisions: str  # what a member's error is a share of
@@ -18,6 +19,7 @@ class Words(NamedTuple):
 _WORDS = {
     "accuracy": Words(
         noun="class",
+        title="Classes",
         on_the_rest="The committee is right on about {figure} of the {rows} {interval}.",
         on_the_labels="Held-out votes match {figure} of the labels {interval}",
         decisions="items",
@@ -28,6 +30,7 @@ _WORDS = {
     ),
     "F1": Words(
         noun="tag",
+        title="Tags",
         on_the_rest="On the {rows}, the committee's tags have an F1 of about {figure} {interval}. "
         "F1 balances the share of the predicted tags that are right with the share of the true "
         "tags that are found.",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -102,7 +103,8 @@ class TagPicker(Picker):
 
     BINDINGS: ClassVar = [
         Binding("enter", "choose", "toggle or confirm", priority=True),
-        *Picker.BINDINGS[1:],
+        *Picker.BINDINGS[1:-1],
+        replace(CANCEL, description="close"),
     ]
 
     def __init__(

@@ -49,7 +49,7 @@ class SetupScreen(Page):
         Binding("left", "role(-1)", show=False),
         Binding("k", "kind", "kind"),
         Binding("ctrl+e,e", "embed", "embeddings", priority=True),
-        Binding("ctrl+t,t", "tags", "tags", priority=True),
+        Binding("ctrl+t,t", "tags", show=False, priority=True),
         *(replace(binding, show=False) for binding in MOVES),
         Binding("escape,q", "app.quit", "quit", key_display="esc"),
     ]
@@ -215,7 +215,7 @@ class SetupScreen(Page):
         notes += [wrapped(text, width, QUIET) for text in self._notices]
         lines = [line for note in notes for line in note][: max(_MOST_NOTES, self.size.height // 5)]
         box = plain("[x]" if self.plan.options.multi_label else "[ ]", KEY)
-        lines.append(clickable(box + " An item can have several tags, or none", "tags"))
+        lines.append(clickable(box + " An item can have several tags, or none (ctrl+t)", "tags"))
         if self.plan.has_text:
             box = plain("[x]" if self.plan.wants_embeddings else "[ ]", KEY)
             offer = " Use sentence embeddings: often fewer labels, after one download"
