@@ -94,7 +94,7 @@ class Session:
         store = Store(path, read_only=read_only)
         try:
             session = cls(store, annotator, lease_seconds)
-            session.view.settings = follow_images(store, session.settings)
+            session.look_for_images()
             if not read_only:
                 session._refuse_team_on_network()
                 session.sitting.begin()
@@ -359,6 +359,10 @@ class Session:
             settings = with_goal(tx, settings, goal)
             settings.save(tx)
         self.view.settings = settings
+
+    def look_for_images(self, *folders: str | os.PathLike[str]) -> None:
+        """If they are lost: in these folders, and beside the session."""
+        self.view.settings = follow_images(self.store, self.settings, folders)
 
     def change_columns(self, options: ImportOptions) -> list[str]:
         """What `configure` and the commands share. Returns notices."""

@@ -54,6 +54,11 @@ class SessionView:
         return PurePath(str(self.location)).name if name == "DataFrame" else name
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether it was in an earlier format when it was opened."""
+        return self._store.is_outdated
+
+    @property
     def is_ranked(self) -> bool:
         """Whether the goal orders the items by a ranking of its own."""
         return is_ranked(self.settings)

@@ -159,7 +159,7 @@ def test_other_formats_are_refused_by_name(save, read, name, text, format):
 
 
 def test_a_picture_is_refused_and_lines_with_markup_are_not(save, read):
-    with pytest.raises(QbcError, match="image/jpeg"):
+    with pytest.raises(QbcError, match="one image; give the folder"):
         read(save(b"\xff\xd8\xff\xe0\0\x10JFIF\0" + bytes(range(256)), "x.jpg"))
     assert len(read(save("<p>so late</p>\n<p>too dear</p>\n", "x.txt")).rows) == 2
     with pytest.raises(QbcError, match="--format lines"):

@@ -85,5 +85,6 @@ def test_nothing_is_skipped_on_the_scikit_learn_that_wrote_them():
 
 
 def test_the_exported_models_hold_every_trusted_type():
-    released = {name for name in TRUSTED_TYPES if ".model.vote" not in name}  # voters came later
+    later = (".model.vote", ".model.encoder_shares.", ".EncoderViews")
+    released = {name for name in TRUSTED_TYPES if not any(part in name for part in later)}
     assert released <= {name for path in EXPORTED for name in types_in(path)}

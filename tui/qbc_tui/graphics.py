@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
-_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS = 1
 
 
 class Graphics(NamedTuple):

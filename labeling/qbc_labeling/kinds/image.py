@@ -21,16 +21,18 @@ class Image(ColumnKind):
     features, gap, names_files = ("pixels",), "", True
 
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
-        folders = (hints.folder or str(Path.cwd()),)
-        column = Column(sample.name, kind=self.name, gaps=sample.gaps, folders=folders)
         if hints.kind is None:
-            named = [value for value in sample.values if value.lower().endswith(images.SUFFIXES)]
+            named = [text for text in sample.values if text[-5:].lower().endswith(images.SUFFIXES)]
             if not named or sample.share(named) < MOSTLY * sample.share(sample.values):
                 return None
-        # Paths in a table start at the table's folder, or else at the one where it was written.
-        here = replace(column, folders=(str(Path.cwd()),))
-        best = max(column, here, key=lambda each: _share_found(sample, each))
-        return (best, []) if hints.kind or _share_found(sample, best) >= 0.5 else None
+        # Paths in a table start at the table's folder, or else at the working one.
+        starts = filter(None, (hints.folder, str(Path.cwd())))
+        each = [Column(sample.name, kind=self.name, gaps=sample.gaps, folders=(f,)) for f in starts]
+        column = max(each, key=partial(_share_found, sample))
+        if _share_found(sample, column) >= 0.5:
+            return column, []
+        doubt = f"Most files in {sample.name!r} are not found; --image-folder says where they are."
+        return (column, [doubt]) if hints.kind else None
 
     def parser(self, column: Column) -> Callable[[Any], str]:
         return partial(locate, column=column)

@@ -110,7 +110,7 @@ class SnapshotReader:
                 self._notify(f"{error} Until then, items come in random order.")
             return False
         if faults := self.pool.stored.faults:
-            more = f" and {len(faults) - 1:,} more" * (len(faults) > 1)
+            more = f", and without {len(faults) - 1:,} more" * (len(faults) > 1)
             self._notify(f"The model goes without {faults[0].path}, which {faults[0].fault}{more}.")
             faults.clear()
         return True

@@ -16,6 +16,7 @@ from qbc_labeling.learners.committee import CommitteeFit, CommitteeLearner, Vote
 from qbc_labeling.learners.queueing import Strategy
 from qbc_labeling.learners.stored_vectors import VECTOR_TYPE
 from qbc_labeling.ledger.classes import create_classes
+from qbc_labeling.ledger.image_folders import remember_files
 from qbc_labeling.ledger.voters import add_voter
 from qbc_labeling.model.views import Views
 from qbc_labeling.session import Session
@@ -78,6 +79,7 @@ def replaying(case: Case, path: Path, **learner_options: Any) -> Iterator["Repla
     with create_store(path) as tx:
         tx.items.append(case.cells, case.originals.tolist())
         case.settings.save(tx)
+        remember_files(tx, case.settings.columns)
         create_classes(tx, case.classes)
         for rule in case.rules:
             add_voter(tx, None, rule)

@@ -75,5 +75,6 @@ def export(
             say(f"Wrote {counted(written.rows, 'event' if history else 'row')} to {output}.")
             say_notices(written.notices)
         if model is not None:
-            export_model(opened.view, model, force=force)
+            with progress(f"Writing {model.name}"):
+                export_model(opened.view, model, force=force)
             say(f"Wrote the model to {model}; qbc_labeling.load_model reads it.")

@@ -157,7 +157,7 @@ def _resume(session: Session, file: str | None, options: ImportOptions) -> list[
 
 
 def _choose_encoders(session: Session, file: str | None, options: ImportOptions) -> None:
-    from qbc_labeling.intake.encoder_choice import default_text_models, follow_images
+    from qbc_labeling.intake.encoder_choice import default_text_models
 
     texts, view = options.embed_model, session.view
     if options.embed and not (texts or view.settings.embed_model):
@@ -168,7 +168,7 @@ def _choose_encoders(session: Session, file: str | None, options: ImportOptions)
             embed_model=texts, image_model=options.image_model, image_folder=options.image_folder
         )
     if file:
-        view.settings = follow_images(session.store, view.settings, [file, Path(file).parent])
+        session.look_for_images(file, Path(file).parent)
 
 
 def _require_terminal() -> None:

@@ -12,11 +12,14 @@ if TYPE_CHECKING:
 
 
 def open_for_results(where: str) -> Session:
-    """Read-only, unless there may be vectors to keep: those can take many minutes to make."""
+    """Read-only, unless there may be vectors to keep: those can take many minutes to make.
+
+    One of an earlier format stays as it is, since opening it to write would migrate it.
+    """
     from qbc_labeling.session import Session
 
     session = Session.open(where, read_only=True)
-    if session.settings.encoders and not session.store.is_outdated:
+    if session.settings.encoders and not session.view.is_outdated:
         with suppress(QbcError):
             writable = Session.open(where)
             session.close()
