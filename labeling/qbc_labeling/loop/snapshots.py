@@ -45,6 +45,8 @@ class Snapshot:
 class SnapshotReader:
     """Follows a session's rows, settings and embeddings from round to round."""
 
+    pool: StoredPool
+
     def __init__(self, store: Store, notify: Callable[[str], None]) -> None:
         self._store, self._notify = store, notify
         self.embeddings: EmbeddingPlan | None = None
@@ -116,7 +118,7 @@ class SnapshotReader:
         return True
 
     def _start_afresh(self) -> None:
-        self.pool: StoredPool = StoredPool(self._store)
+        self.pool = StoredPool(self._store)
         self.goal = goal_of(self.pool.settings)
         self._plan_embeddings()
 
