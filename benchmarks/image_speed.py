@@ -49,6 +49,7 @@ def time_keys(folder, session, size, count):
             def shows_next(text, row=row, name=name):
                 return (item := item_on(text)) and item[0] != row and item[1] != name
 
+            terminal.output = b""  # or adding to it would soon take longer than painting
             sent = terminal.send(keys[name])
             times.append(1000 * (terminal.wait_for(shows_next, listen=PAUSE) - sent))
     return times, busy

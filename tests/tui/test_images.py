@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from benchmarks.screen_terminal import QBC, Terminal
 from qbc_tui import viewer
 from qbc_tui.widgets import image
 from tests.images.helpers import COLOURS, install_tiny_model, make_photos, paint
@@ -66,6 +67,21 @@ async def test_it_stays_in_view_behind_the_list_of_classes_and_in_any_window(ope
             await person.settle()
         assert colour_on(person) == colour
         assert max(line.count("▀") for line in person.lines) > 50
+
+
+@pytest.mark.parametrize("colours", ["truecolor", ""])
+def test_a_real_terminal_gets_the_colours_inside_the_frame(session, truth, colours):
+    expected, settings = (
+        truth[session.next().values["file"]],
+        [f"COLORTERM={colours}", "QBC_IMAGES=blocks"],
+    )
+    with Terminal(["env", *settings, *QBC, "label", str(session.view.location)]) as terminal:
+        terminal.wait_for(lambda text: "opens it" in text)
+        y, line = next((y, line) for y, line in enumerate(terminal.screen.display) if "▀" in line)
+        cell = terminal.screen.buffer[y][line.index("▀")]
+        assert line.rindex("│") == terminal.screen.display[y - 1].index("╮")
+    for colour in map(bytes.fromhex, (cell.fg, cell.bg)):
+        assert list(COLOURS)[colour.index(max(colour))] == expected
 
 
 async def test_without_colours_it_is_shaded(open_app, session, monkeypatch):

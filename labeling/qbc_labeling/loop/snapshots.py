@@ -128,7 +128,7 @@ class SnapshotReader:
             return
         needed = WHOLE_POOL if len(pool.originals) <= WHOLE_POOL else POOL_SAMPLE
         with self._store.read() as tx:
-            has_voters = bool(read_voters(tx, pool.columns))
+            has_voters = bool(read_voters(tx, pool.settings.columns))
         fewest = _FIRST_SAMPLE_OF_IMAGES if need_vectors(pool.columns) else _FIRST_SAMPLE
         # Votes are weighed on all rows, and a rare class is sooner found among all by its words.
         if has_voters or (is_ranked(pool.settings) and not need_vectors(pool.columns)):

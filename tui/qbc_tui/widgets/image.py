@@ -13,19 +13,15 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rich.color import Color
 from rich.console import Console
-from rich.segment import Segment
-from rich.style import Style
-from textual.color import Color as ContentColor
-from textual.content import Content, Span
+from rich.segment import ControlType, Segment
+from textual.content import Content
 from textual.strip import Strip
-from textual.style import Style as ContentStyle
 
 from qbc_labeling.images import UnreadableImageError, read_image
 from qbc_plugin.errors import QbcError
 from qbc_tui.graphics import BLOCKS, Graphics
-from qbc_tui.widgets.picture import shaded
+from qbc_tui.widgets import half_blocks
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -35,6 +31,7 @@ _KEPT = 24  # those ahead, and those that an undo may bring back
 _MOST_PIXELS = 1000  # a side; xterm cuts off a larger image
 _MOST_CELLS = 290  # a side; Kitty's protocol numbers no more
 _GAP = 0.06  # between images that stand side by side, in their heights
+_SIDE_STEP = 128
 _PALETTE_SAMPLE = 96  # pixels a side
 _COLOUR_DEFINITION = re.compile(r"(#\d+);2;\d+;\d+;\d+")
 
@@ -113,7 +110,7 @@ class Painter:
             return Drawing(problems=problems)
         cells = image.width // room.graphics.cell[0], image.height // room.graphics.cell[1]
         if room.graphics.protocol == "blocks":
-            return Drawing(self._blocks(image), problems=problems)
+            return Drawing(self._blocks(image, cells[0]), problems=problems)
         from textual_image.renderable import SixelImage, TGPImage
 
         if room.graphics.protocol == "kitty":
@@ -124,21 +121,22 @@ class Painter:
         sixels = _COLOUR_DEFINITION.sub(r"\g<0>\1", sixels)
         return Drawing([Strip.blank(cells[0])] * cells[1], sixels, problems=problems)
 
-    def _blocks(self, image: Image) -> list[Strip]:
+    def _blocks(self, image: Image, cells: int) -> list[Strip]:
         if not self._coloured:
-            grey = image.convert("L").reduce((1, 2))
-            levels = grey.tobytes()
-            rows = [levels[at : at + grey.width] for at in range(0, len(levels), grey.width)]
-            return [Strip([Segment(line)]) for line in shaded(rows, 0, 255)]
-        lines = [
-            Strip(
-                [Segment("▀", Style.from_color(_colour(a), _colour(b))) for a, b in row], len(row)
-            )
-            for row in _half_cells(image)
-        ]
-        for line in lines:  # each style keeps its escape sequence, which is most of the work
-            line.render(self._console)
-        return lines
+            return [Strip([Segment(line)]) for line in half_blocks.as_shades(image)]
+        lines = half_blocks.as_escapes(image, self._console.color_system)
+        return [Strip([verbatim(line)], cells) for line in lines]
+
+
+def verbatim(escapes: str) -> Segment:
+    """Textual passes a control code on as it is, and counts no cells for it."""
+    return Segment(escapes, None, [(ControlType.CURSOR_FORWARD, 0)])
+
+
+@lru_cache(maxsize=8)
+def _decoded(path: str, side: int) -> Image:
+    """Kept, since a message that comes or goes changes the room for an image a little."""
+    return read_image(path, side)
 
 
 def fitted(paths: Paths, room: Room) -> tuple[Image | None, list[str]]:
@@ -151,7 +149,7 @@ def fitted(paths: Paths, room: Room) -> tuple[Image | None, list[str]]:
     images, problems = [], []
     for path in paths:
         try:
-            images.append(read_image(path, max(most_down, 1)))
+            images.append(_decoded(path, (most_down // _SIDE_STEP + 1) * _SIDE_STEP))
         except UnreadableImageError as error:
             problems.append(f"{Path(path).name} {error.fault}.")
     if not images or min(room.width, room.height) < 1:
@@ -168,16 +166,11 @@ def fitted(paths: Paths, room: Room) -> tuple[Image | None, list[str]]:
     return whole, problems
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def thumbnails(paths: Paths, width: int, height: int) -> list[Content]:
-    """In half blocks, for a list."""
+    """In half blocks, as ordinary lines."""
     image, _ = fitted(paths, Room(width, height, BLOCKS))
-    return [
-        Content(
-            "▀" * len(row), [Span(x, x + 1, _content_style(*pair)) for x, pair in enumerate(row)]
-        )
-        for row in (_half_cells(image) if image else ())
-    ]
+    return half_blocks.as_content(image) if image else []
 
 
 def _in_own_palette(image: Image) -> Image:
@@ -186,20 +179,3 @@ def _in_own_palette(image: Image) -> Image:
 
     sample = image.resize((_PALETTE_SAMPLE, _PALETTE_SAMPLE), Image.Resampling.NEAREST)
     return image.quantize(palette=sample.quantize(), dither=Image.Dither.NONE)
-
-
-def _half_cells(image: Image) -> list[list[tuple[bytes, bytes]]]:
-    """For each cell, the colours of its upper and its lower half."""
-    data, width = image.tobytes(), image.width
-    pixels = [data[at : at + 3] for at in range(0, len(data), 3)]
-    rows = [pixels[at : at + width] for at in range(0, len(pixels), width)]
-    return [[*zip(*pair, strict=True)] for pair in zip(rows[::2], rows[1::2], strict=True)]
-
-
-def _colour(rgb: bytes) -> Color:
-    return Color.from_rgb(*rgb)
-
-
-def _content_style(upper: bytes, lower: bytes) -> ContentStyle:
-    below, above = (ContentColor(rgb[0], rgb[1], rgb[2]) for rgb in (lower, upper))
-    return ContentStyle(below, above)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from rich.control import Control
-from rich.segment import ControlType, Segment
+from rich.segment import Segment
 from textual.content import Content
 from textual.geometry import Offset, Region
 from textual.strip import Strip
@@ -11,7 +11,7 @@ from textual.strip import Strip
 from qbc_tui.graphics import BLOCKS, Graphics
 from qbc_tui.lines import BLANK, KEY, QUIET, clickable, plain, wrapped
 from qbc_tui.presenter import ItemContent
-from qbc_tui.widgets.image import Drawing, Painter, Paths, Room
+from qbc_tui.widgets.image import Drawing, Painter, Paths, Room, thumbnails, verbatim
 from qbc_tui.widgets.item import Frame, ItemView
 
 _VIEWER = clickable(plain(" i", KEY) + plain(" opens it ", QUIET), "view")
@@ -24,6 +24,7 @@ class ImageItemView(ItemView):
         super().__init__()
         self._graphics, self._upcoming = graphics, upcoming
         self.painter = Painter(self.app.console, coloured=not self.app.no_color)
+        self._is_shaded = self.app.no_color and graphics == BLOCKS
         self._space, self._drawing = Room(0, 0, graphics), Drawing()
 
     def show(self, shown: ItemContent, frame: Frame, words: Sequence[str] = ()) -> None:
@@ -33,18 +34,23 @@ class ImageItemView(ItemView):
             self.refresh()
         self.call_after_refresh(self._look_ahead)
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._look_ahead)
+
     def on_unmount(self) -> None:
         self.painter.close()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self.lines()
         drawing, width = self._drawing, self.size.width
-        if not self.screen.is_active and self._shown.images:
-            # A dialog is in front. Real pixels would cover it, or be cut to pieces by it.
-            drawing = self.painter.drawing(
-                self._shown.images, self._space._replace(graphics=BLOCKS)
-            )
-        if not (pixels := self.painter.lines(drawing) if self._shown.images else []):
+        if not self._shown.images:
+            pixels = []
+        elif self._is_shaded or self._goes_straight_out(crop):
+            pixels = self.painter.lines(drawing)
+        else:
+            drawing, blocks = Drawing(), thumbnails(self._shown.images, *self._space[:2])
+            pixels = [Strip(line.render_segments(end="")) for line in blocks]
+        if not pixels:
             return super().render_lines(crop)
         corner = Offset((width - pixels[0].cell_length) // 2, 1 + self._gap(self.size.height))
         lines = [*super().render_lines(Region(0, crop.y, width, crop.height))]
@@ -58,8 +64,11 @@ class ImageItemView(ItemView):
 
     def _sixels_at(self, corner: Offset, sixels: str) -> Segment:
         move = Control.move_to(*(self.region.offset + corner)).segment.text
-        # As a control code it takes no cells. The cursor is saved, and put back afterwards.
-        return Segment(f"\x1b7{move}{sixels}\x1b8", None, [(ControlType.CURSOR_FORWARD, 0)])
+        return verbatim(f"\x1b7{move}{sixels}\x1b8")  # the cursor is saved, and put back
+
+    def _goes_straight_out(self, crop: Region) -> bool:
+        """Escape sequences can't be cut, as by a dialog in front, nor go into a screenshot."""
+        return self.screen.is_active and not self.app.is_headless and crop.width == self.size.width
 
     def _body(self, width: int, height: int) -> tuple[list[Content], Content]:
         if not self._shown.images:
