@@ -23,6 +23,7 @@ def ask_terminal() -> Graphics:
         return BLOCKS
     if not (sys.__stdout__ and sys.__stdout__.isatty()):
         return BLOCKS
+    os.write(1, b"\x1b[22;0t")  # keeps the title, which tmux would replace with Kitty's question
     # The import asks the terminal. The size of a cell has no public name.
     from textual_image import renderable
     from textual_image._terminal import get_cell_size
@@ -32,6 +33,7 @@ def ask_terminal() -> Graphics:
         found = Graphics("sixel" if is_sixel else "kitty", tuple(get_cell_size()))
     else:
         found = BLOCKS
+    os.write(1, b"\x1b[23;0t")
     _discard_late_answers()
     return found
 

@@ -51,7 +51,7 @@ class UnreadableRows:
             )
 
     def warnings(self) -> list[str]:
-        kept = "as skipped rows with a note"
+        kept = "among the skipped rows"
         how = "which `qbc add` takes once mended" if self._source.rows_are_files else kept
         return fault_warnings(self._faults, f"Set aside {{}}, {how}")
 

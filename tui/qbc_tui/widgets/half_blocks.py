@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from rich.color import Color, ColorSystem
+from rich.color import Color
 from textual.color import Color as ContentColor
 from textual.content import Content, Span
 from textual.style import Style
@@ -16,8 +16,8 @@ from qbc_tui.widgets.picture import shaded
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_FEWER_COLOURS = {"256": ColorSystem.EIGHT_BIT, "standard": ColorSystem.STANDARD}
-_FIVE_BITS = bytes(level & 0xF8 | 4 for level in range(256))
+# The numbers of the colours to choose from. Of 256, the first 16 differ between terminals.
+_PALETTES = {"256": range(16, 256), "standard": range(16)}
 
 
 def as_content(image: Image) -> list[Content]:
@@ -33,14 +33,14 @@ def as_content(image: Image) -> list[Content]:
 
 def as_escapes(image: Image, colour_system: str | None) -> list[str]:
     """Lines as the terminal takes them. A style for each cell would take ten times as long."""
-    data = image.tobytes()
+    data, size = image.tobytes(), 3
     codes: Callable[[bytes, bool], str] = _exact_codes
-    if colour_system in _FEWER_COLOURS:
-        data, codes = data.translate(_FIVE_BITS), partial(_nearest_codes, colour_system)
+    if numbers := _PALETTES.get(colour_system or ""):
+        data, size, codes = _nearest(image, numbers), 1, partial(_numbered_codes, numbers)
     return [
         "".join([f"\x1b[{codes(upper, True)};{codes(lower, False)}m▀" for upper, lower in row])
         + "\x1b[0m"
-        for row in _cells(data, image.width)
+        for row in _cells(data, image.width, size)
     ]
 
 
@@ -53,8 +53,8 @@ def as_shades(image: Image) -> list[str]:
     )
 
 
-def _cells(data: bytes, width: int) -> list[list[tuple[bytes, bytes]]]:
-    pixels = [data[at : at + 3] for at in range(0, len(data), 3)]
+def _cells(data: bytes, width: int, size: int = 3) -> list[list[tuple[bytes, bytes]]]:
+    pixels = [data[at : at + size] for at in range(0, len(data), size)]
     rows = [pixels[at : at + width] for at in range(0, len(pixels), width)]
     return [[*zip(*pair, strict=True)] for pair in zip(rows[::2], rows[1::2], strict=True)]
 
@@ -63,7 +63,15 @@ def _exact_codes(rgb: bytes, foreground: bool) -> str:
     return f"{38 if foreground else 48};2;{rgb[0]};{rgb[1]};{rgb[2]}"
 
 
+def _nearest(image: Image, numbers: range) -> bytes:
+    """Each pixel's place among the colours. Rich's own rounding makes dark ones black or garish."""
+    from PIL import Image
+
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([part for n in numbers for part in Color.from_ansi(n).get_truecolor()])
+    return image.quantize(palette=palette, dither=Image.Dither.NONE).tobytes()
+
+
 @cache
-def _nearest_codes(colour_system: str, rgb: bytes, foreground: bool) -> str:
-    nearest = Color.from_rgb(*rgb).downgrade(_FEWER_COLOURS[colour_system])
-    return ";".join(nearest.get_ansi_codes(foreground))
+def _numbered_codes(numbers: range, place: bytes, foreground: bool) -> str:
+    return ";".join(Color.from_ansi(numbers[place[0]]).get_ansi_codes(foreground))
