@@ -103,7 +103,7 @@ def test_a_table_keeps_the_row_of_a_damaged_file_and_predicts_nothing_for_it(pho
 
 
 def test_paths_are_images_only_where_the_files_are_there(photos, truth, tmp_path):
-    inside = table_of(photos / "t.csv", [*truth], note="x")
+    inside = table_of(photos / "t.csv", [*[*truth][:8], "Total"], note="x")
     assert uses(plan_import(inside).columns)["photo"] == "image"
     for files in ([str(photos / name) for name in truth], [f"photos\\{name}" for name in truth]):
         assert uses(plan_import(pd.DataFrame({"photo": files})).columns)["photo"] == "image"
@@ -171,14 +171,17 @@ def test_a_session_that_moves_with_its_images_finds_them(tmp_path, whole_paths):
         assert session.status().rounds == 1
 
 
-def test_an_image_that_went_missing_gets_another_try(session, photos, truth, model):
-    away = (photos / "red/000.png").rename("away.png")
-    with pytest.warns(UserWarning, match="goes without .*000.png, which is missing"):
+def test_an_image_that_went_missing_gets_another_try(where, photos, truth, model):
+    with Session.create(where, photos, classes=list(COLOURS)) as session:
+        away = (photos / "red/000.png").rename("away.png")
+        with pytest.warns(UserWarning, match="goes without .*000.png, which is missing"):
+            session.retrain()
+        away.rename(photos / "red/000.png")
+        session.configure(image_folder=photos)
+    with Session.open(where) as session:
         session.retrain()
-    away.rename(photos / "red/000.png")
-    session.configure(image_folder=photos)
-    with Session.open("photos.qbc") as again:
-        again.retrain()
+        expected = session.sitting.upcoming()
+        assert session.next() == expected[0]
     assert model.seen == len(truth)
 
 

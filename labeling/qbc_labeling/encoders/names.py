@@ -77,10 +77,7 @@ def runtimes() -> list[Runtime]:
 
 def extra_missing(*, for_images: bool) -> QbcError:
     if for_images:
-        return QbcError(
-            "Learning from images needs PyTorch; install qbc with its `torch` extra "
-            "(pip install 'qbc-plugin[torch]')."
-        )
+        return QbcError("Learning from images needs PyTorch; install qbc with its `torch` extra.")
     return QbcError(
         "Embeddings need PyTorch or ONNX Runtime; install qbc with its `torch` extra, or with "
         "the lighter `embed` extra."

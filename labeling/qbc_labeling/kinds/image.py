@@ -10,9 +10,10 @@ from typing import Any
 
 from qbc_labeling import images
 from qbc_labeling.columns import Column
-from qbc_labeling.kinds.base import MOSTLY, ColumnKind, Hints, Reading, Respelling, Sample
+from qbc_labeling.kinds.base import ColumnKind, Hints, Reading, Respelling, Sample
 from qbc_labeling.kinds.cells import as_text
 
+_NAMED = 0.75  # the share of cells that must end as images do; that the files exist says more
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # of a file's name that is not UTF-8
 
 
@@ -23,7 +24,7 @@ class Image(ColumnKind):
     def recognise(self, sample: Sample, hints: Hints) -> Reading | None:
         if hints.kind is None:
             named = [text for text in sample.values if text[-5:].lower().endswith(images.SUFFIXES)]
-            if not named or sample.share(named) < MOSTLY * sample.share(sample.values):
+            if not named or sample.share(named) < _NAMED * sample.share(sample.values):
                 return None
         # Paths in a table start at the table's folder, or else at the working one.
         starts = filter(None, (hints.folder, str(Path.cwd())))
