@@ -12,7 +12,7 @@ from qbc_tui.output import quoted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
 _LABELS_TO_JUDGE, _LABELS_PER_CLASS = 50, 3
-_LITTLE = 1 / 3
+_LITTLE = 0.45  # of those errors; a little over a third, since early estimates run high
 
 
 def about_session(session: Session, from_import: Sequence[str | AnswerWarning] = ()) -> list[str]:
