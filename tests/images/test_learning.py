@@ -162,3 +162,17 @@ def test_rounds_start_on_a_sample_and_labelled_images_come_first(session, truth,
     assert len(encoded[0]) == 8
     assert (shares[0], shares[-1], shares == sorted(shares)) == (0, 1, True)
     assert [r.committee["encoded_rows"] for r in session.view.rounds()] == [8, 16, 32, None]
+
+
+def test_images_take_several_tags(photos, truth):
+    tags = {"red": ["warm", "bright"], "green": ["bright"], "blue": []}
+    wanted = {name: tags[colour] for name, colour in truth.items()}
+    with Session.create("t.qbc", photos, classes=["warm", "bright"], multi_label=True) as session:
+        for _ in range(3):
+            session.retrain()
+            answer(session, wanted, 8)
+        session.retrain()
+        frame = session.to_frame(predictions=True)
+        assert (frame["qbc_source"] == "model").sum() == len(truth) - 24
+        assert frame["qbc_label"].tolist() == [wanted[name] for name in frame["file"]]
+        assert "warm" in build_report(session).to_html()

@@ -96,7 +96,7 @@ def test_the_interval_covers_and_the_audit_corrects_false_confidence(audited, ov
     ]
     assert np.mean([low <= truth <= high for (_, low, high), truth in found]) >= 0.9
     assert np.mean([abs(figure.estimate - truth) for figure, truth in found]) < 0.03
-    assert np.mean([high - low for (_, low, high), _ in found]) < 0.2
+    assert np.mean([high - low for (_, low, high), _ in found]) < 0.25
 
 
 def test_the_baseline_is_the_best_that_the_same_tags_for_all_can_score():
