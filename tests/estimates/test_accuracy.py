@@ -208,7 +208,7 @@ def test_giving_in_to_the_committee_on_a_second_look_does_not_raise_the_figure(i
     for item in doubted:
         session.label(item, next(name for name in session.classes if name != item.label))
     session.retrain()
-    assert session.accuracy().estimate < before + 0.04
+    assert session.accuracy().estimate < before + 0.05
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -55,3 +55,13 @@ def test_two_classes_can_still_be_ranked_when_no_prediction_is_trusted():
     calibration = Calibration(held_out, held_out.argmin(axis=1), np.ones(200, bool))
     first = np.linspace(0, 1, 50)
     assert (np.diff(calibration.probabilities(np.c_[first, 1 - first])[:, 0]) > 0).all()
+
+
+@pytest.mark.parametrize(("learned", "expected"), [(False, 0.5), (True, 0.8)])
+def test_confidence_is_that_of_a_guess_when_held_out_votes_know_nothing(learned, expected):
+    rng, audited = np.random.default_rng(0), np.arange(100) % 7 == 0
+    said = rng.integers(2, size=100)
+    right = np.arange(100) % (5 if learned else 2) > 0
+    held_out = np.where(np.eye(2)[said] == 1, 0.75, 0.25)
+    calibration = Calibration(held_out, np.where(right, said, 1 - said), audited)
+    assert calibration.confidence(held_out).mean() == pytest.approx(expected, abs=0.06)

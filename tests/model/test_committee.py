@@ -47,7 +47,7 @@ def test_held_out_errors_are_honest_about_noise():
     assert np.mean(seen.held_out.argmax(axis=1) != y) > 0.38
 
 
-@pytest.mark.parametrize(("kind", "most", "grown"), [("mixed", 4, 8), ("trees", 5, 25)])
+@pytest.mark.parametrize(("kind", "most", "grown"), [("mixed", 4, 5), ("trees", 5, 25)])
 def test_pruning_keeps_a_few_members(kind, most, grown):
     pruned = CommitteeClassifier(kind).fit(DIGITS[:50], DIGIT[:50])
     whole = CommitteeClassifier(kind, prune=False).fit(DIGITS[:50], DIGIT[:50])
@@ -61,7 +61,7 @@ def test_prune_gives_a_smaller_copy():
     whole = CommitteeClassifier(prune=False).fit(DIGITS[:80], DIGIT[:80])
     small = prune(whole, DIGITS[80:200], size=3, errors=whole.member_errors_)
     assert type(small) is CommitteeClassifier
-    assert (len(small.member_names_), len(whole.member_names_)) == (3, 8)
+    assert (len(small.member_names_), len(whole.member_names_)) == (3, 5)
     assert small.score(DIGITS[200:400], DIGIT[200:400]) > 0.7
 
 

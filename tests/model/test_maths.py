@@ -84,7 +84,7 @@ def test_weights_do_no_worse_than_equal_ones(seed):
 def test_a_member_that_is_always_wrong_is_no_candidate():
     targets = np.eye(2)[np.arange(400) % 2]
     stack = weighting.Stack(np.stack([1 - targets, targets, targets]), targets)
-    assert set(stack.candidates(3)) == {1, 2}
+    assert set(stack.candidates()) == {1, 2}
 
 
 def test_error_rates_count_only_the_votes_cast():

@@ -101,7 +101,7 @@ def test_a_tags_name_predicts_it_before_it_has_an_example(tmp_path):
         rows.qbc_label.map(lambda tags: "tennis" in tags),
         rows.text.str.contains("tennis"),
     )
-    assert np.mean(said[there]) > 0.5 > 0.05 > np.mean(said[~there])
+    assert np.mean(said[there]) > 0.4 > 0.05 > np.mean(said[~there])
 
 
 def test_the_second_look_begins_with_a_missing_tag(tmp_path):

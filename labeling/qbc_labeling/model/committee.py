@@ -199,7 +199,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kept = np.arange(len(members))
         if self.prune:
             size = self.size or SIZES[self.committee]
-            among = stack.candidates(size) if stack else kept
+            among = stack.candidates() if stack else kept
             kept = weighting.kept_by_pruning(outputs, errors, among, size)
         weights = np.zeros(len(members))
         weights[kept] = stack.weights(kept) if stack else 1 / len(kept)

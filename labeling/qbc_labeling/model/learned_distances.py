@@ -29,12 +29,6 @@ def _class_means(rows: Array, targets: Array) -> Array:
     return np.asarray(targets.T @ rows / np.maximum(targets.sum(axis=0), 1)[:, None])
 
 
-def _relevance(rows: Array, targets: Array) -> Array:
-    """Stretch each column by the share of its variance that the classes explain."""
-    between = targets.mean(axis=0) @ (_class_means(rows, targets) - rows.mean(axis=0)) ** 2
-    return _scales(between / (rows.var(axis=0) + 1e-3 / rows.shape[1]))
-
-
 def _within_class(rows: Array, targets: Array) -> Array:
     """Shrink the directions in which items of one class differ."""
     residuals = rows - targets @ _class_means(rows, targets)
@@ -45,7 +39,7 @@ def _within_class(rows: Array, targets: Array) -> Array:
 def _gradient(rows: Array, targets: Array) -> Array:
     """Stretch each column by how much a fitted model's output changes along it, twice over.
 
-    Unlike relevance, this finds columns that matter only together with others.
+    This also finds columns that matter only together with others.
     """
     if targets.shape[1] > 4:  # a few random mixtures of the classes tell as much as all of them
         mixtures = np.random.default_rng(0).standard_normal((targets.shape[1], 4))
@@ -65,4 +59,4 @@ def _gradient(rows: Array, targets: Array) -> Array:
     return scales
 
 
-_METRICS = {"relevance": _relevance, "within class": _within_class, "gradient": _gradient}
+_METRICS = {"within class": _within_class, "gradient": _gradient}

@@ -46,7 +46,7 @@ class Numbers:
         return {
             "standard": standard,
             "blend": (standard + (ranks - 0.5) * 12**0.5) / 2,
-            "range": 4 * ranged,
+            "range": 4 * ranged,  # read only by models that earlier releases saved
             "steps": np.hstack(steps) * np.float32(1.9 / len(steps) ** 0.5),
         }
 
@@ -61,10 +61,10 @@ def _mid_ranks(column: Array) -> Array:
 class TableViews:
     """Fitted on rows without their labels.
 
-    "blend" averages each number's standard score and rank; "range" keeps rarely varying columns
-    small; "steps" cuts numbers at quantiles, so that a linear model on it is an additive one;
-    "principal" and "white" are the standard scores' principal components, as they are and
-    whitened. With ``pooled``, "clusters" and "smoothed" come from the neighbour graph.
+    "blend" averages each number's standard score and rank; "steps" cuts numbers at quantiles, so
+    that a linear model on it is an additive one; "principal" and "white" are the standard scores'
+    principal components, as they are and whitened. With ``pooled``, "clusters" and "smoothed" come
+    from the neighbour graph.
     """
 
     def __init__(self, numbers: Array, indicators: Array, *, pooled: bool) -> None:

@@ -72,7 +72,7 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
         kept = np.arange(len(members))
         if self.prune:
             pairs = as_two_classes(_likeliest_pairs(unseen))
-            among = stack.candidates(SIZES["mixed"])
+            among = stack.candidates()
             kept = weighting.kept_by_pruning(pairs, errors, among, SIZES["mixed"])
         weights = np.zeros(len(members), np.float32)
         weights[kept] = stack.weights(kept)

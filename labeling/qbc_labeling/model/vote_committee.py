@@ -67,7 +67,7 @@ class VoteCommittee(CommitteeClassifier):
         leaning = np.array([(1 - trust) * (member.name == _LABELS_ALONE) for member in members])
         leaning[0] = trust
         stack = weighting.Stack(held_out, training.targets, (leaning, _PULL))
-        kept = stack.candidates(len(members))
+        kept = stack.candidates()
         if self.prune and len(kept) > 1:
             size = self.size or SIZES["mixed"]
             kept = weighting.kept_by_pruning(outputs, errors, kept[: size + 1], size)
@@ -77,7 +77,7 @@ class VoteCommittee(CommitteeClassifier):
         on_sample, combined = outputs[:, : len(sample)].argmax(axis=2).T, stack.held_out()
         names_of = [member.name for member in members]
         self.evidence_ = Evidence(names_of, errors, weights, cast, combined, sample, on_sample)
-        self.calibration_ = Calibration(combined, truth, audited, _CLAIMS)
+        self.calibration_ = Calibration(combined, truth, audited, _CLAIMS, may_be_luck=False)
         return self
 
     def views_read(self) -> set[str]:

@@ -8,7 +8,6 @@ from qbc_plugin.arrays import NO_CLASS
 from qbc_pruning import order_members
 
 _EVENNESS = 2.0  # in Brier score summed over labels, so it matters less as labels grow
-_SPARE = 2  # candidates for pruning beyond the number that will stay
 _FOLDS = 8
 
 
@@ -47,10 +46,10 @@ class Stack:
     def weights(self, among: Array) -> Array:
         return _least_brier((self._moments.sum(axis=0) + self._pull)[np.ix_(among, among)])
 
-    def candidates(self, size: int) -> Array:
-        """The members worth pruning from. EAP_Log prizes dissent, even that of a poor member."""
+    def candidates(self) -> Array:
+        """The members with any weight, heaviest first: EAP_Log prizes even poor dissent."""
         weights = self.weights(np.arange(len(self._held_out)))
-        best = np.argsort(-weights, kind="stable")[: size + _SPARE]
+        best = np.argsort(-weights, kind="stable")
         return np.asarray(best[weights[best] > 0.02 * weights.max()])
 
     def held_out(self) -> Array:
