@@ -8,6 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from qbc_labeling.learners import batches
 from qbc_labeling.model import ridge, weighting
 from qbc_labeling.model.kernel_models import LinearRidge
+from qbc_labeling.model.neighbours import smallest
 from qbc_labeling.model.training_set import TrainingSet
 from qbc_labeling.model.views import Views, leading_eigenvectors
 
@@ -115,3 +116,10 @@ def test_a_crowd_of_near_duplicates_gives_one_pick():
     points = np.vstack([crowd, [[1, 0], [0, 1], [-1, 0]]])
     order = batches.informative_order(points, NOTHING, np.linspace(1, 0.02, 203), 4)
     assert sorted(order)[1:] == [200, 201, 202]
+
+
+@given(st.sampled_from([10, 131, 132, 600]), st.sampled_from([2, 300, 10**6]), st.integers(0, 99))
+def test_the_nearest_anchors_are_numpys_own_also_among_ties(width, distinct, seed):
+    values = np.random.default_rng(seed).integers(distinct, size=(20, width)).astype("f4")
+    expected = np.argpartition(values, 9, axis=1)[:, :10]
+    assert np.array_equal(np.sort(smallest(values, 10)), np.sort(expected))

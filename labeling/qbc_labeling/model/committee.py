@@ -180,7 +180,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             members = CommitteeMembers(
                 self.members_, self.classes_, self.member_weights_, self.space_.transform
             )
-        return members.mean(X, "proba")
+        with one_thread():
+            return members.mean(X, "proba")
 
     def _grow(self, training: TrainingSet, unlabelled: Views | None, sample: Array) -> None:
         mixed = self.committee == "mixed"

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from qbc_labeling.columns import Column
 from qbc_labeling.model.embedding import EncoderKeys, Vectors, encode_frame
+from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS, FrameSpace
 from qbc_labeling.model.tag_votes import TagVoteViews
 from qbc_labeling.model.views import Views, sample_of
@@ -35,7 +36,9 @@ class Featurizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def transform(self, X: pd.DataFrame) -> Views:
         check_is_fitted(self)
-        views = self.space_.transform(X, self._vectors(X))
+        vectors = self._vectors(X)
+        with one_thread():
+            views = self.space_.transform(X, vectors)
         if self.votes_ is None:
             return views
         features, table = VoteTable.split_from(X)
