@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from qbc_labeling import Session
 from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.results.latest_round import fresh_round
 from qbc_plugin.errors import QbcError
 from qbc_reporting.analysis.diagnosis import diagnose
 from qbc_reporting.analysis.error_terms import ambiguity, decompose
@@ -52,7 +53,7 @@ def analyse(where: Where, wanted: Collection[str], progress: Progress) -> Findin
     # On matrices this small, threads gain little, and lose much when someone is labeling too.
     with Session.open(where, read_only=True) as session, threadpool_limits(1):
         refitter = Refitter(session.view)
-        data = read_session(session.view, refitter.fresh_round())
+        data = read_session(session.view, fresh_round(session.view))
         progress(0.1)
         found = _BY_ANSWER_TYPE[session.settings.answer_type](data, refitter, wanted, progress)
     return Findings(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from qbc_labeling.estimates.confusion import cross_table, pool_classes, positions
 from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_plugin.arrays import Floats
-from qbc_reporting.analysis.confusion import cross_table, pool_classes, positions
 from qbc_reporting.analysis.intervals import shifted_to
 from qbc_reporting.analysis.round_sample import RoundSample
 from qbc_reporting.analysis.session_data import SessionData
@@ -24,26 +24,17 @@ def class_results(
 ) -> tuple[list[ClassFigures], list[Confusion]]:
     ids, names = np.array([*data.classes], int), [*data.classes.values()]
     overview = data.overview
-    unknown: _ByClass = [None] * len(ids)
     matrix: Floats = np.zeros((0, 0))
-    precision = recall = unknown
-    rest = unknown if overview.unlabelled else [Estimate(0, 0, 0)] * len(ids)
+    precision: _ByClass = [count.precision for count in data.counts]
+    recall: _ByClass = [count.recall for count in data.counts]
     if sample and sample.audited and overview.accuracy and overview.unlabelled:
-        matrix, precision, recall, rest = pool_classes(
-            sample, ids, overview.accuracy, overview.unlabelled
-        )
+        matrix = pool_classes(sample.audited, ids, overview.accuracy, overview.unlabelled).matrix
     elif sample:
         labels, predicted = positions(ids, sample.labels), positions(ids, sample.votes.predicted)
         matrix = cross_table(labels, predicted, len(ids))
         precision, recall = (_shares(matrix.diagonal(), matrix.sum(axis)) for axis in (0, 1))
     figures = [
-        ClassFigures(
-            name,
-            data.labelled[class_id],
-            precision[k],
-            recall[k],
-            Estimate(*(data.covered[class_id] + x for x in more)) if (more := rest[k]) else None,
-        )
+        ClassFigures(name, data.labelled[class_id], precision[k], recall[k], data.counts[k].total)
         for k, (class_id, name) in enumerate(data.classes.items())
     ]
     cells = np.argwhere(matrix >= 0.05).tolist()

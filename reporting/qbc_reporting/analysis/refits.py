@@ -11,15 +11,14 @@ from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_labeling.learners.batches import layout
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.loop.snapshots import Snapshot
+from qbc_labeling.results.latest_round import own_learner
 from qbc_labeling.view import SessionView
 from qbc_plugin.arrays import Floats, Ints, shuffled_by_class
 from qbc_reporting.analysis.intervals import SIGNED
 from qbc_reporting.analysis.round_sample import RoundSample
-from qbc_reporting.analysis.session_data import RoundWithVotes, own_learner
 from qbc_reporting.analysis.subpool import Subpool
 from qbc_reporting.findings import Resampling
 
-OLD_SHARE = 0.1  # a round is old once this share of the labels came after it
 FEWEST_TO_RESAMPLE = 20
 _ROWS = 1000
 _SMALL_POOL = 2000
@@ -34,29 +33,10 @@ class Refitter:
     """The session's own kind of committee. A user's own learner is not in the session."""
 
     def __init__(self, view: SessionView) -> None:
-        self._view, rounds, status = view, view.rounds(), view.status()
-        latest, voters = rounds[-1] if rounds else None, view.voters()
-        current = (
-            latest is not None
-            and latest.item_count == status.items
-            and status.labels_since <= OLD_SHARE * status.labelled
-            and latest.labels <= (1 + OLD_SHARE) * status.labelled
-            and not view.regrouped_since(latest.revision)
-            and [v.name for v in status.voters] == [v.name for v in voters.each]
-        )
-        several = view.classes().answer_type.several
-        self.possible = own_learner(rounds) is None
-        self._needs_round = not current and (
-            bool(voters) or sum(map(bool, status.classes.values())) + several > 1
-        )
+        self._view, rounds = view, view.rounds()
+        latest = rounds[-1] if rounds else None
+        self.possible = own_learner(latest) is None
         self._recipe = latest.committee["recipe"] if latest else {}
-
-    def fresh_round(self) -> RoundWithVotes | None:
-        """A round on today's labels, if the saved one is missing or old."""
-        if not (self._needs_round and self.possible):
-            return None
-        result = self._view.current_round(embed=False)
-        return RoundWithVotes(result.record, result.fit.votes)
 
     def on_halves(self, sample: RoundSample) -> tuple[Resampling | None, Estimate | None]:
         """The committee's variance and, where no audit can tell, what the last doubling gained.

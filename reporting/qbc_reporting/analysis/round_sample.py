@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.estimates.pool_means import plain_mean, pool_mean
-from qbc_labeling.estimates.sample import AuditedSample, audited_sample
+from qbc_labeling.estimates.sample import AuditedSample
 from qbc_labeling.ledger.round_votes import Votes
+from qbc_labeling.results.latest_round import FEWEST_HELD_OUT, RoundWithVotes
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.intervals import SIGNED, complement, with_widest_interval
 from qbc_reporting.findings import Basis
 from qbc_storage.records import Draw, Round
-
-FEWEST_HELD_OUT = 10
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,9 @@ class RoundSample:
         if votes is None:
             return None
         weights = np.array([member["weight"] for member in record.committee["members"]])
-        accuracy = Estimate.saved(record.figures)
-        items, earlier = (
-            set(votes.items.tolist()),
-            (d for d in audit if d.revision < record.revision),
-        )
-        seen = [draw for draw in earlier if draw.answer is None or draw.item_id in items]
-        if accuracy and (audited := audited_sample(votes, seen)):
-            sample = cls(votes, weights, audited.labels, audited, accuracy)
-        else:
-            sample = cls(votes, weights, votes.labels, None, None)
+        if audited := RoundWithVotes(record, votes).audited(audit):
+            return cls(votes, weights, audited.labels, audited, Estimate.saved(record.figures))
+        sample = cls(votes, weights, votes.labels, None, None)
         return sample if sample.held_out.sum() >= FEWEST_HELD_OUT else None
 
     @property

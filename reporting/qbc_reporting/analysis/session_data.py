@@ -7,17 +7,13 @@ from typing import NamedTuple
 
 from qbc_labeling.goals.base import Status
 from qbc_labeling.ledger.classes import ClassSet
-from qbc_labeling.ledger.round_votes import Votes
-from qbc_labeling.ledger.states import answers, answers_of_originals
+from qbc_labeling.ledger.states import answers
+from qbc_labeling.results.class_counts import ClassCount, counts_after
+from qbc_labeling.results.latest_round import RoundWithVotes, own_learner
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.doubts import doubts
 from qbc_reporting.findings import DoubtfulLabels, Overview
 from qbc_storage.records import Draw, Event, Round
-
-
-class RoundWithVotes(NamedTuple):
-    record: Round
-    votes: Votes | None
 
 
 class ItemAnswers(NamedTuple):
@@ -31,7 +27,7 @@ class SessionData(NamedTuple):
     overview: Overview
     classes: dict[int, str]
     labelled: Counter[int]  # by class: rows with a label of their own
-    covered: Counter[int]  # and those that have one through a copy
+    counts: list[ClassCount]
     imported: int
     events: list[Event]  # labels and skips, undone ones too
     answers: list[ItemAnswers]
@@ -50,17 +46,14 @@ def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> S
         status = view.status(fresh.record if fresh else None)
         events = [event for event in view.events(["label", "skip"]) if event.annotator]
         labelled = Counter(class_id for state in states for class_id in state.answer or ())
-        covered, copies = labelled.copy(), view.copies()
-        answered = Counter(state.original for state in states)
-        for original, answer in answers_of_originals(states, classes).items():
-            covered.update(dict.fromkeys(answer, copies.get(original, 1) - answered[original]))
-        rows = sum(copies.get(original, 1) for original in answered)
+        copies = view.copies()
+        rows = sum(copies.get(original, 1) for original in {state.original for state in states})
         return SessionData(
             status=status,
             overview=_overview(view, status, rows, rounds, bool(fresh)),
             classes={stored.id: stored.name for stored in classes.active},
             labelled=labelled,
-            covered=covered,
+            counts=counts_after(view, fresh),
             imported=sum(state.source == "imported" for state in states),
             events=events,
             answers=_answers(view, events, classes),
@@ -76,12 +69,6 @@ def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[RoundWithVot
     return [RoundWithVotes(record, kept[record.id]) for record in rounds if record.id in kept]
 
 
-def own_learner(rounds: Sequence[Round]) -> str | None:
-    """The kind of learner that made the latest round, if it was the user's own."""
-    name: str | None = rounds[-1].committee["recipe"].get("learner") if rounds else None
-    return name
-
-
 def _overview(
     view: SessionView, status: Status, covered: int, rounds: Sequence[Round], retrained: bool
 ) -> Overview:
@@ -93,7 +80,7 @@ def _overview(
         labelled=status.labelled,
         unlabelled=status.items - covered,
         audited=status.audited,
-        learner=own_learner(rounds),
+        learner=own_learner(rounds[-1] if rounds else None),
         retrained=retrained,
         labels_since=status.labels_since,
         regrouped_at=rounds[earlier - 1].labels if earlier else None,

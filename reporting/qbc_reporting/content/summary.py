@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from qbc_labeling.estimates.intervals import Estimate
+from qbc_labeling.results.latest_round import FEWEST_HELD_OUT
 from qbc_reporting.analysis.diagnosis import noisy_answers
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.analysis.refits import FEWEST_TO_RESAMPLE
-from qbc_reporting.analysis.round_sample import FEWEST_HELD_OUT
 from qbc_reporting.content import tags, voters
 from qbc_reporting.content.formatting import change_in_error, command, listed, percent, points
 from qbc_reporting.content.goals import GOALS

@@ -11,8 +11,8 @@ import numpy as np
 
 from qbc_labeling.estimates.intervals import Estimate, Z
 from qbc_labeling.estimates.pool_means import pool_weights
+from qbc_labeling.estimates.sample import AuditedSample
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
-from qbc_reporting.analysis.round_sample import RoundSample
 
 _DRAWS = 2000
 _PRIOR_ERRORS, _PRIOR_PER_CLASS = 4, 3  # what the committee's doubts count for, in errors seen
@@ -28,7 +28,9 @@ class PoolClasses(NamedTuple):
     rows: list[Estimate]
 
 
-def pool_classes(sample: RoundSample, classes: Ints, accuracy: Estimate, rows: int) -> PoolClasses:
+def pool_classes(
+    sample: AuditedSample, classes: Ints, accuracy: Estimate, rows: int
+) -> PoolClasses:
     """For ``rows`` unlabelled rows, of which the round scored all or a uniform sample."""
     votes, rng = sample.votes, np.random.default_rng(0)
     ranking = positions(classes, votes.pool_ranking)
@@ -75,7 +77,7 @@ def cross_table(labels: Ints, predicted: Ints, count: int, weights: Floats | Non
     return cells.reshape(count, count).astype(float)
 
 
-def _expected_errors(sample: RoundSample, ranking: Ints, count: int) -> Floats:
+def _expected_errors(sample: AuditedSample, ranking: Ints, count: int) -> Floats:
     """Where the committee itself expects its errors, as shares."""
     doubt = sample.votes.pool_copies * (1.001 - sample.votes.pool_confidence)
     top, table = ranking[:, 0], np.zeros((count, count))
@@ -89,10 +91,10 @@ def _expected_errors(sample: RoundSample, ranking: Ints, count: int) -> Floats:
     return np.asarray(table / max(table.sum(), 1e-300))
 
 
-def _errors_seen(sample: RoundSample, classes: Ints) -> Floats:
+def _errors_seen(sample: AuditedSample, classes: Ints) -> Floats:
     """The held-out errors, scaled to the number of equally weighted ones that they are worth."""
-    assert sample.audited is not None
-    weights = pool_weights(sample.audited) * (sample.right(sample.votes.predicted) == 0)
+    wrong = (sample.votes.predicted != sample.labels) & (sample.labels != NO_CLASS)
+    weights = pool_weights(sample) * wrong
     weights = weights * weights.sum() / max(weights @ weights, 1e-300)
     labels, predicted = (positions(classes, ids) for ids in (sample.labels, sample.votes.predicted))
     return cross_table(labels, predicted, len(classes), weights)
