@@ -45,6 +45,20 @@ def members_of(
 ) -> Members:
     """Read any fitted committee as members and weights.
 
+    Where members know different classes, an unknown class has probability 0, or the lowest score.
+    Your own members need ``classes_``, and ``predict``, ``predict_proba`` or ``decision_function``.
+
+    The members of an ensemble are its ``estimators_``, with these differences:
+
+    - AdaBoost: ``output="auto"`` means labels.
+    - ``XGBRFClassifier``, and LightGBM with ``boosting_type="rf"``: the trees. "auto" means
+      scores, whose mean is the model's own.
+    - ``CalibratedClassifierCV``: the calibrated model of each fold.
+    - ``StackingClassifier``: the first layer, but the mean probability is the stack's own.
+
+    A classifier with a fixed or tuned threshold has its outputs moved, so that it is least sure at
+    that threshold. A pipeline's transforms run once for all members.
+
     Args:
         committee: a modAL ``Committee`` or a list of classifiers; a forest, or a bagging,
             AdaBoost, voting, stacked or calibrated ensemble;

@@ -170,7 +170,8 @@ def logistic_disagreement(
     """−log(e^{f̄/2} + e^{−f̄/2}): Equation 9 of Jiang, Liu, Fu and Wu (2017). At most −log 2.
 
     f̄ is the top class's mean output less the runner-up's. For two classes that is the paper's
-    mean signed output, with a probability p read as 2p − 1.
+    mean signed output, with a probability p read as 2p − 1. With two classes it ranks as vote
+    entropy does on labels, and as consensus entropy does on probabilities.
 
     Args:
         committee: anything that `members_of` reads. Until it knows two classes, every item
@@ -183,7 +184,7 @@ def logistic_disagreement(
         n_jobs: threads for tree and linear members. By default up to 4.
 
     Returns:
-        The scores, shape (n_samples,).
+        The scores, shape (n_samples,). An empty pool gives an empty array.
     """
     return _measure(LOGISTIC, committee, X, output, weights, n_jobs)
 

@@ -54,7 +54,8 @@ def covering_batch(
     """Each next pick most shortens the rows' distances to a label, weighted by their variances.
 
     This is for regressors. Their largest variances are those of outliers and of noisy regions, so
-    a batch from among the best, however varied, loses to random order.
+    a batch from among the best, however varied, loses to random order. Distances are measured on
+    each column's ranks, unless the rows are mostly zeros.
     """
     total = len(variances)
     points = _points(members, rows if labelled is None else stack_rows(rows, labelled))

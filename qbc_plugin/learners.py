@@ -69,6 +69,21 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
 
     ``classes`` lists every class in advance: other labels are refused, and ``predict_proba`` has
     a column for each. With ``incremental``, ``teach`` gives only the new rows to ``partial_fit``.
+    A classifier then needs ``classes``, and bagging repeats each row a Poisson(1) number of times.
+
+    While the model needs more labels, the learner keeps them and waits: ``score`` is NaN with a
+    warning, and ``predict`` raises. A class that is too rare for the model's folds is kept, but
+    left out of the fit with a warning. For a model that takes only the labels 0, 1, 2 and so on,
+    ``estimator`` is a wrapper whose ``estimator_`` is the fitted model; an ``eval_set`` is passed
+    on as it is, so it needs those numbers. Gaps in ``X`` are left to the estimator, unless
+    ``force_all_finite`` is true. A clone has no labels and no fit.
+
+    Tags are a column of 0 and 1 each, in an array, a sparse matrix, a list of rows, or a DataFrame
+    whose columns are matched by name. ``MultiLabelBinarizer`` makes them from lists of names. They
+    take no ``classes``, and need one of this package's strategies. ``incremental`` works with
+    ``MultiOutputClassifier`` and ``MLPClassifier``. If the model in a ``MultiOutputClassifier`` or
+    a chain refuses a constant tag, the others are fitted, and each of its ``estimators_`` is a
+    wrapper as above. Inside a search, the learner waits instead.
 
     Attributes:
         waiting_: whether its labels are too few to tell classes apart, so that queries are random.
@@ -169,7 +184,9 @@ class ActiveLearner(Querying, Waiting, modAL.ActiveLearner):  # type: ignore[mis
     ) -> None:
         """Add labels and refit. With ``only_new``, fit on these alone and don't keep them.
 
-        A ``sample_weight`` is kept with its rows. If the fit fails, the learner is as it was.
+        A ``sample_weight`` is kept with its rows. If the fit fails, the learner is as it was,
+        for which the estimator is copied first. Give a weight for each new row, or for every row
+        so far; other rows weigh 1. A pipeline's ``step__sample_weight`` works alike.
         """
         with _all_or_nothing([self]):
             if not only_new:
@@ -266,6 +283,9 @@ class Committee(Querying, Waiting, ClassifierMixin, modAL.Committee):  # type: i
 
     modAL's own learners in ``learner_list`` are replaced by mended copies. If ``member_weights_``
     is set, as pruning may do, predictions and queries use it.
+
+    With tags, it predicts those whose mean is above ½, and ``score`` counts an item as right when
+    all its tags are. A member that has seen only one value of a tag is sure of that value.
     """
 
     def __init__(

@@ -34,6 +34,16 @@ def patch_modal() -> None:
     """Make modAL 0.4.2.1 run on today's scikit-learn, pandas and NumPy.
 
     It rebinds names inside modAL's modules and nothing else. Calling it again changes nothing.
+    Importing this package never calls it. It mends:
+
+    - ``teach`` and ``fit``, also on a DataFrame or a Series;
+    - ``query``, which read pandas objects by label and failed on a list;
+    - ``modAL.expected_error``, if that is imported after the call, also on a DataFrame or 3-D rows;
+    - a ``Committee`` of multi-output members, while a tag has only one value;
+    - ``repr`` and ``clone`` of a learner.
+
+    Of modAL's examples, ``runtime_comparison.py`` still fails: it needs three other libraries, and
+    an option that scikit-learn has dropped. ``shape_learning.py`` runs for minutes.
     """
     _load_expected_error()
     BaseLearner.bootstrap_init = False  # clone and repr read this argument, which is not stored

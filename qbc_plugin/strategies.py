@@ -41,6 +41,11 @@ def logistic_disagreement_sampling(
 ) -> Picks:
     """The items of highest `logistic_disagreement`, best first.
 
+    An item on which a member gives NaN comes last, and identical members cause a warning. On
+    equally weighted votes, a query may stop as soon as it has enough items with the best possible
+    score. The picks are those of a full scan, but a faulty row that it never reached is not
+    reported. NumPy's global seed plays no part.
+
     Args:
         committee: anything that `members_of` reads. Before its first fit the picks are random.
         X: the pool: an array, sparse matrix, DataFrame, Series or list.
@@ -48,7 +53,9 @@ def logistic_disagreement_sampling(
         random_tie_break: ties always fall by a shuffle, never by position. The shuffle is the
             same on every call, unless this is true and there is no ``random_state``.
         output, weights, n_jobs: as for `logistic_disagreement`.
-        diverse: pick unlike items among the best, for a batch of up to 1,000.
+        diverse: pick unlike items among the best, for a batch of up to 1,000. k-means groups five
+            candidates for each pick, after any pipeline's transforms and whatever
+            ``on_transformed`` says. Rows that are not numbers are compared by the members' outputs.
         random_state: a seed or generator for the ties and for diverse batches.
 
     Returns:

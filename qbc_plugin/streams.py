@@ -23,9 +23,13 @@ class StreamStrategy:
     bar while labels are left unspent. Of n rows it never asks for more than ``budget`` × n,
     rounded up. Ties fall at random, so it keeps asking while the model knows nothing.
 
+    It can fall short of the budget while the scores keep falling. It holds the counts of one
+    stream, and is not for a pool or a session.
+
     Args:
         budget: the share of rows to ask for.
         measure: ``measure(committee, X)`` gives scores, of which higher are more worth a label.
+            For regressors, pass `ambiguity`.
         window: how many recent scores a row is compared with.
         random_state: a seed or generator for the ties.
 

@@ -59,6 +59,20 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
 ) -> T | tuple[T, Ordering]:
     """A smaller committee of the same kind. It shares nothing with the original.
 
+    Its members are in the order chosen. All count equally during the search, a tie goes to the
+    least error and then to the first, and members of weight 0 come last. A label in ``y`` that no
+    member knows counts against all of them. A class that no survivor of a ``Committee`` or a list
+    knows leaves ``classes_``. A forest loses its ``oob_score_``.
+
+    Unequal weights go in a voting or AdaBoost ensemble's own attribute, and else in
+    ``member_weights_``. A forest, bagging ensemble, list or modAL committee then becomes a
+    subclass, which needs this package to unpickle; a new ``fit`` of an ensemble drops the weights.
+    Your own subclass of one can be pruned but not weighted. Any other class of yours needs
+    ``qbc_members()``, and ``with_members(positions, weights)`` to return the smaller copy.
+
+    modAL's own ``Committee`` cannot predict tags, so with tags it becomes `qbc_plugin.Committee`.
+    A lone one-vs-rest, multi-output or chain classifier is refused: its parts are tags.
+
     Args:
         committee: a fitted modAL ``Committee``, list of classifiers, forest, or bagging, voting or
             AdaBoost ensemble; or a pipeline, learner or search around one. Regressors are pruned
@@ -69,16 +83,25 @@ def prune(  # type: ignore[misc]  # the overloads take the options together
             and uses any for Ē only.
         size: a count; a share, rounded up; or ``"auto"`` for the fewest members of the order
             that keep the full committee's decisions on ``X``, to within ``tolerance``.
+            ``1.0`` is all members, and ``1`` is one. "auto" keeps fewest with neither ``y`` nor
+            ``errors``, since it then ranks the members by the committee's own vote.
         method: ``"eap_log"``, ``"bagging"`` (the members as they come) or, with ``y``,
             ``"eap_01"``, ``"reduce_error"``, ``"complementarity"`` or ``"margin_distance"``.
         errors: each member's 0-1 error rate, shape (n_members,). By default it is measured on
             ``y``, or is the committee's ``member_errors_``, or is estimated with no label.
         output: ``"label"``, ``"proba"``, or ``"auto"`` for the one that the committee decides by.
+            Labels are quicker and take less memory. Only EAP_Log reads probabilities.
         ambiguity: ``"exact"``, or the approximation ``"theorem_1"`` or ``"theorem_2"`` of
-            Jiang et al. (2017), who prune with the second.
+            Jiang et al. (2017), who prune with the second. On probabilities they are far slower.
         weighted: fit weights for the survivors. Otherwise they keep their relative weights.
-        tolerance: for ``size="auto"``, the share of rows whose class may change.
+        tolerance: for ``size="auto"``, the share of rows whose class may change, both before and
+            after weighting. With tags, a row changes when any tag does. For regressors it is the
+            mean squared change in the predictions, as a share of their variance.
         return_ordering: also return the `Ordering`, with each step's Ē and Ā.
+
+    Raises:
+        QbcError: for no rows, a method that lacks its ``y``, or a model with no members to drop.
+        NotFittedError: if a member has not been fitted.
     """
     options = SearchOptions(size, method, ambiguity, weighted, tolerance)
     ordering = order_committee(committee, X, y, options, errors, output)

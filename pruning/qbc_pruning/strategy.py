@@ -21,7 +21,8 @@ class PrunedStrategy:
     """A query strategy that asks only the members that EAP_Log keeps, and always at least two.
 
     Each query prunes the full committee afresh, on up to 1,000 rows of the pool, and leaves it
-    whole. So the committee never dwindles, and a member dropped in one round can return.
+    whole. So the committee never dwindles, and a member dropped in one round can return. Before
+    the first fit it prunes nothing. A query's ``weights`` are those of the full committee.
 
     Args:
         strategy: any modAL strategy. It is given the pruned committee and the query's arguments.
