@@ -64,6 +64,15 @@ def test_the_command_reference_is_current():
     assert text_of(command_reference.PAGE) == command_reference.reference()
 
 
+def test_the_reference_explains_just_the_options_that_each_command_has():
+    sections = [part.partition("\n") for part in command_reference.reference().split("\n#")]
+    for name, command in get_command(app).commands.items():
+        text = "".join(body for heading, _, body in sections if name in re.findall(r"\w+", heading))
+        explained = " ".join(re.findall(r"^- `(-.*?)`: \S", text, re.MULTILINE))
+        flags = [f for p in command.params for f in p.opts + p.secondary_opts if f.startswith("-")]
+        assert sorted(re.findall(r"--?[a-z][\w-]*", explained)) == sorted(flags), name
+
+
 @pytest.mark.parametrize("package", PACKAGES)
 def test_every_public_name_loads_and_is_listed(package):
     module = importlib.import_module(f"qbc_{package}")
