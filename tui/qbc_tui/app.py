@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from qbc_labeling.intake.importing import Imported
     from qbc_labeling.intake.planning import ImportPlan
     from qbc_storage.location import Where
+    from qbc_tui.aims import Aim
 
 
 class FirstRun(NamedTuple):
@@ -48,6 +49,7 @@ class LabelApp(OrderedApp):
         display: Display | None = None,
         warning: str = "",
         rounds: bool = True,
+        screen_type: type[LabelScreen] = LabelScreen,
     ) -> None:
         theme = first_theme()
         super().__init__(ansi_color=THEMES[theme].ansi or None)
@@ -60,7 +62,7 @@ class LabelApp(OrderedApp):
         self.graphics = BLOCKS
         self.failure: BaseException | None = None
         self._start, self._display_item = start, display
-        self._warning, self._runs_rounds = warning, rounds
+        self._warning, self._runs_rounds, self._screen_type = warning, rounds, screen_type
 
     def choose_graphics(self) -> None:
         """Before the app runs, and only where there are images: it takes a moment."""
@@ -73,33 +75,32 @@ class LabelApp(OrderedApp):
 
     def on_mount(self) -> None:
         if isinstance(self._start, Session):
-            self._label(self._start, self._warning)
+            labeling = self._label(self._start, self._warning)
+            if not labeling.state.classes:
+                self.open(TopicsScreen(labeling))
             return
         from qbc_tui.screens.setup import SetupScreen
 
         plan, where, open_session = self._start
 
-        def begin(imported: Imported) -> None:
+        def begin(imported: Imported, aim: Aim) -> None:
             self.imported = imported
             session = open_session()
-            self._label(session, " ".join(about_session(session, imported.warnings)))
+            labeling = self._label(session, " ".join(about_session(session, imported.warnings)))
+            if aim.opens_topics or not labeling.state.classes:
+                open_topics(labeling)
 
         self.open(SetupScreen(plan, where, begin))
 
-    def _label(self, session: Session, warning: str) -> None:
+    def _label(self, session: Session, warning: str) -> LabelScreen:
         state = ScreenState(session)
         state.refresh()
         presenter = Presenter(session.settings, self._display_item)
-        self.labeling = LabelScreen(state, presenter, warning, self.graphics)
+        self.labeling = self._screen_type(state, presenter, warning, self.graphics)
         self.open(self.labeling)
         if self._runs_rounds:
             self.labeling.call_after_refresh(self.labeling.rounds.start)
-        if state.classes:
-            return
-        if self.imported:  # the preview has just asked for the classes
-            open_topics(self.labeling)
-        else:
-            self.open(TopicsScreen(self.labeling))
+        return self.labeling
 
     def _fatal_error(self) -> None:
         # Textual's traceback prints local variables, which may hold a password or private rows.

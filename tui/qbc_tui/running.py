@@ -75,7 +75,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
     if app.labeling is None:
         return
     state, session = app.labeling.state, app.labeling.session
-    state.take_file_notices()
+    warnings = file_warnings(app)  # first, since it may find that the session has moved
     lines = status_lines(session.view.name, state.status, session.view.sentences(state.status))
     if state.status.classes.keys() - {c.name for c in state.classes if c.key}:
         del lines[1 : 1 + len(state.status.classes)]  # too many for a short summary
@@ -88,9 +88,7 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         else f" --annotator {quoted(session.annotator)}"
     )
     lines += ["", f"You gave {counted(labels, 'label')}. The session is in {place}."]
-    lines += [f"Warning: {move}" for move in state.file_notices]
-    if state.unsaved:
-        lines.append("Your last change was not saved.")
+    lines += warnings
     export = f"  export   qbc export {place} -o {quoted(default_target(session))}"
     if not state.status.complete:
         lines.append(f"  go on    {resume or f'qbc label {place}{who}'}")
@@ -99,6 +97,16 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         export += _OWN_PREDICTIONS if session.make_learner else option
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
+
+
+def file_warnings(app: LabelApp) -> list[str]:
+    """What has become of the session's file, and whether it lacks the last change."""
+    if app.labeling is None:
+        return []
+    state = app.labeling.state
+    state.take_file_notices()
+    unsaved = ["Your last change was not saved."] * state.unsaved
+    return [f"Warning: {move}" for move in state.file_notices] + unsaved
 
 
 class _ErrorIgnoringStream:
