@@ -56,9 +56,20 @@ def overruled(session: Session, voter: str) -> ReviewList:
 
 
 def doubtful(session: Session) -> ReviewList:
-    return ReviewList(
-        "second look", session.browse.doubtful(), "The committee doubts no label so far."
-    )
+    nothing = _why_no_doubts(session)  # first, since a round may end while the list is made
+    return ReviewList("second look", session.browse.doubtful(), nothing)
+
+
+def _why_no_doubts(session: Session) -> str:
+    status = session.status()
+    if not status.labelled:
+        return "There is no label to look at yet."
+    # Under a ranking, the list fits a committee of its own.
+    if not session.view.is_ranked and (
+        not status.rounds or 2 * status.labels_since > status.labelled
+    ):
+        return "The committee is still training on these labels; press l again in a moment."
+    return "The committee doubts no label so far."
 
 
 def nearest(session: Session, name: str) -> ReviewList:
