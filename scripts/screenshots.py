@@ -1,6 +1,7 @@
 """Make the docs' screenshots from the real commands: python -m scripts.screenshots"""
 
 import re
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ from benchmarks.screen_terminal import QBC, Terminal
 from qbc_labeling import Session
 from scripts.reviews import CLASSES, make_reviews
 
+EXAMPLE = Path(__file__).parents[1] / "examples" / "screen_digits.py"
 FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 REGULAR, BOLD, BRAILLE = (
     ImageFont.truetype(FONTS / f"DejaVuSans{name}.ttf", size)
@@ -20,22 +22,27 @@ REGULAR, BOLD, BRAILLE = (
 )
 WIDTH, HEIGHT = 12, 23
 SHADES = "░▒▓█"
+INK, PAPER = "dde1ee", "16181f"  # the terminal's own
 
 
 def save(terminal, name, shows):
     terminal.wait_for(lambda text: shows in text)
     terminal.wait_for(lambda text: "running" not in text, listen=1)
-    screen = terminal.screen
+    picture(terminal.screen).quantize().save(IMAGES / f"{name}.png", optimize=True)
+
+
+def picture(screen):
     image = Image.new("RGB", (screen.columns * WIDTH, screen.lines * HEIGHT))
     draw = ImageDraw.Draw(image)
     for y in range(screen.lines):
         for x in range(screen.columns):
             _draw_cell(draw, screen.buffer[y][x], x * WIDTH, y * HEIGHT)
-    image.quantize().save(IMAGES / f"{name}.png", optimize=True)
+    return image
 
 
 def _draw_cell(draw, cell, x, y):
-    ink, paper = (ImageColor.getrgb(f"#{c.replace('default', '000')}") for c in (cell.fg, cell.bg))
+    ink = ImageColor.getrgb("#" + cell.fg.replace("default", INK))
+    paper = ImageColor.getrgb("#" + cell.bg.replace("default", PAPER))
     if cell.reverse:
         ink, paper = paper, ink
     share = (SHADES.find(cell.data or " ") + 1) / len(SHADES)
@@ -55,10 +62,12 @@ def label_most(path, truth, count):
                 session.retrain()
 
 
-def label_by_key(terminal, truth, count):
-    def row_on(text):
-        return int(re.search(r"─ row ([\d,]+)", text)[1].replace(",", "")) - 1
+def row_on(text):
+    found = re.search(r"─ row ([\d,]+)", text)
+    return found and int(found[1].replace(",", "")) - 1
 
+
+def label_by_key(terminal, truth, count):
     for _ in range(count):
         time.sleep(2.8)  # a person's pace
         row = row_on(terminal.text)
@@ -71,7 +80,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         reviews.to_csv(folder / "reviews.csv", index=False)
-        with Terminal([*QBC, "label", "reviews.csv"], (90, 14), folder) as terminal:
+        with Terminal([*QBC, "label", "reviews.csv"], (90, 21), folder) as terminal:
             terminal.wait_for(lambda text: "classes?" in text)
             terminal.send(", ".join(CLASSES))
             save(terminal, "first-run", "mixed")
@@ -87,7 +96,7 @@ def main():
             terminal.wait_for(lambda text: "q quit" in text)
             terminal.send("d")
             save(terminal, "dashboard", "● bias")
-        with Terminal([*QBC, "demo"], (90, 24), folder) as terminal:
+        with Terminal([sys.executable, EXAMPLE], (90, 24), folder) as terminal:
             save(terminal, "demo", "q quit")
 
 
