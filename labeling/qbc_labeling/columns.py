@@ -42,3 +42,4 @@ class Column:
 
 
 ADDED = (Column(LABEL), Column(SOURCE), Column(CONFIDENCE, source_type="double"))
+EXPLAINING = (Column("qbc_why"), Column("qbc_nearest"), Column("qbc_members"))

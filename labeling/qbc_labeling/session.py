@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from qbc_labeling.intake.importing import Progress
     from qbc_labeling.learners.base import Learner, Pool
     from qbc_labeling.loop.rounds import RoundRunner
+    from qbc_labeling.results.explaining import Explainer
+    from qbc_labeling.results.explanation import Explanation
 
 DEFAULT_ANNOTATOR = "default"
 LEASE_SECONDS = 60.0
@@ -59,6 +61,7 @@ class Session:
         self.browse = Browser(store, self.view, self.annotator)
         self.voting = Voting(store, self.view, self.annotator)
         self.sitting = Sitting(store, self.view, self.annotator, lease_seconds)
+        self._explainer: Explainer | None = None
 
     @classmethod
     def create(
@@ -246,6 +249,17 @@ class Session:
         from qbc_labeling.results.new_rows import predict_classes
 
         return predict_classes(self.view, source, ImportOptions(**options), min_confidence)
+
+    def explain(self, row: Item | int) -> Explanation:
+        """Why a row gets its class: what counts most, the nearest labels, and the members' votes.
+
+        It is of the model that an export would use now, so it may train.
+        """
+        from qbc_labeling.results.explaining import explain_row
+
+        number = row.row if isinstance(row, Item) else row
+        found, self._explainer = explain_row(self.view, number, self.annotator, self._explainer)
+        return found
 
     def add(
         self,

@@ -10,7 +10,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from qbc_labeling.goals import goal_of, is_ranked
-from qbc_labeling.goals.base import Predictions, Status
+from qbc_labeling.goals.base import Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.draws import settled_draws
@@ -24,9 +24,12 @@ from qbc_storage.records import Draw, Event, Round, State, StoredItem
 from qbc_storage.store import Store, Transaction
 
 if TYPE_CHECKING:
+    from qbc_labeling.learners.base import Fit
+    from qbc_labeling.ledger.freezes import Frozen
     from qbc_labeling.ledger.round_votes import Votes
     from qbc_labeling.loop.rounds import RoundResult, RoundRunner
     from qbc_labeling.loop.snapshots import Snapshot
+    from qbc_plugin.arrays import Ints
 
 _NAMED_VOTERS = 3
 
@@ -153,7 +156,7 @@ class SessionView:
         with self.read() as tx:
             return regrouped_since(tx, revision)
 
-    def checked_predictions(self) -> Predictions | None:
+    def checked_predictions(self) -> Frozen | None:
         """Those that the goal has frozen, which an export holds in place of the current fit's."""
         with self.read() as tx:
             return goal_of(self.settings).predictions(tx)
@@ -173,6 +176,10 @@ class SessionView:
     def snapshot(self) -> Snapshot:
         """What a learner would be given now, for fitting others in memory."""
         return self._runner().snapshots.read(repeatable=True)
+
+    def fit_on(self, items: Ints) -> tuple[Snapshot, Fit]:
+        """The fit of a round that had the labels of only these originals. It may train."""
+        return self._runner().fit_on(items)
 
     def current_round(self, *, embed: bool = True) -> RoundResult:
         """The fit on today's labels, with its figures. It may train, but saves no round."""

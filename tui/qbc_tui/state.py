@@ -205,6 +205,15 @@ class ScreenState:
         else:
             self.say("Why an item was asked is shown once you have answered it.")
 
+    def last_labelled(self) -> Item | None:
+        """The item to explain: that of a list if it has a label, or else the last one answered."""
+        if self.review and self.item and self.item.label is not None:
+            return self.item
+        if self.answers:
+            return None if self.answers[-1].label is None else self.answers[-1].item
+        entries = self.session.browse.history(limit=1)
+        return next((entry.item for entry in entries if entry.item.label is not None), None)
+
     def enter(self, review: ReviewList) -> None:
         if review.items:
             self.review, self.item = review, None

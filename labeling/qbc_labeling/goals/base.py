@@ -19,6 +19,7 @@ from qbc_storage.store import Transaction
 if TYPE_CHECKING:
     from qbc_labeling.learners.base import Fit, RoundInput
     from qbc_labeling.learners.pool import StoredPool
+    from qbc_labeling.ledger.freezes import Frozen
     from qbc_plugin.arrays import Floats, Ints
 
 Ranking = Callable[["RoundInput"], list[Ask]]
@@ -119,7 +120,7 @@ class Goal(Protocol):
     def sentences(self, status: Status) -> list[str]:
         """The headline figure in words, without the advice."""
 
-    def predictions(self, tx: Transaction) -> Predictions | None:
+    def predictions(self, tx: Transaction) -> Frozen | None:
         """Those that an export must hold, in place of the current fit's."""
         return None
 

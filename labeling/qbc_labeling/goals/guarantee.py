@@ -11,7 +11,6 @@ from qbc_labeling.goals.accuracy import AccuracyGoal
 from qbc_labeling.goals.base import (
     Goal,
     Plan,
-    Predictions,
     Progress,
     Status,
     incomplete_advice,
@@ -27,6 +26,7 @@ from qbc_storage.store import Transaction
 if TYPE_CHECKING:
     from qbc_labeling.estimates.guarantee import Check
     from qbc_labeling.learners.base import Fit
+    from qbc_labeling.ledger.freezes import Frozen
 
 ASSUMPTION = "A row counts as right if its class is the answer that was or would be given for it."
 ASSUMPTIONS = {
@@ -145,7 +145,7 @@ class GuaranteeGoal(Goal):
             goal.assumes,
         ]
 
-    def predictions(self, tx: Transaction) -> Predictions | None:
+    def predictions(self, tx: Transaction) -> Frozen | None:
         check = _best_check(tx)
         return check.frozen if check else None
 

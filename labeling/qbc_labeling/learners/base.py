@@ -107,6 +107,14 @@ class MemberVotes(NamedTuple):
     on_sample: Ints  # (s, M)
 
 
+class Ballots(NamedTuple):
+    """What each of the K members that pruning kept says of n rows."""
+
+    names: list[str]
+    weights: Floats  # (K,)
+    votes: Ints  # (n, K) answers' codes
+
+
 class Fit(Protocol):
     """All that comes of fitting to one input. The figure, the export and the model share it."""
 
@@ -158,6 +166,9 @@ class ModelFit(ABC):
     @property
     @abstractmethod
     def member_votes(self) -> MemberVotes: ...
+
+    @abstractmethod
+    def ballots(self, rows: Ints) -> Ballots: ...
 
     @property
     def has_learned(self) -> bool:

@@ -43,6 +43,9 @@ class CommitteeFit(PoolFit):
         records = member_records(seen.names, seen.errors, seen.weights)
         return MemberVotes(records, ids[seen.votes], seen.sample, ids[seen.sample_votes])
 
+    def _votes_on(self, views: Views) -> Ints:
+        return self.classes[self.committee.qbc_members().votes(views)]
+
     def _grow(self, pool: Views, names: Views | None) -> CommitteeClassifier:
         # Imported late: a cold start should not wait for scikit-learn.
         from qbc_labeling.model.committee import CommitteeClassifier

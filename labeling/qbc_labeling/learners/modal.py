@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from qbc_labeling.learners.base import (
+    Ballots,
     ColdStart,
     Fit,
     MemberRecord,
@@ -100,6 +101,10 @@ class ModalFit(ModelFit):
         ]
         sample = np.sort(np.random.default_rng(given.seed).permutation(len(given.pool))[:_SAMPLE])
         return MemberVotes(records, held_out, sample, self._votes(self._taught, given.pool[sample]))
+
+    def ballots(self, rows: Ints) -> Ballots:
+        names = [member.name for member in self.members]
+        return Ballots(names, members_of(self._taught).weights, self._votes(self._taught, rows))
 
     def most_informative(self) -> list[Ask]:
         candidates = _candidates(self.given)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from qbc_labeling.learners import queueing
-from qbc_labeling.learners.base import MemberRecord, ModelFit, Pool, RoundInput
+from qbc_labeling.learners.base import Ballots, MemberRecord, ModelFit, Pool, RoundInput
 from qbc_labeling.learners.pool_features import PoolFeatures
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.views import Views
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
     from qbc_labeling.learners.vote_features import VoteFeatures
+    from qbc_labeling.model.space import FrameSpace
+    from qbc_labeling.model.vote_table import VoteTable
 
 
 class SetUp(Protocol):
@@ -59,11 +61,29 @@ class PoolFit(ModelFit):
     def outputs_on(self, views: Views) -> Floats: ...
 
     @abstractmethod
+    def _votes_on(self, views: Views) -> Ints:
+        """Answers' codes, shape (rows, members that pruning kept)."""
+
+    @abstractmethod
     def _grow(self, pool: Views, names: Views | None) -> Any:
         """``names`` has a row for each of the declared classes."""
 
     def outputs(self, rows: Ints) -> Floats:
         return self.outputs_on(self._views_of(rows))
+
+    def outputs_if(self, views: Views, votes: VoteTable | None) -> Floats:
+        """On rows that are not in the pool, from their views in `served_space` and their votes."""
+        if self.vote_features and votes:
+            views = self.vote_features.of_new_rows(views, votes)
+        return self.outputs_on(views)
+
+    def served_space(self) -> FrameSpace:
+        """It makes only the views that the committee reads."""
+        return self.features.space.serving(self._views_read)
+
+    def ballots(self, rows: Ints) -> Ballots:
+        names = [member.name for member in self.committee.members_]
+        return Ballots(names, self.committee.member_weights_, self._votes_on(self._views_of(rows)))
 
     def vote_chances(self, votes: Ints, outputs: Floats) -> Floats:
         """The chance that each vote is right, shape (rows, voters). It needs ``vote_features``."""
@@ -89,7 +109,7 @@ class PoolFit(ModelFit):
 
         pool = self._learner.pool
         featurizer = Featurizer([*pool.columns], pool.embed_model if self.given.embedded else None)
-        featurizer.space_ = self.features.space.serving(self._views_read)
+        featurizer.space_ = self.served_space()
         cells = CellParser(featurizer.columns)
         if self.vote_features:
             cells.voters, cells.coverage = self.given.voters, self.vote_features.coverage

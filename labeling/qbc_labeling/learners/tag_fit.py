@@ -71,6 +71,10 @@ class TagFit(PoolFit):
         mean = np.log(np.cosh(margins / 2)) @ weights / weights.sum()
         return replace(super()._scored(), margin=2 * np.arccosh(np.exp(mean)))
 
+    def _votes_on(self, views: Views) -> Ints:
+        chances = np.stack([*self.committee.member_chances(views)], axis=1)
+        return codes_of(chances > self.committee.cuts_, self.classes)
+
     def _grow(self, pool: Views, names: Views | None) -> TagCommittee:
         from qbc_labeling.model.tag_committee import TagCommittee
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from qbc_labeling.learners.base import Pool
 from qbc_labeling.learners.pool_features import CACHED_ROWS, PoolFeatures, row_places
@@ -12,6 +13,7 @@ from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.space import FIT_ROWS
 from qbc_labeling.model.tag_votes import TagVoteViews
 from qbc_labeling.model.views import Array, Views, sample_of
+from qbc_labeling.model.vote_table import VoteTable
 from qbc_labeling.model.vote_views import VoteViews
 from qbc_labeling.model.voter import Voters
 from qbc_plugin.arrays import NO_CLASS, Ints
@@ -41,6 +43,11 @@ class VoteFeatures:
         if len(self._pool) > CACHED_ROWS:
             return Views(usual.matrices | self._compute(rows, usual))
         return Views(usual.matrices | self._whole[rows].matrices)
+
+    def of_new_rows(self, usual: Views, table: VoteTable) -> Views:
+        # The cells serve only to recognise the pool's rows, whose outputs are looked up.
+        strangers = pd.DataFrame({"cells": np.full(len(usual), np.inf)})
+        return Views(usual.matrices | self.views.transform(strangers, usual, table))
 
     @cached_property
     def _whole(self) -> Views:

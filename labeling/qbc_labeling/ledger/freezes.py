@@ -28,6 +28,11 @@ class Frozen:
     copies: Ints  # how many rows it stands for; 0 for a later copy
     weights: Floats  # of each of those rows in a draw: 1 or more, or 0 if it had a label
 
+    @property
+    def learned_from(self) -> Ints:
+        """The originals that had a label when these were made."""
+        return np.flatnonzero((self.copies > 0) & (self.weights == 0))
+
     def predict(self, rows: Ints) -> tuple[Ints, Floats]:
         return self.codes[rows], self.confidence[rows].astype(float)
 

@@ -1,5 +1,6 @@
 """One round: read a snapshot, fit, let the goal plan, and save the queue and the record."""
 
+import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from qbc_labeling.ledger.round_votes import pack_votes, thin_votes
 from qbc_labeling.loop.schedule import round_lock
 from qbc_labeling.loop.snapshots import Snapshot, SnapshotReader
 from qbc_labeling.loop.voter_rounds import voter_figures
+from qbc_plugin.arrays import Ints
 from qbc_storage.records import Ask, Round
 from qbc_storage.store import Store
 
@@ -47,6 +49,8 @@ class RoundRunner:
         self._learner: tuple[Pool, Learner] | None = None
         self.snapshots = SnapshotReader(store, notify)
         self.last: RoundResult | None = None
+        self._earlier: tuple[Snapshot, Fit] | None = None
+        self._fitting = threading.Lock()  # a screen's thread may go on after it was dismissed
 
     def run(self, *, wait: bool = True) -> Round | None:
         """Run a round. Unless told to ``wait``, yield to another process and to slow embedding."""
@@ -65,15 +69,24 @@ class RoundRunner:
         Its learner is of the kind that made the session's figure. Where that was a user's own and
         is not here, the default committee stands in.
         """
-        snapshot = self.snapshots.read(embed=embed, repeatable=True)
-        if self.last and _same_labels(self.last.snapshot, snapshot):
-            return self.last
-        with self._store.read() as tx:
-            latest = tx.rounds.latest()
-        if latest and self._make_learner is None and not self.made(latest):
-            saved = CommitteeLearner.like(latest.committee["recipe"], snapshot.pool)
-            return self._fit(snapshot, saved)
-        return self._fit(snapshot, self._learner_on(snapshot.pool))
+        with self._fitting:
+            snapshot = self.snapshots.read(embed=embed, repeatable=True)
+            if self.last and _same_labels(self.last.snapshot, snapshot):
+                return self.last
+            return self._fit(snapshot, self._learner_of_figure(snapshot.pool))
+
+    def fit_on(self, items: Ints) -> tuple[Snapshot, Fit]:
+        """Like `current`, on the labels of only these originals: an earlier round's fit again."""
+        with self._fitting:
+            snapshot = self.snapshots.read(embed=True, repeatable=True, only=items)
+            if not (
+                (known := self._earlier)
+                and _same_labels(known[0], snapshot)
+                and np.array_equal(known[0].given.items, snapshot.given.items)
+            ):
+                fit = self._learner_of_figure(snapshot.pool).fit(snapshot.given)
+                known = self._earlier = snapshot, fit
+            return known
 
     def whole_queue(self) -> list[Ask]:
         """Every unlabelled item, skipped ones too, in the order that a round would give them."""
@@ -98,6 +111,13 @@ class RoundRunner:
         """Whether a saved round is by this runner's kind of learner."""
         recipe = self._learner_on(self.snapshots.pool).recipe
         return all(record.committee["recipe"].get(name) == recipe[name] for name in recipe)
+
+    def _learner_of_figure(self, pool: Pool) -> Learner:
+        with self._store.read() as tx:
+            latest = tx.rounds.latest()
+        if latest and self._make_learner is None and not self.made(latest):
+            return CommitteeLearner.like(latest.committee["recipe"], pool)
+        return self._learner_on(pool)
 
     def _learner_on(self, pool: Pool) -> Learner:
         if self._learner is None or self._learner[0] is not pool:

@@ -53,10 +53,13 @@ class SnapshotReader:
         self._failure = ""  # why the last encoder was left out
         self._start_afresh()
 
-    def read(self, *, embed: bool = False, repeatable: bool = False) -> Snapshot:
+    def read(
+        self, *, embed: bool = False, repeatable: bool = False, only: Ints | None = None
+    ) -> Snapshot:
         """``embed`` first waits for the embeddings that rounds need.
 
         ``repeatable`` ignores those made beyond that, whose number depends on the time taken.
+        With ``only``, the labels of all other originals are ignored.
         """
         self.follow_session()
         while self.embeddings and (not self.embeddings.ready if embed else self.awaits_vectors):
@@ -70,12 +73,15 @@ class SnapshotReader:
         self._follow_embeddings()
         with self._store.read() as tx:
             states = [state for state in tx.states.labelled() if state.original < len(self.pool)]
+            if only is not None:
+                wanted = set(only.tolist())
+                states = [state for state in states if state.original in wanted]
             given = self._input(tx, states, repeatable)
             plan = self.goal.planner(tx, len(states))
             ranking = self.goal.ranking(tx, self.pool)
             snapshot = Snapshot(self.pool, given, tx.events.revision(), len(states), plan, ranking)
         if given.embedded and not self._try_embedding(np.union1d(given.items, given.carried)):
-            return self.read(embed=embed, repeatable=repeatable)
+            return self.read(embed=embed, repeatable=repeatable, only=only)
         return snapshot
 
     @property

@@ -117,9 +117,13 @@ def _words(points: NDArray[np.uint32]) -> tuple[Rows, Hashes]:
     return _runs(rows[real], hashes[real] ^ (hashes[real] >> np.uint64(29)), (1, 2))
 
 
+def is_unspaced(point: int) -> bool:
+    """Whether a character is of a script that puts no spaces between words."""
+    return any(low <= point <= high for low, high in _UNSPACED)
+
+
 def _joins(point: int) -> bool:
-    spaced = not any(low <= point <= high for low, high in _UNSPACED)
-    return spaced and unicodedata.category(chr(point))[0] in "LMN"
+    return not is_unspaced(point) and unicodedata.category(chr(point))[0] in "LMN"
 
 
 def _runs(rows: Rows, units: Hashes, sizes: Sequence[int]) -> tuple[Rows, Hashes]:

@@ -73,10 +73,13 @@ class FrameSpace:
             self.meaning = MeaningViews(self._joined(vectors), pooled=pooled)
 
     def transform(self, frame: pd.DataFrame, vectors: Vectors | None = None) -> Views:
-        views = self._of_text(frame, vectors)
-        if self.table:
-            views |= self.table.transform(self._numbers(frame), self._indicators(frame))
-        return Views(views)
+        return Views(self._of_text(frame, vectors) | self.table_views(frame))
+
+    def table_views(self, frame: pd.DataFrame) -> dict[str, Array]:
+        """Those of the numbers, dates and categories."""
+        if not self.table:
+            return {}
+        return self.table.transform(self._numbers(frame), self._indicators(frame))
 
     def transform_texts(self, texts: Sequence[str], vectors: Vectors | None = None) -> Views:
         """The text views of rows that hold ``texts`` in every text column."""

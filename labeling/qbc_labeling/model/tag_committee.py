@@ -93,7 +93,7 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
         """Each tag's probability, shape (n_samples, n_tags)."""
         step, parts = max(256, _CHUNK_CELLS // len(self.classes_)), []
         for start in range(0, max(len(views), 1), step):
-            each = self._chances(views[start : start + step])
+            each = self.member_chances(views[start : start + step])
             parts.append(self._sharpened(sum(map(np.multiply, self.member_weights_, each))))
         return np.vstack(parts)
 
@@ -102,17 +102,17 @@ class TagCommittee(BaseEstimator):  # type: ignore[misc]
         return reliability(self.curve_, np.prod(np.where(said, chances, 1 - chances), axis=1))
 
     def qbc_members(self) -> TagMembers:
-        return TagMembers(self._chances, self.member_weights_, len(self.classes_))
+        return TagMembers(self.member_chances, self.member_weights_, len(self.classes_))
 
     def views_read(self) -> set[str]:
         return {view for m in self.members_ for _, model in m.parts for view in model.reads()}
 
-    def _sharpened(self, mean: Any) -> Array:
-        return logit_chances(self.sharpening_, _line(mean))
-
-    def _chances(self, views: Any) -> Iterator[Array]:
+    def member_chances(self, views: Any) -> Iterator[Array]:
         hints = self._hints(views)
         return (member.probabilities(views, hints) for member in self.members_)
+
+    def _sharpened(self, mean: Any) -> Array:
+        return logit_chances(self.sharpening_, _line(mean))
 
     def _models(self, views: Views) -> dict[str, Model | None]:
         models: dict[str, Model | None] = {**default_members.mixed(views)}

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers.base import AnswerType
-from qbc_labeling.columns import ADDED, TAG_PREFIX, Column
+from qbc_labeling.columns import ADDED, EXPLAINING, TAG_PREFIX, Column
 from qbc_labeling.goals.base import Predictions
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
@@ -26,10 +26,12 @@ from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
 
 if TYPE_CHECKING:
+    from qbc_labeling.results.explaining import Explainer
     from qbc_labeling.results.vote_export import VoteColumns
 
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
+_PAGE_ROWS, _EXPLAINED_PAGE_ROWS = 5000, 500
 _RANK = Column("qbc_rank", source_type="int64")
 _VOTES = [*map(Column, ("qbc_vote", "qbc_voters", "qbc_opinion"))]
 _VOTES.append(Column("qbc_doubt", source_type="double"))
@@ -46,6 +48,7 @@ class ExportOptions:
     ranked: bool = False  # the finds, then the unread rows from the likeliest down, then the rest
     votes: bool = False  # add each row's votes, the committee's opinion, and its doubt
     tag_columns: bool = False  # add a column of 0 and 1 for each tag
+    explain: bool = False  # implies predictions; add why each row gets its class
 
     def __post_init__(self) -> None:
         check_confidence(self.min_confidence)
@@ -77,9 +80,10 @@ def export_rows(
     answers = view.classes().answer_type
     if options.tag_columns and not answers.several:
         raise QbcError("This session has one class for each item; leave out --tag-columns.")
-    predictions, count, notices = None, 0, []
+    predictions: Predictions | None = None
+    count, notices = 0, []
     with view.at_one_moment() as still, still.read() as tx:
-        wanted = options.predictions or options.min_confidence is not None
+        wanted = options.predictions or options.explain or options.min_confidence is not None
         if wanted and tx.counts.covered_rows() < (count := tx.items.count()):
             # Read at one moment with the labels, so that the claim is of exactly this export.
             notices = still.export_notices(all_predictions=not options.min_confidence)
@@ -88,7 +92,11 @@ def export_rows(
                 predictions, count = fitted.fit, len(fitted.snapshot.pool)
         ranking = view.ranking() if options.ranked else None
         votes = _vote_columns(tx, view) if options.votes else None
-        table = _Table(tx, view.settings.columns, options, predictions, count, ranking, votes)
+        explainer = _explainer(view) if options.explain else None
+        notices += explainer.notes if explainer else ()
+        table = _Table(
+            tx, view.settings.columns, options, predictions, count, ranking, votes, explainer
+        )
         batches = table.batches(label_cell(answers, target), progress)
         written = write_table(target, table.fields, batches, force=force, raw=raw, bom=bom)
     written.notices[:0] = notices + table.notices
@@ -109,6 +117,12 @@ def _vote_columns(tx: Transaction, view: SessionView) -> VoteColumns:
     return VoteColumns(tx, view)
 
 
+def _explainer(view: SessionView) -> Explainer:
+    from qbc_labeling.results.explaining import Explainer
+
+    return Explainer.of(view)
+
+
 class _Table:
     def __init__(
         self,
@@ -119,6 +133,7 @@ class _Table:
         predicted_rows: int,
         ranking: Ranked | None,
         votes: VoteColumns | None,
+        explainer: Explainer | None,
     ) -> None:
         self._tx, self._columns = tx, columns
         self._options, self._predictions, self._predicted_rows = (
@@ -138,12 +153,13 @@ class _Table:
         added = [*ADDED, *(Column(f"qbc_{mark}") for mark in self._marks)]
         self._ranking = ranking
         self._ranks = {item: n for n, item in enumerate(ranking.items if ranking else (), 1)}
-        self._votes = votes
+        self._votes, self._explainer = votes, explainer
         added += [_RANK] * bool(ranking) + (_VOTES if votes else [])
+        added += EXPLAINING if explainer else ()
         self._tags = self._classes.active if options.tag_columns else []
         self._unknown = unknown_on_originals(self._states.values(), self._classes)
         added += [Column(TAG_PREFIX + tag.name, source_type="int64") for tag in self._tags]
-        replaced = {column.name for column in (*added, _RANK)}
+        replaced = {column.name for column in (*added, _RANK, *EXPLAINING)}
         self._kept = [
             n
             for n, column in enumerate(columns)
@@ -163,7 +179,8 @@ class _Table:
     def batches(
         self, as_cell: Callable[[Any], Any], progress: Callable[[float], None] | None
     ) -> Iterator[list[Row]]:
-        count, size = self._tx.items.count(), min(5000, 1 + _PAGE_CELLS // len(self._columns))
+        most = _EXPLAINED_PAGE_ROWS if self._explainer else _PAGE_ROWS
+        count, size = self._tx.items.count(), min(most, 1 + _PAGE_CELLS // len(self._columns))
         order = self._ranked_rows(self._ranking.class_id, count) if self._ranking else None
         for start in range(0, count, size):
             if order is None:
@@ -176,6 +193,7 @@ class _Table:
             verdicts = [self._verdict(item) for item in items]
             self._predict(items, verdicts)
             votes = self._votes.of(items, as_cell) if self._votes else [[] for _ in items]
+            reasons = self._explain(items, verdicts)
             yield [
                 [
                     *self._own_cells(item),
@@ -184,9 +202,10 @@ class _Table:
                     *self._marks_of(self._states.get(item.id)),
                     *self._rank_of(item),
                     *voted,
+                    *why,
                     *self._tag_cells(item, verdict[0]),
                 ]
-                for item, verdict, voted in zip(items, verdicts, votes, strict=True)
+                for item, verdict, voted, why in zip(items, verdicts, votes, reasons, strict=True)
                 if verdict[0] is not None or not self._options.labelled
             ]
             if progress:
@@ -238,6 +257,15 @@ class _Table:
             label, confidence = predictions.get(item.original, (None, 0))
             if label is not None and confidence >= (self._options.min_confidence or 0):
                 verdict[:] = label, "model", confidence
+
+    def _explain(self, items: list[StoredItem], verdicts: list[Row]) -> list[Row]:
+        """Only the rows that get a class are explained."""
+        if self._explainer is None:
+            return [[] for _ in items]
+        rows = {item.original for item, v in zip(items, verdicts, strict=True) if v[0] is not None}
+        found = self._explainer.explain(sorted(row for row in rows if row < self._explainer.rows))
+        cells = {explanation.row: explanation.cells() for explanation in found}
+        return [cells.get(item.original, [None] * len(EXPLAINING)) for item in items]
 
     def _own_cells(self, item: StoredItem) -> Row:
         whole = len(self._kept) == len(item.cells)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import orjson
 import pandas as pd
 
-from qbc_labeling.columns import ADDED, CONFIDENCE, LABEL, SOURCE, Column
+from qbc_labeling.columns import ADDED, EXPLAINING, Column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
@@ -76,7 +76,8 @@ def predict_file(
     as_cell = label_cell(view.classes().answer_type, target)
 
     def run(matched: ColumnMatch) -> tuple[Written, list[str]]:
-        kept = [n for n, name in enumerate(source.names) if name not in (LABEL, SOURCE, CONFIDENCE)]
+        replaced = {column.name for column in (*ADDED, *EXPLAINING)}
+        kept = [n for n, name in enumerate(source.names) if name not in replaced]
         own = [_SourceField(source, source.names[position]) for position in kept]
         whole = len(kept) == len(source.names)
 

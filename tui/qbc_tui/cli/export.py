@@ -24,6 +24,9 @@ def export(
     tag_columns: Annotated[
         bool, option("--tag-columns", "With tags: add a column of 0 and 1 for each.")
     ] = False,
+    explain: Annotated[
+        bool, option("--explain", "Predict, and say why each row gets its class.")
+    ] = False,
     history: Annotated[bool, option("--history", "Every answer, note and undo instead.")] = False,
     model: Annotated[
         Path | None, option("--model", "Write a scikit-learn pipeline, as skops.", "OUT")
@@ -51,6 +54,7 @@ def export(
         ranked=ranked,
         votes=votes,
         tag_columns=tag_columns,
+        explain=explain,
     )
     if output is None and (model is None or history or selection != ExportOptions()):
         raise QbcError("Say where to write: -o FILE.csv for the rows, or --model FILE.skops.")

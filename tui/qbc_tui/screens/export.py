@@ -17,6 +17,7 @@ _LABELLED = Choice("Labelled rows only")
 _RANKED = Choice("Labels, ranked", "the finds, then the unread rows from the likeliest down")
 _VOTES = Choice("Predictions and votes", "with the committee's doubt of each vote")
 _COLUMNS = Choice("Predictions, a column for each tag", "with 0 and 1")
+_EXPLAINED = Choice("Predictions, explained", "with what counts most in each row")
 _MODEL = Choice("Model", "a scikit-learn pipeline")
 _KEEP, _REPLACE = Choice("Choose another name"), Choice("Replace it")
 _FORMATS = "The ending picks the format: .csv, .tsv, .jsonl, .json, .parquet, .xlsx or .ris."
@@ -48,7 +49,7 @@ class Export:
         ranked = [_RANKED] if self._main.session.view.is_ranked else []
         votes = [_VOTES] if self._main.state.status.voters else []
         columns = [_COLUMNS] * self._main.session.view.classes().answer_type.several
-        choices = [*ranked, _PREDICTIONS, *columns, *votes, _LABELS, _LABELLED, _MODEL]
+        choices = [*ranked, _PREDICTIONS, *columns, *votes, _LABELS, _LABELLED, _EXPLAINED, _MODEL]
         self._open(Picker("Export", choices, self._ask_where))
 
     async def _ask_where(self, what: Choice) -> None:
@@ -91,6 +92,7 @@ class Export:
             predictions=self._what in (_PREDICTIONS, _COLUMNS, _VOTES),
             tag_columns=self._what is _COLUMNS,
             votes=self._what is _VOTES,
+            explain=self._what is _EXPLAINED,
             labelled=self._what is _LABELLED,
             ranked=self._what is _RANKED,
         )

@@ -13,6 +13,7 @@ from qbc_labeling.ledger.classes import KEYS
 from qbc_plugin.errors import QbcError
 from qbc_tui.lines import QUIET, plain
 from qbc_tui.review_lists import ReviewList
+from qbc_tui.screens import keys
 from qbc_tui.screens.dialogs import text_field
 from qbc_tui.screens.page import Page, back
 from qbc_tui.screens.picker import Choice, Picker
@@ -36,6 +37,7 @@ class HistoryScreen(Page):
         Binding("space", "pick", "relabel"),
         Binding("F", "only_flagged", "flagged"),
         Binding("f", "flag", "flag"),
+        replace(keys.EXPLAIN, description="explain", show=True),
         Binding("r", "redo", "redo"),
         Binding("u", "undo", "undo"),
         back("h"),
@@ -120,6 +122,14 @@ class HistoryScreen(Page):
     async def action_flag(self) -> None:
         if entry := self.list.current:
             await self._change(lambda: self._state.session.flag(entry.item, not entry.item.flagged))
+
+    def action_explain(self) -> None:
+        from qbc_tui.screens.explanation import ExplanationScreen
+
+        if (entry := self.list.current) and entry.item.label is not None:
+            self.host.open(ExplanationScreen(self._main, entry.item))
+        else:
+            self.hint(keys.NOT_YET_EXPLAINED)
 
     async def action_undo(self) -> None:
         await self._change(self._state.undo, reload=True)

@@ -6,12 +6,14 @@ from qbc_labeling.ledger.classes import KEYS
 from qbc_tui.widgets.footer import key_name
 
 AUDIT_ITEMS = 20
+NOT_YET_EXPLAINED = "An item is explained once it has a label."
 
 
 def _key(keys: str, action: str, says: str, footer: str = "", shown_as: str = "") -> Binding:
     return Binding(keys, action, footer, bool(footer), shown_as or None, tooltip=says)
 
 
+EXPLAIN = _key("W", "explain", "Explain the last item's class")  # the history has it too
 GROUPS = {
     "Answer": [
         _key(KEYS[0], f"digit('{KEYS[0]}')", "Label as that class", shown_as="1…0"),
@@ -24,6 +26,7 @@ GROUPS = {
         _key("m", "note", "Make a note", "note"),
         _key("g", "suggestions", "Suggestions on or off"),
         _key("w", "why", "Why the last item was asked", "why"),
+        EXPLAIN,
     ],
     "Review": [
         _key("slash", "search", "Search the pool", "search", "/"),

@@ -1,5 +1,6 @@
 """What each key of the labeling screen does."""
 
+import asyncio
 from typing import Any, ClassVar
 
 from qbc_labeling.goals.find_all import DEFAULT_RECALL
@@ -96,6 +97,19 @@ class LabelScreen(StateScreen):
 
     async def action_why(self) -> None:
         await self.perform(self.state.explain)
+
+    async def action_explain(self) -> None:
+        from qbc_tui.screens.explanation import ExplanationScreen
+
+        try:
+            item = await asyncio.to_thread(self.state.last_labelled)
+        except QbcError as error:
+            self.complain(str(error))
+            return
+        if item:
+            self.host.open(ExplanationScreen(self, item))
+        else:
+            self.say(keys.NOT_YET_EXPLAINED)
 
     # Reviewing
 
