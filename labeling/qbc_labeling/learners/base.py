@@ -167,8 +167,9 @@ class ModelFit(ABC):
     @abstractmethod
     def member_votes(self) -> MemberVotes: ...
 
-    @abstractmethod
-    def ballots(self, rows: Ints) -> Ballots: ...
+    def ballots(self, rows: Ints) -> Ballots:
+        """A model that is no committee has none."""
+        return Ballots([], np.empty(0), np.empty((len(rows), 0), self.given.answer_type.code_type))
 
     @property
     def has_learned(self) -> bool:
