@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from qbc_labeling import Session
-from qbc_labeling.estimates.advice import halfway_votes
+from qbc_labeling.estimates.advice import advise, halfway_votes
 from qbc_labeling.estimates.figures import round_figures
+from qbc_labeling.estimates.sample import audited_sample
 from qbc_storage.records import Round
 from tests.estimates.helpers import blobs, world
 
@@ -110,3 +111,11 @@ def test_a_second_look_finds_flipped_labels(tmp_path):
     with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
         session.retrain()
         assert np.isin([item.row for item in session.browse.doubtful(20)], flipped).mean() >= 0.8
+
+
+@pytest.mark.parametrize(("queried", "expected"), [(30, "go_on"), (600, "stop")])
+def test_the_same_small_gain_stops_a_long_session_and_not_a_short_one(queried, expected):
+    w = world(ease=1, queried=queried)
+    found = {"gain": 0.011, "baseline": 0.5, "accuracy": {"estimate": 0.9}}
+    advice = advise(2, 20, lambda: False, audited_sample(w.votes, w.audit), found, [])
+    assert advice.state == expected

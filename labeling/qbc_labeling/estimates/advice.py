@@ -12,6 +12,7 @@ from qbc_storage.records import Round
 from qbc_storage.store import Transaction
 
 _STOP_BELOW, _RESUME_ABOVE = 0.0135, 0.022  # apart, so that the advice does not flicker
+_EARLY_LABELS = 50  # early on, a committee can rest on too simple a rule, so it must be stiller
 _RECENT = 0.8  # rounds with this share of today's labels are averaged
 _HALFWAY = 0.65  # the most labels, as a share of today's, that the halfway round may have had
 _FEWEST_COMPARED = 50
@@ -58,7 +59,7 @@ def advise(
     recent = [r.figures for r in earlier if r.labels >= _RECENT * labels and "gain" in r.figures]
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
-    if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW):
+    if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW * labels / (labels + _EARLY_LABELS)):
         return Advice("go_on", "More labels should still help: go on.")
     if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * classes):
         return Advice("go_on", "A class has few examples: go on.")
