@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import recall_score
 
 from benchmarks import peers
 from benchmarks.common import (
@@ -25,7 +24,6 @@ from benchmarks.common import (
     print_table,
     read,
 )
-from qbc_labeling.encoders.defaults import LIGHT
 from qbc_labeling.learners.committee import CommitteeLearner
 from qbc_labeling.simulation.replay import replaying
 
@@ -49,24 +47,22 @@ def session(frame, case, checkpoints, learner=CommitteeLearner, **options):
 
 
 METHODS = {
+    "modAL, random order": partial(peers.modal, at_random=True),
     "modAL": peers.modal,
     "scikit-activeml": peers.skactiveml,
+    "random order": partial(session, strategy="random"),
     "qbc": session,
     "unpruned": partial(session, prune=False),
-    "random order": partial(session, strategy="random"),
-    "trees": partial(session, committee="trees"),
     "no names": partial(session, learner=WithoutClassNames),
-    "embed": session,
-    "embed, no names": partial(session, learner=WithoutClassNames),
 }
 PEERS = ["modAL", "scikit-activeml"]
-TEXT_METHODS = [*PEERS, "qbc", "random order", "no names", "embed", "embed, no names"]
+COMPARED = ["modAL, random order", "modAL", "random order", "qbc"]
+NOISY = ["adult", "credit-a", "phoneme", "pima", "spambase", "vote", "breast-w"]
 # Each part's data sets, methods and budget.
 PARTS = {
-    "tables": (TABLES, [*PEERS, "qbc", "unpruned", "random order", "trees"], 200),
-    "text": (TEXTS, [*TEXT_METHODS, "unpruned"], 200),
-    "screening": (["screening-kitchenham2010"], ["modAL", "qbc", "random order", "embed"], 200),
-    "long": (["banking77"], ["modAL", "qbc", "embed"], 1500),
+    "tables": (TABLES, [*COMPARED, "scikit-activeml", "unpruned"], 200),
+    "text": (TEXTS, [*COMPARED, "no names"], 200),
+    "long": (["banking77"], ["modAL", "qbc"], 1500),
 }
 
 
@@ -77,14 +73,10 @@ def curve(method, frame, labels, case, budget):
     assert (names[case.test_truth] == labels[case.test_rows]).all()
     counts = [*range(BATCH, 200, BATCH), *range(200, budget + 1, LATER_BATCH)]
     checkpoints = [count for count in counts if count <= min(budget, case.item_count)]
-    rarest, truth = pd.Series(labels).value_counts().idxmin(), case.test_truth
     for asked, predicted in METHODS[method](frame, case, checkpoints):
-        recall = recall_score(truth, predicted, labels=np.unique(truth), average="macro")
         yield {
             "labels": len(asked),
-            "accuracy": 100 * float(np.mean(predicted == truth)),
-            "balanced": 100 * recall,
-            "rarest_found": int(np.sum(names[case.truth[asked]] == rarest)),
+            "accuracy": 100 * float(np.mean(predicted == case.test_truth)),
             "classes_found": len(np.unique(case.truth[asked])),
         }
 
@@ -101,10 +93,7 @@ def run(options, part):
             if saved and saved.exists():
                 points = json.loads(saved.read_text())
             else:
-                case = cases(embed_model=LIGHT if method.startswith("embed") else None)[seed]
-                if method.startswith("embed") and case.vectors is None:
-                    raise SystemExit("The embedding model could not be loaded.")
-                points = [*curve(method, frame, labels, case, budget)]
+                points = [*curve(method, frame, labels, cases()[seed], budget)]
                 if saved:
                     saved.write_text(json.dumps(points))
             run_of = {"method": method, "data": name, "seed": seed}
@@ -139,7 +128,7 @@ def labels_to_reach(runs, peer):
 
 
 def report_tables(runs):
-    print_scores(runs, {"the 14": TUNING_TABLES, "the other 6": OTHER_TABLES})
+    print_scores(runs, {"the 14": TUNING_TABLES, "the other 6": OTHER_TABLES, "noisy": NOISY})
     tuning = runs[runs["data"].isin(TUNING_TABLES)]
     scores = curve_scores(tuning)
     rows = []
@@ -152,22 +141,16 @@ def report_tables(runs):
     if "unpruned" in scores:
         print("Pruned less unpruned:", gain(scores, "qbc", "unpruned"))
     print("At 200 labels:", tuning[tuning["step"] == 19].groupby("method")["accuracy"].mean())
-    plot(tuning, "14 tables", [*PEERS, "qbc", "random order", "trees"], "curves-tables.png")
+    plot(tuning, "14 tables", COMPARED, "curves-tables.png")
 
 
 def report_text(runs):
     print_scores(runs, {"mean": TEXTS})
     scores = curve_scores(runs)
-    ours = [method for method in scores if method not in PEERS]
+    ours = [method for method in scores if method in ("qbc", "no names")]
     rows = [[p, *(gain(scores, m, p) for m in ours)] for p in PEERS if p in scores]
     print_table(["over", *ours], rows)
-    plot(runs, "4 text sets", ["modAL", "qbc", "no names", "embed"], "curves-text.png")
-
-
-def report_screening(runs):
-    last = runs[runs["step"] == 19].groupby("method", sort=False)[["rarest_found", "balanced"]]
-    cells = last.agg(lambda values: "{:.1f} ± {:.1f}".format(*mean_interval(values)))
-    print_table(["at 200 labels", "positives found", "balanced accuracy"], cells.itertuples())
+    plot(runs, "4 text sets", [*COMPARED, "no names"], "curves-text.png")
 
 
 def report_long(runs):
@@ -193,7 +176,6 @@ def plot(runs, title, methods, name):
 REPORTS = {
     "tables": report_tables,
     "text": report_text,
-    "screening": report_screening,
     "long": report_long,
 }
 

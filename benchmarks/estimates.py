@@ -6,6 +6,7 @@ Every run is a real session on 3,000 rows, of which a third are held out. Result
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,15 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from benchmarks.common import OTHER_TABLES, TEXTS, TUNING_TABLES, cases_of, parser, print_table
+from benchmarks.common import (
+    OTHER_TABLES,
+    TABLES,
+    TEXTS,
+    TUNING_TABLES,
+    cases_of,
+    parser,
+    print_table,
+)
 from qbc_labeling.ledger.states import import_labels
 from qbc_labeling.parallel import parallel_map
 from qbc_labeling.simulation.replay import replaying
@@ -24,7 +33,9 @@ LONG += [450, 500, 600, 700, 800, 1000]
 AT, IMPORTED, SMALL_GAIN = 200, 150, 0.02
 SECOND_LOOK = ["pendigits", "sms-spam"]
 GROUPS = {"14 tables": TUNING_TABLES, "6 other tables": OTHER_TABLES, "4 texts": TEXTS}
+GROUPS["5 noisy tables"] = ["phoneme", "magic", "adult", "pima", "credit-g"]
 CONDITIONS = ["clean", "imported", "wrong"]
+TOSSED, TOSSES = ["pendigits", "adult", "pima", "sms-spam"], [100, 200, 400]
 
 
 def run(task):
@@ -49,6 +60,7 @@ def run(task):
             replay.session.retrain()
             rounds.append({"labels": count, "advice": replay.session.status().advice.state})
             if long:
+                rounds[-1]["gain"] = replay.session.view.current_round().record.figures.get("gain")
                 rounds[-1]["held_out"] = np.mean(replay.predict_held_out() == case.test_truth)
             if count == min(AT, most):
                 found = honesty(replay.session, case.truth)
@@ -57,6 +69,33 @@ def run(task):
             found["flipped"] = np.sum(replay.answers[doubted] != case.truth[doubted]) / 30
     found |= {"set": name, "seed": case.settings.seed, "condition": condition}
     return found | {"rounds": rounds if long else None}
+
+
+def on_coin_tosses(case):
+    """The estimate and the mean confidence at each of TOSSES, when the labels are random."""
+    tosses = np.random.default_rng(case.settings.seed).integers(2, size=len(case.truth))
+    case = replace(case, classes=[("heads", ""), ("tails", "")], truth=tosses[case.originals])
+    with TemporaryDirectory() as folder, replaying(case, Path(folder) / "run.qbc") as replay:
+        found = []
+        for count in [*range(0, 200, 20), *range(200, TOSSES[-1] + 1, 40)]:
+            replay.label_up_to(count)
+            replay.session.retrain()
+            if count in TOSSES:
+                votes = replay.session.view.current_round().fit.votes
+                confidence = np.average(votes.pool_confidence, weights=votes.pool_copies)
+                found.append([replay.session.accuracy().estimate, confidence])
+    return found
+
+
+def show_coin_tosses(options):
+    seeds = range(options.first_seed, options.first_seed + options.toss_seeds)
+    cases = (case for name in TOSSED for case in cases_of(options.data, name, seeds))
+    runs = 100 * np.array([*parallel_map(on_coin_tosses, cases, jobs=options.jobs)])
+    rows = [
+        [count, *(f"{each:.1f}" for each in (*at.mean(axis=0), at[:, 0].max()))]
+        for count, at in zip(TOSSES, runs.transpose(1, 0, 2), strict=True)
+    ]
+    print_table(["coin tosses", "estimate", "mean confidence", "highest estimate"], rows)
 
 
 def import_skewed(session, case, count, rng):
@@ -198,10 +237,11 @@ def tasks(options, done):
 def main():
     options = parser(__doc__)
     options.add_argument("--out", type=Path, default=Path("estimates.jsonl"))
-    options.add_argument("--sets", nargs="+", default=TUNING_TABLES + TEXTS + OTHER_TABLES)
+    options.add_argument("--sets", nargs="+", default=[*TABLES, "credit-g", *TEXTS])
     options.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=CONDITIONS)
-    options.add_argument("--seeds", type=int, default=20)
+    options.add_argument("--seeds", type=int, default=8)
     options.add_argument("--long-seeds", type=int, default=3, help="run to 1,000 labels")
+    options.add_argument("--toss-seeds", type=int, default=8, help="label by coin tosses")
     options.add_argument("--first-seed", type=int, default=0)
     options.add_argument("--jobs", type=int, default=1)
     options = options.parse_args()
@@ -214,6 +254,8 @@ def main():
             results.append(result)
             print(json.dumps(result), file=out, flush=True)
     show(results)
+    if options.toss_seeds:
+        show_coin_tosses(options)
 
 
 if __name__ == "__main__":

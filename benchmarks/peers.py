@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from modAL.uncertainty import margin_sampling
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from benchmarks.common import encode
+from qbc_labeling.model.ngrams import Ngrams
 from qbc_plugin import ActiveLearner
 
 
@@ -30,6 +34,20 @@ def set_up(pool, test, seed):
         return SetUp(RandomForestClassifier(100, random_state=seed), X[: len(pool)], X[len(pool) :])
     words, model = _for_text()
     return SetUp(model, words.fit_transform(pool["text"]), words.transform(test["text"]))
+
+
+def on_same_features(frame, case):
+    """As `set_up`, but with qbc's own n-grams, which are more accurate than words and slower."""
+    pool, test = frame.iloc[case.rows], frame.iloc[case.test_rows]
+    if list(frame) != ["text"]:
+        return set_up(pool, test, case.settings.seed)
+    units = [Ngrams(unit).fit(pool["text"].tolist()) for unit in ("words", "characters")]
+    pool, test = (
+        normalize(sp.hstack([unit.transform(rows["text"].tolist()) for unit in units], "csr"))
+        for rows in (pool, test)
+    )
+    # An n-gram in no labelled row gets no weight anyway, and the fit is far quicker without it.
+    return SetUp(make_pipeline(VarianceThreshold(), _for_text()[1]), pool, test)
 
 
 def _for_text():
@@ -51,9 +69,8 @@ def on_raw_rows(frame, y, labels):
     return lambda rows: model.predict(words.transform(rows["text"]))
 
 
-def modal(frame, case, checkpoints):
-    given = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], case.settings.seed)
-    return _by_margin(given, case, checkpoints)
+def modal(frame, case, checkpoints, *, at_random=False):
+    return _by_margin(on_same_features(frame, case), case, checkpoints, at_random)
 
 
 def on_vectors(case, checkpoints, *, centred):
@@ -66,7 +83,7 @@ def on_vectors(case, checkpoints, *, centred):
     return _by_margin(SetUp(_for_text()[1], np.hstack(pools), np.hstack(tests)), case, checkpoints)
 
 
-def _by_margin(given, case, checkpoints):
+def _by_margin(given, case, checkpoints, at_random=False):
     seed, y = case.settings.seed, case.truth
     model, pool, test = given
     learner = ActiveLearner(model, margin_sampling)
@@ -74,7 +91,7 @@ def _by_margin(given, case, checkpoints):
     for count in checkpoints:
         rest, wanted = shuffled[~np.isin(shuffled, labelled)], count - len(labelled)
         picks = np.arange(wanted)  # at random, until there are two classes
-        if len(set(y[labelled])) > 1 and wanted < len(rest):
+        if len(set(y[labelled])) > 1 and wanted < len(rest) and not at_random:
             picks = learner.query(pool[rest], n_instances=wanted)[0]
         labelled = np.concatenate([labelled, rest[picks]])
         predicted = np.full(len(case.test_rows), y[labelled[0]])
@@ -88,9 +105,7 @@ def skactiveml(frame, case, checkpoints):
     from skactiveml.pool import UncertaintySampling
 
     seed, y = case.settings.seed, case.truth
-    model, pool, test = set_up(frame.iloc[case.rows], frame.iloc[case.test_rows], seed)
-    if not isinstance(pool, np.ndarray):  # it takes dense rows only
-        pool, test = (X.astype(np.float32).toarray() for X in (pool, test))
+    model, pool, test = on_same_features(frame, case)  # tables only: it takes no sparse rows
     learner = SklearnClassifier(model, classes=np.arange(len(case.classes)), random_state=seed)
     strategy = UncertaintySampling("margin_sampling", random_state=seed)
     known, labelled = np.full(len(y), np.nan), []
