@@ -195,6 +195,10 @@ def test_under_a_guarantee_it_is_of_the_checked_model(tmp_path):
         assert len(earlier.given.items) < session.status().labelled
         assert earlier.predict(rows)[1] == pytest.approx(frame.qbc_confidence[rows], abs=1e-4)
         found = session.explain(rows[0])
+        for row in earlier.given.items[:4].tolist():
+            session.label(row, "ab"[session.browse.item(row).label == "a"])
+        assert "rebuilt" in str(session.explain(rows[0]))
+    assert "rebuilt" not in str(found)
     assert found.confidence == pytest.approx(frame.qbc_confidence[rows[0]], abs=1e-4)
     assert f"made from {len(earlier.given.items)} labels" in str(found)
 

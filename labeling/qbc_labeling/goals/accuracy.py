@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from qbc_labeling.estimates.intervals import Advice, Estimate
-from qbc_labeling.goals.base import Goal, Plan, Progress, Status
+from qbc_labeling.goals.base import Coverage, Goal, Plan, Progress, Status
 from qbc_labeling.ledger.class_changes import regrouped_since
 from qbc_labeling.ledger.draws import draw_item, settled_draws
 from qbc_labeling.settings import Settings
@@ -22,6 +22,11 @@ COLD_START_LABELS = 10
 QUEUED_REASONS = ("cold_start", "disagreement", "explore", "random", "strategy")
 GUESSES = {"accuracy": "the commonest class", "F1": "the commonest tags"}
 _DRAWS_PER_REQUEST = 20
+_ESTIMATED = {
+    "accuracy": "An estimated {} of the predictions match the label that the row would be given",
+    "F1": "On a scale (F1) where 100% means that no tag is missing or wrong, the predictions score "
+    "an estimated {}",
+}
 
 
 class AccuracyGoal(Goal):
@@ -80,6 +85,25 @@ class AccuracyGoal(Goal):
         if status.labels_since:
             text += f". The figure is {counted(status.labels_since, 'label')} old"
         return [text + (". It is stale: classes or rows have changed." if status.stale else ".")]
+
+    def for_readers(self, tx: Transaction, status: Status, coverage: Coverage) -> list[str]:
+        if coverage == "none":
+            return ["Nothing is predicted here. Each label stands as it was given."]
+        if status.accuracy is None or status.stale:
+            return [
+                "The accuracy of the predictions is not known, as that needs more answers on rows "
+                "drawn at random."
+            ]
+        estimate, low, high = status.accuracy
+        said = [
+            f"{_ESTIMATED[status.measure].format(percent(estimate))} (95% interval "
+            f"{min(low, 0.99):.0%} to {high:.0%}). The estimate rests on "
+            f"{counted(status.audited, 'row')} drawn at random, and on the model itself."
+        ]
+        if status.baseline is not None:
+            said.append(f"Always guessing {GUESSES[status.measure]} scores {status.baseline:.0%}.")
+        some = "These figures are for all the unlabelled rows. Only some are predicted here."
+        return said + [some] * (coverage == "some")
 
     def _audit_is_due(self, tx: Transaction) -> bool:
         share = self._settings.audit_share

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.estimates.intervals import Advice, Estimate
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from qbc_plugin.arrays import Floats, Ints
 
 Ranking = Callable[["RoundInput"], list[Ask]]
+Coverage = Literal["none", "some", "all"]  # of the unlabelled rows, those that an export predicts
 _SETBACKS = ("undo", "redo", "settle", "import", "set_columns", "undo_add", *REGROUPING)
 
 
@@ -119,6 +120,9 @@ class Goal(Protocol):
 
     def sentences(self, status: Status) -> list[str]:
         """The headline figure in words, without the advice."""
+
+    def for_readers(self, tx: Transaction, status: Status, coverage: Coverage) -> list[str]:
+        """What an export can be trusted for, to someone who has never seen the session."""
 
     def predictions(self, tx: Transaction) -> Frozen | None:
         """Those that an export must hold, in place of the current fit's."""

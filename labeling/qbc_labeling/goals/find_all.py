@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.estimates.recall import too_many_missed
-from qbc_labeling.goals.base import Goal, Plan, Ranking, Status, incomplete_advice, only_new_labels
+from qbc_labeling.goals.base import (
+    Coverage,
+    Goal,
+    Plan,
+    Ranking,
+    Status,
+    incomplete_advice,
+    only_new_labels,
+)
 from qbc_labeling.goals.find_progress import Finding, finding_of, search_figures
 from qbc_labeling.goals.target import parse_share
 from qbc_labeling.ledger.classes import ClassSet, create_classes
@@ -137,6 +145,16 @@ class FindGoal(Goal):
         if counts.advice.text and not goal.reached:
             advice = Advice("go_on", "Only skipped items are left, and the test needs some.")
         return replace(counts, goal=goal, advice=advice)
+
+    def for_readers(self, tx: Transaction, status: Status, coverage: Coverage) -> list[str]:
+        goal = finding_of(status)
+        if status.complete and goal.reached:
+            return [goal.tally, "Every row has a label."]
+        share = f"at least {percent_down(goal.recall)} of all such rows are found"
+        shown = f"A statistical test shows that {share}, with {goal.confidence:.0%} confidence."
+        said = [goal.tally, shown if goal.reached else f"It is not yet shown that {share}."]
+        unchecked = "The predictions are not counted as finds, and their accuracy is not known."
+        return [*said, *goal.still_to_find, *[unchecked] * (coverage != "none")]
 
     def sentences(self, status: Status) -> list[str]:
         goal = finding_of(status)

@@ -72,10 +72,12 @@ class Finding(Progress):
         said = [f"The test of a recall under {percent_down(self.recall)} gives {self.p_words}."]
         if not (self.draws or self.reached):
             said = ["The stopping test has not begun."]
-        if self.remaining:
-            left = "Estimated still to find: {estimate:,} (95% interval {low:,} to {high:,})."
-            said.insert(0, left.format(**self.remaining))
-        return said
+        return self.still_to_find + said
+
+    @property
+    def still_to_find(self) -> list[str]:
+        left = "Estimated still to find: {estimate:,} (95% interval {low:,} to {high:,})."
+        return [left.format(**self.remaining)] if self.remaining else []
 
     @property
     def p_words(self) -> str:

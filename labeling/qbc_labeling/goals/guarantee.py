@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from qbc_labeling.estimates.intervals import Advice
 from qbc_labeling.goals.accuracy import AccuracyGoal
 from qbc_labeling.goals.base import (
+    Coverage,
     Goal,
     Plan,
     Progress,
@@ -56,10 +57,14 @@ class Guarantee(Progress):
 
     @property
     def claim(self) -> str:
+        return f"{self.share_claim} You answered {self.answered:,}."
+
+    @property
+    def share_claim(self) -> str:
         rows = counted(self.rows, "predicted row" if self.predicted_only else "row")
         return (
             f"At least {percent_down(self.guaranteed)} of the {rows} are right, with "
-            f"{self.confidence:.0%} confidence. You answered {self.answered:,}."
+            f"{self.confidence:.0%} confidence."
         )
 
 
@@ -142,6 +147,22 @@ class GuaranteeGoal(Goal):
             return [goal.assumes] if status.labelled > goal.answered else []
         return [
             goal.claim if goal.reached else f"Guaranteed so far: a{goal.claim[1:]}",
+            goal.assumes,
+        ]
+
+    def for_readers(self, tx: Transaction, status: Status, coverage: Coverage) -> list[str]:
+        goal, estimate = guarantee_of(status), self._learning.for_readers(tx, status, coverage)
+        if coverage == "none":
+            return estimate
+        if not _best_check(tx):
+            return ["These predictions have no guarantee.", *estimate]
+        # The estimate is left out, since it is of a newer model than the one that was checked.
+        if coverage == "some":
+            return ["The guarantee is of a file with every prediction, and this one has only some."]
+        reached = "is reached" if goal.reached else "is not reached yet"
+        return [
+            f"Guaranteed: a{goal.share_claim[1:]} Rows drawn at random prove this, however good "
+            f"or bad the model is. The target of {percent_down(goal.target)} {reached}.",
             goal.assumes,
         ]
 

@@ -29,6 +29,7 @@ from qbc_storage.records import Ask
 _FEATURES, _NEIGHBOURS = 5, 3
 # A feature is named if it has this weight, and this share of the weightiest one's.
 _LEAST_WEIGHT, _LEAST_SHARE = 0.05, 0.25
+_COMPARED_ROWS = 200
 _BY_ANGLE = ("ngrams", "topics", "meaning")
 _BLIND = "It awaits an answer that must be given blind, so it is explained only after that."
 
@@ -178,6 +179,9 @@ class Explainer:
         if self._frozen:
             labels = counted(len(fit.given.items), "label")
             notes.append(f"This is the model that the guarantee checks, made from {labels}.")
+            some = fit.given.pool[:_COMPARED_ROWS]
+            if not np.allclose(fit.predict(some)[1], self._frozen.predict(some)[1], atol=1e-3):
+                notes.append("It cannot be rebuilt exactly, so the reasons are of a similar one.")
         if self._remover is None:
             notes.append("qbc cannot tell which words or columns count in your own learner.")
         elif giving("pixels", self._pool.columns):

@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from qbc_labeling.answers.base import AnswerType
 from qbc_labeling.columns import ADDED, EXPLAINING, TAG_PREFIX, Column
-from qbc_labeling.goals.base import Predictions
+from qbc_labeling.goals.base import Coverage, Predictions
 from qbc_labeling.kinds.cells import as_text
 from qbc_labeling.ledger.classes import ClassSet
 from qbc_labeling.ledger.states import answers_of_originals, unknown_on_originals
@@ -20,7 +20,7 @@ from qbc_labeling.view import Ranked, SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row, Written, atomic_path, write_table
 from qbc_storage.files.fingerprints import is_database
-from qbc_storage.files.writers import check_output, holds_lists
+from qbc_storage.files.writers import check_output, holds_lists, holds_summary
 from qbc_storage.phrases import counted, short_list
 from qbc_storage.records import Event, State, StoredItem
 from qbc_storage.store import Transaction
@@ -28,6 +28,7 @@ from qbc_storage.store import Transaction
 if TYPE_CHECKING:
     from qbc_labeling.results.explaining import Explainer
     from qbc_labeling.results.vote_export import VoteColumns
+    from qbc_labeling.results.workbook_summary import WorkbookSummary
 
 Target = str | os.PathLike[str]
 _PAGE_CELLS = 100_000
@@ -97,8 +98,12 @@ def export_rows(
         table = _Table(
             tx, view.settings.columns, options, predictions, count, ranking, votes, explainer
         )
-        batches = table.batches(label_cell(answers, target), progress)
-        written = write_table(target, table.fields, batches, force=force, raw=raw, bom=bom)
+        summary = _summary(view, still, options, predictions) if holds_summary(target) else None
+        batches = table.batches(label_cell(answers, target), progress, summary)
+        summarise = partial(summary.sections, [f.name for f in table.fields]) if summary else None
+        written = write_table(
+            target, table.fields, batches, force=force, raw=raw, bom=bom, summarise=summarise
+        )
     written.notices[:0] = notices + table.notices
     dialects = [origin["understood"] for origin in view.origins()]
     other = any(
@@ -121,6 +126,15 @@ def _explainer(view: SessionView) -> Explainer:
     from qbc_labeling.results.explaining import Explainer
 
     return Explainer.of(view)
+
+
+def _summary(
+    view: SessionView, still: SessionView, options: ExportOptions, predictions: Predictions | None
+) -> WorkbookSummary:
+    from qbc_labeling.results.workbook_summary import WorkbookSummary
+
+    coverage: Coverage = "some" if options.min_confidence or options.flagged else "all"
+    return WorkbookSummary(view, still, "none" if predictions is None else coverage)
 
 
 class _Table:
@@ -177,7 +191,10 @@ class _Table:
         ]
 
     def batches(
-        self, as_cell: Callable[[Any], Any], progress: Callable[[float], None] | None
+        self,
+        as_cell: Callable[[Any], Any],
+        progress: Callable[[float], None] | None,
+        summary: WorkbookSummary | None,
     ) -> Iterator[list[Row]]:
         most = _EXPLAINED_PAGE_ROWS if self._explainer else _PAGE_ROWS
         count, size = self._tx.items.count(), min(most, 1 + _PAGE_CELLS // len(self._columns))
@@ -194,6 +211,8 @@ class _Table:
             self._predict(items, verdicts)
             votes = self._votes.of(items, as_cell) if self._votes else [[] for _ in items]
             reasons = self._explain(items, verdicts)
+            if summary:
+                summary.count(v for v in verdicts if v[0] is not None or not self._options.labelled)
             yield [
                 [
                     *self._own_cells(item),

@@ -1,36 +1,28 @@
-"""Spreadsheets in, and Excel files out, in which text stays text."""
+"""Spreadsheets in."""
 
 import datetime as dt
 import fnmatch
 import math
 import re
-import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
-from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import limits
-from qbc_storage.files.cells import cell_text, to_cell
+from qbc_storage.files.cells import to_cell
 from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
-from qbc_storage.files.source import Cell, Field, ReadOptions, Row
+from qbc_storage.files.source import Cell, ReadOptions, Row
 from qbc_storage.files.streams import seekable
+from qbc_storage.files.summary import SHEET_NAME
 
-_INSTEAD = "export to CSV or Parquet instead"
-_ROWS = limits.Limit(1_048_575, "cannot hold more than {} rows", _INSTEAD)
-_CELL = limits.Limit(32_767, "cannot hold a cell of over {} characters", _INSTEAD)
-_EXACT_INTEGERS = 10**15  # Excel would round a longer one, such as an id
-# Text has a style so that editing does not retype it.
-_STYLES = {"text": "@", "day": "yyyy-mm-dd", "moment": "yyyy-mm-dd hh:mm:ss"}
 _COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d+)"')
 
@@ -65,7 +57,9 @@ class SheetSource(GridSource):
             if str(wanted) not in known:
                 raise QbcError(f"{self.title} has no sheet {wanted!r}; choose from {listed}.")
             return book.get_sheet_by_name(known[str(wanted)])
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = [name for name in names if name != SHEET_NAME] or names
+        shown = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+        visible = [name for name in shown if name in names]
         sheet = book.get_sheet_by_name((visible or names)[0])
         for other in map(book.get_sheet_by_name, visible[1:] if sheet.height < _COVER_ROWS else ()):
             if other.height * other.width > 3 * sheet.height * sheet.width:
@@ -112,57 +106,3 @@ def _check_size(path: Path, content: IO[bytes]) -> None:
                         cells = math.prod(n + 1 for n in xl_cell_to_rowcol(corner))
                         limits.SHEET.check(f"A sheet of {path}, up to {corner},", cells)
     content.seek(0)
-
-
-def write_excel(path: Path, fields: Sequence[Field], batches: Iterable[list[Row]]) -> None:
-    dated = [(field.source_type or "").startswith(("timestamp", "date")) for field in fields]
-    rows = chain([[field.name for field in fields]], chain.from_iterable(batches))
-    with tempfile.TemporaryDirectory(prefix=f"{path.name}-", dir=path.parent) as scratch:
-        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        styles = {name: book.add_format({"num_format": code}) for name, code in _STYLES.items()}
-        try:
-            for number, row in enumerate(rows):
-                _ROWS.check("An Excel sheet", number)
-                for at, cell in enumerate(row):
-                    if cell not in (None, ""):
-                        _write(sheet, styles, (number, at), cell, dated[at] and number > 0)
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from error  # the OSError behind it
-        finally:
-            sheet.row_data_fh.close()  # XlsxWriter has no public way to abandon a workbook
-
-
-class _Exact(float):
-    """XlsxWriter asks for 16 digits, and a float may need 17."""
-
-    def __format__(self, spec: str) -> str:
-        return repr(self).removesuffix(".0")
-
-
-def _write(sheet: Any, styles: dict[str, Any], at: tuple[int, int], cell: Any, dated: bool) -> None:
-    if isinstance(cell, bool):
-        sheet.write_boolean(*at, cell)
-    elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS):
-        sheet.write_number(*at, _Exact(cell))
-    elif dated and (moment := _moment(cell)):
-        sheet.write_datetime(*at, moment, styles["day" if moment.time() == dt.time() else "moment"])
-        sheet.set_column(at[1], at[1], 19)
-    elif len(text := cell_text(cell)) > _CELL.most:
-        raise _CELL.refusal(f"Row {at[0]:,} of an Excel sheet")
-    elif text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take such a string for its own markup, and write it unescaped.
-        sheet.write_rich_string(*at, text[:1], text[1:2], text[2:], styles["text"])
-    else:
-        sheet.write_string(*at, text, styles["text"])
-
-
-def _moment(cell: Cell) -> dt.datetime | None:
-    """None for what Excel's dates cannot hold: time zones, microseconds, early years."""
-    try:
-        moment = dt.datetime.fromisoformat(str(cell))
-    except ValueError:
-        return None
-    return None if moment.tzinfo or "." in str(cell) or moment.year <= 1900 else moment

@@ -16,11 +16,12 @@ from qbc_storage.files.atomic import atomic_path, check_target
 from qbc_storage.files.delimited import Lines, as_lines, write_delimited
 from qbc_storage.files.json_records import write_json
 from qbc_storage.files.source import Field, Row
+from qbc_storage.files.summary import Summarise
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _TYPED_WRITERS = {
     ".parquet": "parquet:write_parquet",
-    ".xlsx": "excel:write_excel",
+    ".xlsx": "workbook:write_excel",
     ".ris": "ris:write_ris",
 }  # load late
 
@@ -48,6 +49,10 @@ def holds_lists(target: str | os.PathLike[str]) -> bool:
     return Path(target).name.lower().removesuffix(".gz").endswith(("json", ".jsonl", ".parquet"))
 
 
+def holds_summary(target: str | os.PathLike[str]) -> bool:
+    return Path(target).name.lower().endswith(".xlsx")
+
+
 def preparer(suffix: str, raw: bool) -> Callable[[list[Row]], list[Row] | Lines]:
     """What another process can do to a batch, to leave less to `write_table`."""
     delimiter = _DELIMITERS.get(suffix)
@@ -62,8 +67,12 @@ def write_table(
     force: bool = False,
     raw: bool = False,
     bom: bool = False,
+    summarise: Summarise | None = None,
 ) -> Written:
-    """Stream rows to a file, atomically. ``raw`` leaves formula-like cells unguarded."""
+    """Stream rows to a file, atomically. ``raw`` leaves formula-like cells unguarded.
+
+    ``summarise`` is for a format that `holds_summary`.
+    """
     suffix = check_output(target, force)
     if bom and suffix not in _DELIMITERS:
         raise QbcError("Only a .csv or .tsv file takes a byte-order mark; leave out --bom.")
@@ -76,7 +85,8 @@ def write_table(
 
     with atomic_path(target, force) as draft:
         if suffix in _TYPED_WRITERS:
-            resolve_name(f"qbc_storage.files.{_TYPED_WRITERS[suffix]}")(draft, fields, counting())
+            write = resolve_name(f"qbc_storage.files.{_TYPED_WRITERS[suffix]}")
+            write(draft, fields, counting(), **({"summarise": summarise} if summarise else {}))
             return written
         with draft.open("wb") as plain, _packed(plain, str(target)) as file:
             file.write(codecs.BOM_UTF8 if bom else b"")
