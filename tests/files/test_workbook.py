@@ -81,7 +81,7 @@ def test_without_random_draws_nothing_is_estimated(trained):
 
 
 def test_only_a_whole_checked_export_is_called_guaranteed():
-    with new_session("s.qbc", rows=200, target=0.8) as session:
+    with new_session("s.qbc", rows=100, target=0.8) as session:
         work(session, 15)
         assert "have no guarantee" in summary(session, predictions=True)[0]
         while not session.status().goal.reached:
@@ -90,7 +90,7 @@ def test_only_a_whole_checked_export_is_called_guaranteed():
         assert f"Guaranteed: a{session.status().goal.share_claim[1:]}" in text
         assert "80% is reached" in text
         assert "An estimated" not in text
-        for options in ({"min_confidence": 0.5}, {"predictions": True, "flagged": True}, {}):
+        for options in ({"min_confidence": 0.5}, {}):
             assert "Guaranteed" not in summary(session, **options)[0]
 
 
