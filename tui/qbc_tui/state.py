@@ -189,7 +189,7 @@ class ScreenState:
     def add_class(self, name: str) -> None:
         self.session.add_class(name)
         added = self.session.class_details()[-1]
-        self.new_class = added.name
+        self.new_class = added.name if self.status.labelled else None
         self.say(f"Added {added.name}" + (f" on the key {added.key}." if added.key else "."))
 
     def explain(self) -> None:

@@ -187,8 +187,10 @@ class LabelScreen(StateScreen):
         self.host.open(Dashboard(self.state))
 
     async def action_audit(self) -> None:
-        if not await self.perform(lambda: self.session.audit(keys.AUDIT_ITEMS)):
-            self.say(f"{keys.AUDIT_ITEMS} items drawn at random follow, to tighten the figure.")
+        if self.state.status.complete:
+            self.say("Every item has a label, so none is left to draw.")
+        elif not await self.perform(lambda: self.session.audit(keys.AUDIT_ITEMS)):
+            self.say(f"Up to {keys.AUDIT_ITEMS} random items follow, to tighten the figure.")
 
     def action_target(self) -> None:
         def save(text: str) -> None:
