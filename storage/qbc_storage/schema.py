@@ -43,7 +43,7 @@ items = Table(
     metadata,
     _id(),
     Column("original", Integer, nullable=False),
-    Column("copies", Integer, nullable=False),
+    Column("copies", Integer, nullable=False),  # 0 on the later copies
     Column("cells", Text, nullable=False),
     Index(
         "items_with_copies",
@@ -70,7 +70,7 @@ events = Table(
     metadata,
     _id(),
     Column("at", Double, nullable=False),
-    Column("annotator", Text),
+    Column("annotator", Text),  # null for what came from a file
     Column("kind", Text, nullable=False),
     _points_to("item_id", "items", index=True),
     _points_to("class_id", "classes"),

@@ -91,7 +91,7 @@ def test_the_claim_is_stated_everywhere_and_is_true(done, tmp_path, capsys):
 
 
 def test_the_bound_can_be_worked_out_from_the_file_alone(finished):
-    """As docs/guarantee.md describes, for a session with no undo, skip or import."""
+    """As docs/methods.md describes, for a session with no undo, skip or import."""
     with closing(sqlite3.connect(finished)) as file:
         detail, blob = file.execute(
             "SELECT detail, arrays FROM freezes ORDER BY id DESC"

@@ -1,7 +1,7 @@
 """An upper bound on the wrong predictions left, which holds whenever one looks.
 
 It is a risk-limiting audit, after Shekhar, Xu, Lipton, Liang and Ramdas, "Risk-limiting Financial
-Audits via Weighted Sampling without Replacement" (2023). docs/guarantee.md derives it.
+Audits via Weighted Sampling without Replacement" (2023). docs/methods.md derives it.
 """
 
 from bisect import bisect_left
@@ -16,7 +16,7 @@ def payoff(stake: Floats, reach: Floats, errors: Floats, seen: Floats | float) -
     """What a bet against there being ``errors`` wrong rows multiplies the wealth by.
 
     ``seen`` is the drawn row's copies over its chance if it is wrong, and else 0, so its mean is
-    the true number. At that number the mean payoff is 1, and at any higher one it is less.
+    the true number. At that number the mean payoff is 1, and if the truth is higher it is less.
     """
     return np.asarray(1 - stake + stake * (reach - seen) / np.maximum(reach - errors, 1e-9 * reach))
 
