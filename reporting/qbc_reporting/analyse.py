@@ -53,7 +53,7 @@ def analyse(where: Where, wanted: Collection[str], progress: Progress) -> Findin
     # On matrices this small, threads gain little, and lose much when someone is labeling too.
     with Session.open(where, read_only=True) as session, threadpool_limits(1):
         refitter = Refitter(session.view)
-        data = read_session(session.view, fresh_round(session.view))
+        data = read_session(session.view, fresh_round(session.view), refitter.second_opinion())
         progress(0.1)
         found = _BY_ANSWER_TYPE[session.settings.answer_type](data, refitter, wanted, progress)
     return Findings(
@@ -61,6 +61,8 @@ def analyse(where: Where, wanted: Collection[str], progress: Progress) -> Findin
         overview=data.overview,
         learning_curve=_learning_curve(data),
         by_round=decompose_rounds(data.voted, data.audit),
+        signs=data.signs,
+        leaks=data.leaks,
         pace=pace(data),
         **found._asdict(),
     )
@@ -98,6 +100,8 @@ _BY_ANSWER_TYPE = {"one_class": _of_classes, "tags": _of_tags}
 
 def _diagnosis(data: SessionData, latest: RoundFigures | None, people: Team | None) -> Diagnosis:
     helps = GOALS[data.status.goal.kind].more_labels_help(data.overview)
+    if latest and data.status.voters:  # refits share their votes, which hides what labels add
+        latest = latest._replace(resampling=None)
     return diagnose(data.overview, latest, people, len(data.labelled), helps)
 
 
@@ -127,7 +131,7 @@ def _figures(
         last_doubling=last_doubling,
         pruning=pruning(sample, [member["name"] for member in record.committee["members"]]),
         confusion=confusion,
-        thresholds=thresholds(sample, accuracy),
+        thresholds=thresholds(sample, accuracy, data.overview.baseline),
         doubts=data.doubts,
     )
 

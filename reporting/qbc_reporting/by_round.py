@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from qbc_labeling.results.latest_round import RoundWithVotes
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.error_terms import decompose
-from qbc_reporting.analysis.round_sample import RoundSample
-from qbc_reporting.analysis.session_data import saved_votes
+from qbc_reporting.analysis.round_sample import RoundSample, saved_votes
 from qbc_reporting.analysis.tag_samples import as_decisions
 from qbc_reporting.findings import Decompositions
 from qbc_storage.records import Draw

@@ -96,12 +96,13 @@ class Threshold(NamedTuple):
 
 
 class DoubtfulLabel(NamedTuple):
-    row: int
+    row: int  # of the file, from 0
     label: Any  # a class, or a list of tags
     predicted: Any
     confidence: float
     text: str
     images: tuple[str, ...] = ()  # the paths of the item's files
+    session_row: int | None = None  # differs from ``row`` in a simulation, which takes a sample
 
 
 class DoubtfulLabels(NamedTuple):
@@ -111,6 +112,23 @@ class DoubtfulLabels(NamedTuple):
     sure: int  # labels whose vote is surer than that on a typical row
     sure_disputed: int
     worst: list[DoubtfulLabel]
+    error: float = 0.0  # of the committee that cast those votes, on a typical row
+
+
+class Signs(NamedTuple):
+    """What tells a class's labelled items from the others, by more than chance explains."""
+
+    name: str
+    words: tuple[str, ...]
+    columns: dict[str, str]  # such as "high (42)", "= red" or "blank"
+
+
+class Leak(NamedTuple):
+    """A column or word that alone tells some classes from all the others."""
+
+    kind: Literal["column", "word"]
+    name: str
+    classes: list[str]
 
 
 class AnswerCounts(NamedTuple):
@@ -190,6 +208,7 @@ class Overview(NamedTuple):
     baseline: float | None
     advice: Advice
     measure: str  # what ``accuracy`` and ``baseline`` are: "F1" for tags
+    sampled: bool  # its rows are a simulation's sample of the file
 
 
 class RoundFigures(NamedTuple):
@@ -208,11 +227,21 @@ class RoundFigures(NamedTuple):
     doubts: DoubtfulLabels
 
 
+class ErrorParts(NamedTuple):
+    """The committee's error by what would remove it. The ranges are rough, and no 95% intervals."""
+
+    variance: Estimate  # many more labels
+    noise: Estimate  # mending the wrong answers
+    bias: Estimate  # neither
+
+
 class Diagnosis(NamedTuple):
     limit: Limit | None
     more_labels_help: bool | None
     action: Action
     slips: LabelNoise | None  # what the held-out votes say of wrong labels
+    parts: ErrorParts | None
+    like_guessing: bool  # it has labels enough, and yet is not clearly better than a guess
 
 
 class Findings(NamedTuple):
@@ -224,6 +253,8 @@ class Findings(NamedTuple):
     by_round: list[Decompositions]
     classes: list[ClassFigures]
     tags: list[TagFigures]
+    signs: list[Signs]
+    leaks: list[Leak]
     pace: Pace
     team: Team | None
     experiments: dict[str, list[ExperimentResult]]  # those asked for; empty with too few labels

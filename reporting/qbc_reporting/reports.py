@@ -35,7 +35,7 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no other file, and runs no script."""
-        from qbc_reporting.webpage import render_page  # loads Matplotlib
+        from qbc_reporting.webpage import render_page  # loads Jinja
 
         return render_page(chapters(self._sessions))
 

@@ -33,21 +33,21 @@ def line_chart(
 
     Lines differ by their markers. ``percent`` shows 0.5 as 50%. A lone line shows its interval.
     """
-    drawn = [line for line in series if _points(line.x, line.y)]
+    drawn = [line for line in series if known_points(line.x, line.y)]
     if not drawn:
         return ""
     markers = ["braille"] if len(drawn) == 1 else _MARKERS
-    layers = [(marker, _points(s.x, s.y)) for marker, s in zip(cycle(markers), drawn)]
+    layers = [(marker, known_points(s.x, s.y)) for marker, s in zip(cycle(markers), drawn)]
     keys = [f"{m} {s.name}" for (m, _), s in zip(layers, drawn, strict=True)] if drawn[1:] else []
-    if not keys and _points(drawn[0].x, drawn[0].low):
+    if not keys and known_points(drawn[0].x, drawn[0].low):
         line = drawn[0]
-        layers = [(_BAND, _points(line.x, end)) for end in (line.low, line.high)] + layers
+        layers = [(_BAND, known_points(line.x, end)) for end in (line.low, line.high)] + layers
         keys = [f"⠒⠒ {line.name}", f"{_BAND * 2} 95% interval"]
     legend = _legend([*keys, *([f"→ {x_label}"] if x_label else [])], width)[: max(0, height - 6)]
     return "\n".join([*_draw(layers, width, height - len(legend), percent), *legend])
 
 
-def _points(xs: Sequence[float], ys: Values) -> list[tuple[float, float]]:
+def known_points(xs: Sequence[float], ys: Values) -> list[tuple[float, float]]:
     pairs = zip(xs, ys, strict=False)
     return [(float(x), float(y)) for x, y in pairs if y is not None and math.isfinite(y)]
 
@@ -64,8 +64,8 @@ def _draw(
     import plotext
 
     xs, ys = zip(*(point for _, points in layers for point in points), strict=True)
-    x_ticks = [x for x in _ticks(min(xs), max(xs), width // 10, 1) if min(xs) <= x <= max(xs)]
-    y_ticks = _ticks(min(ys), max(ys), (height - 2) // 2, 0.01 if percent else 1e-9)
+    x_ticks = [x for x in round_ticks(min(xs), max(xs), width // 10, 1) if min(xs) <= x <= max(xs)]
+    y_ticks = round_ticks(min(ys), max(ys), (height - 2) // 2, 0.01 if percent else 1e-9)
     with _ONE_FIGURE:
         plotext.clear_figure()
         plotext.limit_size(False, False)
@@ -81,7 +81,7 @@ def _draw(
     return [line.rstrip() for line in text.splitlines()]
 
 
-def _ticks(low: float, high: float, most: int, least_step: float) -> list[float]:
+def round_ticks(low: float, high: float, most: int, least_step: float) -> list[float]:
     """At least two round values, evenly spaced, that enclose the range."""
     rough = max((high - low) / max(most, 1), least_step) if high > low else max(least_step, 0.01)
     power = 10.0 ** math.floor(math.log10(rough))

@@ -4,18 +4,17 @@ import base64
 import io
 import re
 from collections.abc import Sequence
-from itertools import count
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from qbc_labeling.display import visible
 from qbc_labeling.images import UnreadableImageError, read_image
-from qbc_reporting.content.blocks import Chapter
-from qbc_reporting.svg_chart import svg_chart
+from qbc_reporting.content.blocks import Chapter, rows_shown
+from qbc_reporting.svg_chart import lay_out
 
 _THUMBNAIL_PIXELS = 320
-_COMMAND = re.compile(r"`(qbc label [^`]+|bias_variance)`")
+_COMMAND = re.compile(r"`(qbc \w+ [^`]+|bias_variance)`")
 
 
 def render_page(chapters: Sequence[Chapter]) -> str:
@@ -27,10 +26,11 @@ def render_page(chapters: Sequence[Chapter]) -> str:
         lstrip_blocks=True,
         finalize=lambda v: v if isinstance(v, Markup) else visible(v, one_line=True),
     )
-    numbers = count()
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
-    environment.filters["svg"] = lambda chart: Markup(svg_chart(chart, next(numbers)))
+    environment.filters["laid_out"] = lay_out
+    environment.globals["rows_shown"] = rows_shown
     environment.filters["commands"] = _commands
+    environment.filters["breakable"] = _breakable
     environment.filters["thumbnail"] = _thumbnail
     return environment.get_template("report.html").render(chapters=chapters)
 
@@ -45,6 +45,11 @@ def _thumbnail(path: str) -> str | None:
     image.info.clear()
     image.save(file := io.BytesIO(), "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _breakable(text: str) -> Markup:
+    """The text, escaped, and free to wrap after an underscore as it would after a space."""
+    return escape(visible(text, one_line=True)).replace("_", Markup("_<wbr>"))
 
 
 def _commands(text: str) -> Markup:

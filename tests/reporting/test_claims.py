@@ -17,8 +17,10 @@ from qbc_reporting.analysis.diagnosis import diagnose
 from qbc_reporting.content.formatting import change_in_error
 from qbc_reporting.content.goals import GOALS, accuracy
 from qbc_reporting.content.summary import summary
-from qbc_reporting.findings import DoubtfulLabel, DoubtfulLabels, Threshold
-from tests.reporting.helpers import clouds, findings
+from qbc_reporting.findings import DoubtfulLabel, DoubtfulLabels
+from tests.reporting.helpers import clouds, findings, work
+
+CLEAN = DoubtfulLabels(0, 50, 0, [], 0.2)
 
 
 @pytest.fixture
@@ -35,30 +37,80 @@ def altered(base, overview=None, classes=4, **figures):
 
 
 @pytest.mark.parametrize(
-    ("pairs", "classes", "slips"),
+    ("disputed", "sure", "error", "slips"),
     [
-        (["ab", "ba"] * 4, 4, "possible"),  # as on the clean labels of vehicle's two saloons
-        (["ab", "cd", "ac", "db"] * 2, 4, "likely"),
-        (["ab", "cd", "ac"] * 2 + ["db"], 4, "possible"),
-        (["ab", "ba"] * 7, 4, "likely"),
-        (["ab", "ba"] * 4, 2, "likely"),
-        (["ab", "cd", "ac"], 4, None),
+        (9, 54, 0.16, "likely"),  # as on segment with a tenth of its labels moved
+        (6, 49, 0.16, "possible"),
+        (7, 103, 0.15, None),  # as on the clean labels of vehicle
+        (22, 60, 0.37, None),  # no vote is sure
+        (2, 10, 0.02, None),
+        (70, 1000, 0.16, None),  # beyond chance, but hardly more than clean labels give
     ],
 )
-def test_labels_are_blamed_only_on_strong_evidence_and_overlap_is_named(
-    base, pairs, classes, slips
-):
-    worst = [DoubtfulLabel(row, *pair, 0.9, "") for row, pair in enumerate(pairs)]
-    found = altered(base, classes=classes, doubts=DoubtfulLabels(40, 34, len(pairs), worst))
+def test_labels_are_blamed_only_on_strong_evidence(base, disputed, sure, error, slips):
+    doubts = DoubtfulLabels(90, sure, disputed, [DoubtfulLabel(6, "a", "b", 0.9, "")], error)
+    found = altered(base, doubts=doubts)
+    text = " ".join(summary(found))
     assert found.diagnosis.slips == slips
     assert (found.diagnosis.action == "fix_labels") == (slips == "likely")
-    assert ("that overlap" in " ".join(summary(found))) == bool(slips)
+    assert (found.diagnosis.limit == "noise") == (slips == "likely")
+    assert ("are probably wrong" in text) == (slips == "likely")
+    assert ("may be wrong" in text) == (slips == "possible")
+    assert "row 7" in text
+
+
+@pytest.mark.parametrize(
+    ("labels", "variance", "limit", "words"),
+    [
+        (40, 0.2, "variance", "come from having few labels"),
+        (300, 0.04, "bias", "would probably stay with more labels"),
+        (300, 0.2, None, "can't tell which is the main cause"),
+        (40, 0.04, None, "can't tell which is the main cause"),
+    ],
+)
+def test_a_cause_is_named_only_where_it_is_clear(base, labels, variance, limit, words):
+    resampling = base.latest.resampling._replace(variance=Estimate(*[variance] * 3))
+    found = altered(base, resampling=resampling, held_out=labels, doubts=CLEAN)
+    assert found.diagnosis.limit == limit
+    assert words in summary(found)[1]
+    assert sum(part.estimate for part in found.diagnosis.parts) == pytest.approx(0.23)
+    # The picture names no cause that the sentence withholds.
+    assert ("A rough split" in Report([found]).to_text()) == bool(limit)
+    text = Report([found._replace(learning_curve=[])]).to_text()
+    assert bool(re.search(r"\(bias\) +\d+% to \d+%", text)) == (not limit)
+
+
+@pytest.mark.parametrize(("baseline", "limit"), [(0.5, "little"), (0.97, None)])
+def test_few_errors_are_no_merit_where_guessing_makes_as_few(base, baseline, limit):
+    overview = {"baseline": baseline, "advice": Advice("stop", "Stop.")}
+    found = altered(base, overview, accuracy=Estimate(0.98, 0.9, 1), doubts=CLEAN)
+    assert found.diagnosis.limit == limit
+
+
+def test_coin_tosses_earn_no_claim_that_real_labels_do(tmp_path, report, found):
+    frame, _ = clouds(400)
+    tosses = np.random.default_rng(1).choice(["heads", "tails"], 400)
+    with Session.create(tmp_path / "s.qbc", frame, classes=["heads", "tails"]) as session:
+        for count in (20, 40, 50):
+            work(session, tosses, count)
+            session.retrain()
+        tossed, text = findings(session)
+    (level,) = tossed["latest"]["thresholds"]
+    assert level["accuracy"]["low"] < 0.5 < level["accuracy"]["high"]
+    assert tossed["diagnosis"]["limit"] is None
+    assert not any(signs["columns"] for signs in tossed["signs"])
+    real = " ".join(str(report).split())
+    for claim in ("not clearly better than guessing", "can't tell whether the surer predictions"):
+        assert (claim in text, claim in real) == (True, False)
+    for claim in ("Doubtful labels", "What tells the classes apart", "confidence at least"):
+        assert (claim in text, claim in real) == (False, True)
+    assert len(found["latest"]["thresholds"]) > 2
 
 
 @pytest.mark.parametrize(
     ("gain", "verdict"),
     [
-        (Estimate(0.06, 0.02, 0.1), ("variance", True, "label")),
+        (Estimate(0.07, 0.02, 0.1), ("variance", True, "label")),
         (Estimate(0.02, -0.02, 0.06), (None, None, "export")),
         (Estimate(0.0, -0.02, 0.02), ("bias", False, "better_features")),
         (None, (None, None, "export")),
@@ -66,11 +118,11 @@ def test_labels_are_blamed_only_on_strong_evidence_and_overlap_is_named(
 )
 def test_a_labelled_file_is_judged_by_its_last_doubling(base, gain, verdict):
     found = altered(
-        base, {"unlabelled": 0}, last_doubling=gain, doubts=DoubtfulLabels(0, 50, 0, [])
+        base, {"unlabelled": 0}, last_doubling=gain, doubts=CLEAN, measured_on="labelled"
     )
     said = found.diagnosis
     assert (said.limit, said.more_labels_help, said.action) == verdict
-    assert ("can't tell whether" in summary(found)[1]) == (said.limit is None)
+    assert ("can't tell which" in summary(found)[1]) == (said.limit is None)
 
 
 @pytest.mark.parametrize("starved", [True, False])
@@ -84,7 +136,7 @@ def test_the_last_doubling_is_measured(tmp_path, starved):
     with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
         found, text = findings(session)
     assert found["diagnosis"]["more_labels_help"] is starved
-    assert ("Bias limits it" in text) is not starved
+    assert ("would probably stay with more labels" in text) is not starved
     assert "Going from half of these labels to all gives" in text
 
 
@@ -94,14 +146,6 @@ def test_random_labels_do_not_seem_to_gain_from_doubling(tmp_path):
     frame["label"] = rng.choice(list("xyz"), 150)
     with Session.create(tmp_path / "s.qbc", frame, label_column="label") as session:
         assert not findings(session)[0]["diagnosis"]["more_labels_help"]
-
-
-def test_the_opening_says_which_variance_it_means(base):
-    resampling = base.latest.resampling._replace(variance=Estimate(0.1, 0.08, 0.12))
-    text = summary(altered(base, resampling=resampling))[1]
-    assert text.startswith("The whole committee's variance limits it")
-    assert "up to 20% of its predictions. That is a variance of 10 points, beside 23" in text
-    assert "among its members" in text
 
 
 @pytest.mark.parametrize(
@@ -115,15 +159,7 @@ def test_the_opening_says_which_variance_it_means(base):
 def test_a_comparison_ranks_only_what_it_can(base, other, lead):
     first = altered(base, {"location": "a", "accuracy": Estimate(0.92, 0.83, 1)})
     text = Report([first, altered(base, {"location": "b", **other})]).to_text()
-    assert text.splitlines()[3].startswith(lead)
-
-
-def test_an_interval_is_not_repeated_down_the_confidence_table(base):
-    levels = [(0, 1, 0.92, 0.83), (0.8, 0.7, 0.96, 0.83), (0.9, 0.5, 0.98, 0.9)]
-    thresholds = [Threshold(c, share, Estimate(a, low, 1)) for c, share, a, low in levels]
-    text = " ".join(Report([altered(base, thresholds=thresholds)]).to_text().split())
-    assert "any 100% 92.0% 83–100 80% 70% 96.0% 90% 50% 98.0% 90–100" in text
-    assert "no narrower than the one above" in text
+    assert text.splitlines()[3].startswith(f"Result: {lead}")
 
 
 def test_the_votes_error_has_the_interval_of_the_accuracy(found):
@@ -137,7 +173,7 @@ def test_a_change_in_error_has_no_sign_to_misread(report):
     assert said == "3.3 points less error (95% interval 8.4 less to 6.1 more)"
     assert re.search(
         r"their vote has .*? error \(95% interval [\d.]+ (less|more) to",
-        " ".join(str(report).split()),
+        report.to_html(),
     )
 
 
@@ -165,5 +201,5 @@ def test_a_goal_gives_the_headline_the_advice_and_its_own_json(base, monkeypatch
     assert (found["summary"][0], found["summary"][-1]) == ("Nearly there.", "Find three more.")
     assert found["goal"] == {"reached": False}
     assert found.keys() - usual.keys() == {"goal"}
-    assert "The committee is right on" in usual["summary"][0]
-    assert "The committee is right on" not in Report([other]).to_text()
+    assert "The model is right on" in usual["summary"][0]
+    assert "The model is right on" not in Report([other]).to_text()

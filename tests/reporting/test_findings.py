@@ -13,6 +13,7 @@ from qbc_labeling import Session, simulate
 from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_labeling.ledger.round_votes import load_votes
 from qbc_labeling.own_learner import learner_session
+from qbc_labeling.results.class_counts import class_counts
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
 from qbc_reporting.by_round import bias_variance_by_round
@@ -30,7 +31,7 @@ def test_accuracy_and_advice_are_those_of_status(worked, found):
         status, rounds = session.status(), bias_variance_by_round(session.view)
     assert found["overview"]["accuracy"] == pytest.approx(status.accuracy._asdict())
     assert found["diagnosis"]["more_labels_help"] is (status.advice.state == "go_on")
-    assert f"{status.accuracy.estimate:.0%} of the 750 unlabelled rows" in found["summary"][0]
+    assert f"about {status.accuracy.estimate:.0%} of its predictions" in found["summary"][0]
     assert found["learning_curve"][-1] == {"labels": 150, "accuracy": found["latest"]["accuracy"]}
     general = found["latest"]["decompositions"]["definitions"]["general"]
     assert rounds[-1].definitions["general"].bias._asdict() == pytest.approx(general["bias"])
@@ -50,6 +51,13 @@ def test_figures_are_about_the_unlabelled_rows_and_not_the_hard_ones(worked, fou
         assert miss < min(0.04, abs(said["uncorrected"][term] - true[term]))
     for figures, total in zip(found["classes"], np.bincount(truth), strict=True):
         assert figures["total"]["low"] <= total <= figures["total"]["high"]
+
+
+def test_the_totals_are_those_that_an_export_is_given(worked, found):
+    with Session.open(worked, read_only=True) as session:
+        counts = class_counts(session.view)
+    for figures, count in zip(found["classes"], counts, strict=True):
+        assert figures["total"] == pytest.approx(count.total._asdict())
 
 
 def test_the_parts_add_up_and_lie_within_their_intervals(found):
@@ -75,7 +83,7 @@ def test_a_large_pool_is_refitted_on_the_rows_needed_to_the_same_effect(worked, 
     monkeypatch.setattr("qbc_reporting.analysis.refits._SMALL_POOL", 0)
     monkeypatch.setattr("qbc_reporting.analysis.refits._ROWS", 400)
     narrowed, whole = (f["latest"]["resampling"] for f in (findings(worked)[0], found))
-    assert (narrowed["rows"], whole["rows"]) == (400, 750)
+    assert (narrowed["rows"], whole["rows"]) == (400, 500)
     assert whole["variance"]["low"] < narrowed["variance"]["estimate"] < whole["variance"]["high"]
 
 
@@ -85,9 +93,10 @@ def test_pace_counts_answers_skips_and_undos(tmp_path):
         work(session, truth, 6)
         session.undo()
         session.skip(session.next(), seconds=9000)
-        found, text = findings(session)
+        (found, text), page = findings(session), build_report(session).to_html()
+    assert "5 of 40 rows have a label, given in 5 minutes." in text
     assert found["pace"]["all"] == {"labels": 5, "skips": 1, "median_seconds": 2}
-    assert "5 answers, 1 skip and 1 undone in 5 minutes: 1.0 labels a minute." in text
+    assert "5 answers, 1 skip and 1 undone in 5 minutes: 1.0 labels a minute." in page
 
 
 @pytest.mark.parametrize(("labels", "one_class"), [(0, False), (1, False), (5, False), (15, True)])
@@ -110,10 +119,11 @@ def test_imported_labels_say_nothing_of_the_other_rows(tmp_path):
     assert found["overview"]["retrained"]
     assert found["overview"]["accuracy"] is None
     assert found["latest"]["measured_on"] == "labelled"
-    assert [*found["diagnosis"].values()] == [None, None, "audit", None]
-    assert "can't tell what limits it. Going from half of these labels to all gives" in text
+    assert [*found["diagnosis"].values()] == [None, None, "audit", None, None, False]
+    assert "can't tell until more rows drawn at random have a label" in text
     assert {c["total"] for c in found["classes"]} == {None}
-    assert "On the labelled items only" in text
+    assert "Measured on the labelled rows only" in text
+    assert "The totals for the whole file are not known yet" in text
 
 
 def test_a_labelled_file_gets_the_plain_figures_of_its_held_out_votes(tmp_path):
@@ -164,7 +174,7 @@ def test_slips_are_told_from_overlapping_classes(tmp_path, apart, slips, action)
     ) as session:
         found, text = findings(session)
     assert found["diagnosis"]["action"] == action
-    assert ("Wrong labels probably limit it" in text) == bool(slips)
+    assert ("Wrong labels are probably the main cause" in text) == bool(slips)
 
 
 def test_class_counts_of_20_20_and_1(tmp_path):
@@ -175,7 +185,7 @@ def test_class_counts_of_20_20_and_1(tmp_path):
     assert found["classes"][2]["recall"]["estimate"] == 0
     doubts = found["latest"]["doubts"]["worst"]
     assert "cat" not in {doubt["label"] for doubt in doubts}
-    assert "finds cat: no held-out vote can judge a sole example" in text
+    assert "finds cat: one example is too few" in text
     assert [d["confidence"] for d in doubts] == sorted(
         (d["confidence"] for d in doubts), reverse=True
     )
@@ -189,13 +199,14 @@ def test_early_rounds_follow_renamed_merged_added_and_removed_classes(worked, fo
         session.merge_class("cat", "bee")
         session.add_class("dog")
         session.undo()
-        merged, text = findings(session)
+        report = build_report(session)
+        (merged,), page = report.to_dict()["sessions"], report.to_html()
         session.undo()
         session.remove_class("cat")
         removed, _ = findings(session)
     assert merged["overview"]["retrained"]
     assert (found["overview"]["regrouped_at"], merged["overview"]["regrouped_at"]) == (None, 150)
-    assert text.count("Classes were added, merged or removed at about 150 labels") == 2
+    assert page.count("Classes were added, merged or removed at about 150 labels") == 2
     for report in (merged, removed):
         assert [c["name"] for c in report["classes"]] == ["emmet", "bee"]
         assert sum(c["total"]["estimate"] for c in report["classes"]) == pytest.approx(900)
@@ -233,13 +244,20 @@ def test_a_users_own_learner(tmp_path, model):
     assert (variance["estimate"] > 0.001) == isinstance(model, RandomForestClassifier)
 
 
-def test_a_simulated_session_of_bagged_trees(tmp_path):
-    frame, truth = clouds(240)
+def test_a_simulated_session_of_bagged_trees_has_the_files_row_numbers(tmp_path):
+    frame, truth = clouds(240, apart=2)
     options = {"budget": 60, "batch": 30, "seeds": 1, "random_order": False, "committee": "trees"}
-    simulate(frame.assign(label=truth), "label", session=tmp_path / "s.qbc", **options)
+    frame.assign(label=truth).to_csv(tmp_path / "rows.csv", index=False)
+    simulate(tmp_path / "rows.csv", "label", session=tmp_path / "s.qbc", **options)
     found, text = findings(tmp_path / "s.qbc")
-    assert "Pruning kept 5 of 25 members" in text
-    assert "came from a program" in text
+    assert "kept 5 of 25 members" in text
+    assert "from a sample of rows.csv" in text
+    doubts = found["latest"]["doubts"]["worst"]
+    assert any(doubt["row"] != doubt["session_row"] for doubt in doubts)
+    for doubt in doubts:
+        column, cell = doubt["text"].split(" · ")[0].split("=")
+        assert (truth[doubt["row"]], frame[column][doubt["row"]]) == (doubt["label"], float(cell))
+    assert f" {doubts[0]['row'] + 1} {doubts[0]['label']} {doubts[0]['predicted']} " in text
     assert found["latest"]["resampling"]["refits"] == 8
 
 

@@ -11,7 +11,9 @@ import pytest
 from rich.cells import cell_len
 
 from qbc_labeling import Session
-from qbc_reporting import build_report, findings
+from qbc_reporting import build_report
+from qbc_reporting.content.blocks import Lines
+from qbc_reporting.svg_chart import lay_out
 from qbc_reporting.text_chart import Series, line_chart
 from qbc_tui.cli import main
 from tests.reporting.helpers import clouds
@@ -39,21 +41,19 @@ def html(report):
 
 
 @pytest.mark.parametrize("width", [60, 80])
-def test_the_text_fits_and_opens_with_the_summary(report, found, width):
+def test_the_text_fits_and_holds_the_summary(report, found, width):
     text = report.to_text(width)
     assert max(map(cell_len, text.splitlines())) <= width
-    assert "".join(found["summary"]).replace(" ", "") in "".join(text.split())
+    assert all(said.replace(" ", "") in "".join(text.split()) for said in found["summary"])
     assert not re.search(r"\b(nan|None)\b|\x1b", text)
 
 
 def test_the_page_needs_no_other_file(html, found):
     page = Page(html)
-    assert page.tags.count("svg") == 4
+    assert page.tags.count("polyline") == 3
     assert not {"script", "link", "img"} & set(page.tags)
     assert "http" not in html.replace("http-equiv", "")
-    ids = [value for name, value in page.attributes if name == "id"]
-    assert len(ids) == len(set(ids))
-    assert {value for name, value in page.attributes if "href" in name} <= {f"#{i}" for i in ids}
+    assert not [name for name, _ in page.attributes if "href" in name or name == "src"]
     assert found["summary"][0] in page.text
 
 
@@ -68,7 +68,7 @@ def test_chromium_prints_the_page(html, tmp_path):
     command = ["chromium", *flags, (tmp_path / "r.html").as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
     assert "CONSOLE" not in done.stderr  # where it reports bad SVG and refused loads
-    assert 3 <= (tmp_path / "r.pdf").read_bytes().count(b"/Type /Page\n") <= 7
+    assert 2 <= (tmp_path / "r.pdf").read_bytes().count(b"/Type /Page\n") <= 4
 
 
 def test_users_text_stays_text_in_a_comparison(worked, tmp_path):
@@ -85,7 +85,7 @@ def test_users_text_stays_text_in_a_comparison(worked, tmp_path):
         assert not re.search("[\x1b\u202e]", shown)
         assert "can't be told apart" in " ".join(shown.split())
     assert f"● clouds.qbc   x {path.name}" in text
-    assert ">_&lt;b&gt;$a^{$[red].qbc</text>" in html
+    assert ">_&lt;b&gt;$a^{$[red].qbc</span>" in html
     assert [c["name"] for c in report.to_dict()["sessions"][1]["classes"]] == HOSTILE
 
 
@@ -100,16 +100,34 @@ def test_an_items_text_is_escaped_and_many_classes_get_a_list(tmp_path):
     assert texts[-1] in page.text
     assert f"<code>qbc label {tmp_path / 's.qbc'} --audit 50</code>" in html
     assert "The commonest errors among 20 classes" in page.text
-    assert "… and 8 more" in report.to_text()
+    assert "… and 12 more" in report.to_text()
 
 
-def test_the_guide_names_every_key_of_the_json():
+def test_the_guide_names_every_key_of_a_session(found):
     guide = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
-    own = [v for v in vars(findings).values() if getattr(v, "__module__", "") == findings.__name__]
-    shapes = [shape for shape in own if hasattr(shape, "_fields")]
-    keys = {name for shape in shapes for name in shape._fields} - {"status"}
-    assert "last_doubling" in keys
-    assert keys <= set(re.findall(r"`(\w+)`", guide.partition("## The JSON")[2]))
+    assert found.keys() <= set(re.findall(r"`(\w+)`", guide.partition("## The JSON")[2]))
+
+
+def test_it_opens_with_one_screen_that_needs_no_theory(report, html):
+    opening, _, rest = report.to_text().partition("Why isn't it better?")
+    assert len(opening.splitlines()) <= 24
+    titles = ["What was done", "How good it is", "Counts", "What to check", "What to do next"]
+    assert re.findall(r"^([A-Z][\w ]+): ", opening, re.MULTILINE) == titles
+    assert re.findall("<h2>(.*?)</h2>", html)[:5] == titles
+    jargon = re.compile("bias|variance|committee|member|held-out|audit item")
+    assert not jargon.search(opening)
+    picture = re.search("[█┌]", rest).start()
+    assert picture < rest.index("The model is a committee") < rest.index("Kong and Dietterich")
+
+
+def test_a_page_puts_a_lines_points_where_its_ticks_say():
+    line = Series("a", [10, 20, 30], [0.5, None, 0.9], [0.4, None, 0.8], [0.6, None, 1])
+    plot = lay_out(Lines("title", "labels", [line]))
+    (stroke,) = plot.strokes
+    ends = [(plot.x_ticks[x], plot.y_ticks[y]) for x, y in (("10", "50%"), ("30", "90%"))]
+    assert stroke.points == ends
+    assert stroke.band[2] == (100, 0)
+    assert lay_out(Lines("title", "labels", [Series("none", [1], [None])])) is None
 
 
 def test_a_chart_fits_its_box_and_tells_lines_apart_without_colour():

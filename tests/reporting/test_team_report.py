@@ -72,12 +72,11 @@ def test_disagreement_opens_the_report_with_no_shared_audit_item(tmp_path, share
     with Session.open(path, "bob") as bob:
         for row in range(shared):
             bob.label(row, CLASSES[CLASSES.index(truth[row]) - (row < wrong)])
-    found, text = findings(path)
+    found, _ = findings(path)
     opening = " ".join(found["summary"])
     assert (found["diagnosis"]["limit"] == "noise") is noise
     assert f"agree on {1 - wrong / shared:.0%} of {shared} shared" in opening
     assert f"Settle {wrong} open conflict" in opening
-    assert "With one answer per item" not in text
 
 
 def test_a_team_without_overlap_is_told_how_to_get_it(tmp_path):

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -34,20 +34,29 @@ def words_of(frame: pd.DataFrame, columns: Sequence[Column]) -> list[set[str]]:
 
 
 def telling_words(inside: Sequence[set[str]], outside: Sequence[set[str]]) -> tuple[str, ...]:
-    """The words with the largest p·log(p/q): p and q are the shares of rows that hold one."""
     here, there = (Counter(word for row in rows for word in row) for rows in (inside, outside))
+    return ranked_words(here, len(inside), there, len(outside))[:_WORDS]
+
+
+def ranked_words(
+    here: Mapping[str, int], inside: int, there: Mapping[str, int], outside: int
+) -> tuple[str, ...]:
+    """By p·log(p/q), where p and q are the shares of the rows inside and outside that hold one."""
     scores = {}
     for word, count in sorted(here.items()):
-        share, usual = count / len(inside), (there[word] + 0.5) / (len(outside) + 1)
-        if count >= min(2, len(inside) - 1) and share >= 2 * usual:
+        share, usual = count / inside, (there.get(word, 0) + 0.5) / (outside + 1)
+        if count >= min(2, inside - 1) and share >= 2 * usual:
             # Such words seldom tell a subject, but "who" or "why" can tell a kind of question.
             weight = 1 / 3 if word in ENGLISH_STOP_WORDS else 1
             scores[word] = weight * share * math.log(share / usual)
-    return tuple(sorted(scores, key=lambda word: -scores[word])[:_WORDS])
+    return tuple(sorted(scores, key=lambda word: -scores[word]))
 
 
 def telling_columns(
-    inside: pd.DataFrame, outside: pd.DataFrame, columns: Sequence[Column]
+    inside: pd.DataFrame,
+    outside: pd.DataFrame,
+    columns: Sequence[Column],
+    least: float = _LEAST_DIFFERENCE,
 ) -> dict[str, str]:
     """Name → how the group differs in it, the largest difference first."""
     dates, found = giving("cycles", columns), {}
@@ -57,7 +66,7 @@ def telling_columns(
     for name in giving("levels", columns) if len(outside) else ():
         found[name] = max(_levels(inside[name].tolist(), outside[name].tolist()))
     names = sorted(found, key=lambda name: -found[name][0])[:_COLUMNS]
-    return {name: found[name][1] for name in names if found[name][0] >= _LEAST_DIFFERENCE}
+    return {name: found[name][1] for name in names if found[name][0] >= least}
 
 
 def _amounts(here: Array, there: Array, *, is_date: bool) -> Iterator[tuple[float, str]]:

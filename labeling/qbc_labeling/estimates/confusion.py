@@ -14,7 +14,7 @@ from qbc_labeling.estimates.pool_means import pool_weights
 from qbc_labeling.estimates.sample import AuditedSample
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 
-_DRAWS = 2000
+_DRAWS = 1000
 _PRIOR_ERRORS, _PRIOR_PER_CLASS = 4, 3  # what the committee's doubts count for, in errors seen
 _HELD_OUT_WEIGHT = 0.5  # held-out errors are no independent draws from the pool's
 
@@ -22,23 +22,23 @@ _HELD_OUT_WEIGHT = 0.5  # held-out errors are no independent draws from the pool
 class PoolClasses(NamedTuple):
     """Classes are positions. Each list has an entry for each."""
 
-    matrix: Floats  # unlabelled rows by (label, prediction)
     precision: list[Estimate | None]
     recall: list[Estimate | None]
     rows: list[Estimate]
 
 
+def pool_confusion(sample: AuditedSample, classes: Ints, accuracy: Estimate, rows: int) -> Floats:
+    """The ``rows`` unlabelled rows, by (label, prediction). The round scored all, or a sample."""
+    seen = _weighed_errors(sample, classes)
+    return _matrix(seen, _predicted(sample, classes, rows), rows * (1 - accuracy.estimate))
+
+
 def pool_classes(
     sample: AuditedSample, classes: Ints, accuracy: Estimate, rows: int
 ) -> PoolClasses:
-    """For ``rows`` unlabelled rows, of which the round scored all or a uniform sample."""
+    """What follows from `pool_confusion` for each class, with intervals."""
     votes, rng = sample.votes, np.random.default_rng(0)
-    ranking = positions(classes, votes.pool_ranking)
-    known = ranking[:, 0] != NO_CLASS
-    shares = np.bincount(ranking[known, 0], votes.pool_copies[known], len(classes))
-    predicted = rows * shares / max(shares.sum(), 1)
-    prior = _PRIOR_ERRORS + _PRIOR_PER_CLASS * len(classes)
-    seen = prior * _expected_errors(sample, ranking, len(classes)) + _errors_seen(sample, classes)
+    seen, predicted = _weighed_errors(sample, classes), _predicted(sample, classes, rows)
     matrix = _matrix(seen, predicted, rows * (1 - accuracy.estimate))
     hits = matrix.diagonal()
     false, missed = matrix.sum(axis=0) - hits, matrix.sum(axis=1) - hits
@@ -51,11 +51,11 @@ def pool_classes(
     drawn = rng.poisson(errors * drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1e-300))
     drawn_predicted = np.broadcast_to(predicted, (_DRAWS, len(classes)))
     if votes.pool_copies.sum() < 0.9 * rows:
-        drawn_predicted = rows * rng.binomial(len(ranking), drawn_predicted / rows) / len(ranking)
+        scored = len(votes.pool)
+        drawn_predicted = rows * rng.binomial(scored, drawn_predicted / rows) / scored
     drawn_hits = np.maximum(drawn_predicted - drawn[:, 0], 0)
     drawn_rows = np.minimum(drawn_hits + drawn[:, 1], rows)
     return PoolClasses(
-        matrix,
         _ratios(hits, predicted, drawn_hits, drawn_predicted),
         _ratios(hits, hits + missed, drawn_hits, drawn_rows),
         [_estimate(*pair) for pair in zip(hits + missed, drawn_rows.T, strict=True)],
@@ -75,6 +75,20 @@ def cross_table(labels: Ints, predicted: Ints, count: int, weights: Floats | Non
     each = np.ones(len(labels)) if weights is None else weights
     cells = np.bincount((labels * count + predicted)[known], each[known], count**2)
     return cells.reshape(count, count).astype(float)
+
+
+def _predicted(sample: AuditedSample, classes: Ints, rows: int) -> Floats:
+    top = positions(classes, sample.votes.pool_ranking[:, 0])
+    known = top != NO_CLASS
+    shares = np.bincount(top[known], sample.votes.pool_copies[known], len(classes))
+    return np.asarray(rows * shares / max(shares.sum(), 1))
+
+
+def _weighed_errors(sample: AuditedSample, classes: Ints) -> Floats:
+    """The Dirichlet posterior's counts, by (label, prediction)."""
+    expected = _expected_errors(sample, positions(classes, sample.votes.pool_ranking), len(classes))
+    prior = _PRIOR_ERRORS + _PRIOR_PER_CLASS * len(classes)
+    return prior * expected + _errors_seen(sample, classes)
 
 
 def _expected_errors(sample: AuditedSample, ranking: Ints, count: int) -> Floats:

@@ -54,15 +54,25 @@ def _estimated(
     view: SessionView, fresh: RoundWithVotes | None, status: Status, ids: dict[str, int], rows: int
 ) -> dict[int, Unlabelled]:
     if isinstance(status.goal, Finding):  # its rounds estimate the one class that is sought
-        left, sought = status.goal.remaining, ids.get(status.goal.name)
-        if left is None or sought is None:
-            return {}
-        return {sought: Unlabelled(Estimate(**left), None, None)}
+        return _of_a_search(status.goal, ids, rows, view.classes().answer_type.several)
     latest = fresh or _last_with_votes(view)
     if not (latest and status.accuracy and (sample := latest.audited(view.draws()))):
         return {}
     estimate = AMONG_UNLABELLED[view.settings.answer_type]
     return estimate(sample, [*ids.values()], status.accuracy, rows)
+
+
+def _of_a_search(
+    goal: Finding, ids: dict[str, int], rows: int, tags: bool
+) -> dict[int, Unlabelled]:
+    if goal.remaining is None or goal.name not in ids:
+        return {}
+    left = Estimate(**goal.remaining)
+    found = {ids[goal.name]: left}
+    if len(ids) == 2 and not tags:
+        (other,) = set(ids.values()) - found.keys()
+        found[other] = Estimate(rows - left.estimate, rows - left.high, rows - left.low)
+    return {class_id: Unlabelled(count, None, None) for class_id, count in found.items()}
 
 
 def _last_with_votes(view: SessionView) -> RoundWithVotes | None:

@@ -20,6 +20,7 @@ from qbc_labeling.ledger.classes import create_classes
 from qbc_labeling.ledger.image_folders import remember_files
 from qbc_labeling.ledger.voters import add_voter
 from qbc_labeling.model.views import Views
+from qbc_labeling.results.source_rows import remember_source_rows
 from qbc_labeling.session import Session
 from qbc_labeling.simulation.cases import Case
 from qbc_labeling.simulation.results import Run
@@ -90,6 +91,9 @@ def replaying(case: Case, path: Path, **learner_options: Any) -> Iterator["Repla
     with threadpool_limits(1), Session(Store(path, durable=False), ANNOTATOR) as session:
         session.make_learner = partial(CommitteeLearner, **learner_options)
         yield Replay(session, case)
+        # The pool is a sample, so a report needs these to name a row as its file does.
+        with session.store.write() as tx:
+            remember_source_rows(tx, case.rows.tolist())
 
 
 class Replay:

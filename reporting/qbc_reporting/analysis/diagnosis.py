@@ -1,13 +1,20 @@
-"""What limits a session's accuracy, and what to do about it."""
+"""What limits a session's accuracy, and what to do about it.
 
-from collections import Counter
+The constants were fitted on simulated sessions whose causes are known: see benchmarks/report.py.
+"""
+
+from math import hypot
 
 from scipy.special import bdtrc
 
+from qbc_labeling.estimates.intervals import Estimate, wilson
+from qbc_reporting.analysis.intervals import complement
 from qbc_reporting.findings import (
     Action,
     Agreement,
     Diagnosis,
+    DoubtfulLabels,
+    ErrorParts,
     LabelNoise,
     Limit,
     Overview,
@@ -21,8 +28,15 @@ _LITTLE_GAIN = 0.03  # of the last doubling; the next one gains less
 _FEWEST_SHARED = 10
 _FEWEST_DISPUTES = 3
 _NO_VOTE_IS_SURE = 0.35  # from this error on
-_POSSIBLE, _LIKELY, _LIKELY_IN_ONE_PAIR = 0.05, 0.01, 0.001  # chances with clean labels
-_ONE_PAIR = 0.75  # of the sure disputes
+_POSSIBLE, _LIKELY = 0.1, 0.01  # chances with clean labels
+# The shares of the error from which a part is named. Noise is known with less error than variance.
+_MOSTLY_NOISE, _MOSTLY_VARIANCE = 0.4, 0.6
+# The most variance, as a share of the error, beside which bias is named; less while labels help.
+_STEADY, _STEADY_WHILE_LEARNING = 0.55, 0.45
+_FEW_EXAMPLES, _ENOUGH_EXAMPLES, _ENOUGH_LABELS = 3, 15, 100  # for each class, and in all
+_LOPSIDED = 0.9
+# If the removable error falls with the root of the labels, it is this many times the last gain.
+_LATER_DOUBLINGS = 1 / (2**0.5 - 1)
 
 
 def diagnose(
@@ -35,14 +49,28 @@ def diagnose(
     """``helps`` is the goal's word on whether more labels help, while rows are left."""
     if not overview.unlabelled:
         helps = _doubling_helped(latest) if latest else None
+    if latest is None:
+        return Diagnosis(None, helps, _action(overview, None, None, helps), None, None, False)
     # Two answers to the same random items show the noise better than any vote.
-    measured = team is not None and _enough(team.audit)
-    label_noise = _label_noise(latest, classes) if latest and not measured else None
+    shared = team.audit if team and _enough(team.audit) else None
+    slips = None if shared else _label_noise(latest.doubts)
+    noise = shared.noise if shared else _noise(latest.doubts, slips)
+    parts = _parts(overview, latest, classes, noise)
+    settled = latest.held_out >= max(_ENOUGH_LABELS, _ENOUGH_EXAMPLES * classes)
+    guessing = settled and _like_guessing(latest, overview.baseline)
     limit: Limit | None = None
-    if latest:
-        noisy = label_noise == "likely" or noisy_answers(latest, team)
-        limit = "noise" if noisy else _limit(overview, latest, helps)
-    return Diagnosis(limit, helps, _action(overview, latest, limit, helps), label_noise)
+    if noisy_answers(latest, team) or (
+        slips == "likely" and noise.estimate >= _MOSTLY_NOISE * (1 - latest.accuracy.estimate)
+    ):
+        limit = "noise"
+    elif not guessing and (latest.measured_on == "unlabelled" or not overview.unlabelled):
+        limit = _limit(overview, latest, parts, helps, clean_and_settled=settled and not slips)
+    action = _action(overview, latest, limit, helps)
+    if limit == "noise" or slips == "likely":
+        action = "fix_labels"
+    elif guessing:
+        action, helps = "better_features", None
+    return Diagnosis(limit, helps, action, slips, parts, guessing)
 
 
 def noisy_answers(latest: RoundFigures, team: Team | None) -> Agreement | None:
@@ -72,40 +100,112 @@ def _doubling_helped(latest: RoundFigures) -> bool | None:
     return True if gain.low > 0 and gain.estimate >= _LITTLE_GAIN else None
 
 
-def _limit(overview: Overview, latest: RoundFigures, helps: bool | None) -> Limit | None:
+def _like_guessing(latest: RoundFigures, baseline: float | None) -> bool:
+    """Where one class has nearly all rows, even a good model's interval reaches a guess's."""
+    if baseline is None or latest.measured_on == "labelled":
+        rows: dict[str, float] = {}
+        for cell in latest.confusion:
+            rows[cell.label] = rows.get(cell.label, 0) + cell.rows
+        baseline = max(rows.values()) / sum(rows.values())
+    # With one level only, confidence was not seen to tell right predictions from wrong ones.
+    return baseline < _LOPSIDED and latest.accuracy.low <= baseline and len(latest.thresholds) == 1
+
+
+def _limit(
+    overview: Overview,
+    latest: RoundFigures,
+    parts: ErrorParts | None,
+    helps: bool | None,
+    *,
+    clean_and_settled: bool,
+) -> Limit | None:
     error = 1 - latest.accuracy.estimate
-    if error <= _LITTLE_ERROR and (helps is False or not (helps or overview.unlabelled)):
-        return "little"
-    # Error that more labels leave is bias, however much the predictions move.
-    if helps is False:
-        return "bias"
-    if helps and not overview.unlabelled:
-        return "variance"
-    # The variance is the unlabelled rows', so only their error can be set against it.
-    if not helps or latest.resampling is None or latest.measured_on == "labelled":
+    if error <= _LITTLE_ERROR:
+        # Few errors are no merit where a guess makes as few.
+        return "little" if 2 * error <= 1 - (overview.baseline or 0) and not helps else None
+    if parts is None:
         return None
-    return "variance" if latest.resampling.variance.estimate >= error / 3 else "bias"
+    mostly_variance = parts.variance.estimate >= _MOSTLY_VARIANCE * error
+    if latest.measured_on == "labelled":
+        steady, mostly_variance = helps is False, mostly_variance and helps is True
+    else:
+        assert latest.resampling is not None
+        steady = (
+            latest.resampling.variance.estimate
+            <= (_STEADY_WHILE_LEARNING if helps else _STEADY) * error
+        )
+    if mostly_variance:
+        return None if helps is False else "variance"
+    return "bias" if steady and clean_and_settled else None
 
 
-def _label_noise(latest: RoundFigures, classes: int) -> LabelNoise | None:
-    """Whether too many sure votes are disputed. Wrong labels fall anywhere, errors on hard items.
-
-    Two classes that overlap fool sure votes too, so disputes that keep to one pair need more.
-    """
-    found, error = latest.doubts, 1 - latest.accuracy.estimate
-    chance = float(bdtrc(found.sure_disputed - 1, found.sure, max(error / 3, _LITTLE_NOISE / 2)))
-    if found.sure_disputed < _FEWEST_DISPUTES or chance >= _POSSIBLE or error >= _NO_VOTE_IS_SURE:
+def _parts(
+    overview: Overview, latest: RoundFigures, classes: int, noise: Estimate
+) -> ErrorParts | None:
+    if (variance := _removable_by_labels(overview, latest, classes)) is None:
         return None
-    pairs = Counter(frozenset((d.label, d.predicted)) for d in found.worst[: found.sure_disputed])
-    one_pair = classes > 2 and max(pairs.values()) >= _ONE_PAIR * pairs.total()
-    return "likely" if chance < (_LIKELY_IN_ONE_PAIR if one_pair else _LIKELY) else "possible"
+    error = complement(latest.accuracy)
+    noise = _within(noise, error.estimate, error.high)
+    variance = _within(variance, error.estimate - noise.estimate, error.high)
+    rest = error.estimate - noise.estimate - variance.estimate
+    down = hypot(error.estimate - error.low, *(p.high - p.estimate for p in (noise, variance)))
+    up = hypot(error.high - error.estimate, *(p.estimate - p.low for p in (noise, variance)))
+    bias = _within(Estimate(rest, rest - down, rest + up), error.estimate, error.high)
+    return ErrorParts(variance, noise, bias)
+
+
+def _removable_by_labels(overview: Overview, latest: RoundFigures, classes: int) -> Estimate | None:
+    """The more labels there are, the more of the variance lies where classes overlap anyway."""
+    if latest.measured_on == "labelled":
+        gain = None if overview.unlabelled else latest.last_doubling
+        return gain and Estimate(*(_LATER_DOUBLINGS * end for end in gain))
+    if latest.resampling is None:
+        return None
+    variance, right = latest.resampling.variance, latest.accuracy.estimate
+    if latest.held_out < _FEW_EXAMPLES * classes:  # halves of so few differ little from none
+        return Estimate(0.7 * (1 - right), 0.3 * (1 - right), 1)
+    share = min(1, (20 * classes**0.5 / latest.held_out) ** 0.7) * right**0.5
+    estimate = share * variance.estimate
+    return Estimate(estimate, estimate / 2 - 0.02, variance.high + 0.02)
+
+
+def _within(part: Estimate, most: float, highest: float) -> Estimate:
+    estimate = max(min(part.estimate, most), 0)
+    return Estimate(
+        estimate, min(max(part.low, 0), estimate), max(min(part.high, highest), estimate)
+    )
+
+
+def _usual_disputes(found: DoubtfulLabels) -> float:
+    """The share of sure votes that go against clean labels. It nears the error as that grows."""
+    return max(found.error * (0.15 + found.error), _LITTLE_NOISE / 2)
+
+
+def _label_noise(found: DoubtfulLabels) -> LabelNoise | None:
+    """Whether too many sure votes are disputed. Slips fall anywhere, errors on hard items."""
+    if found.sure_disputed < _FEWEST_DISPUTES or found.error >= _NO_VOTE_IS_SURE:
+        return None
+    usual = _usual_disputes(found)
+    chance = float(bdtrc(found.sure_disputed - 1, found.sure, usual))
+    # Among thousands of labels a small excess is beyond chance, yet within the formula's error.
+    excess = found.sure_disputed / found.sure / usual
+    if chance < _LIKELY and excess >= 2:
+        return "likely"
+    return "possible" if chance < _POSSIBLE and excess >= 1.5 else None
+
+
+def _noise(found: DoubtfulLabels, slips: LabelNoise | None) -> Estimate:
+    if not found.sure:
+        return Estimate(0, 0, 1)
+    share = found.sure_disputed / found.sure
+    low, high = wilson(share, found.sure)
+    usual = _usual_disputes(found)
+    return Estimate(share - usual / 2, low - usual, high) if slips else Estimate(0, 0, high)
 
 
 def _action(
     overview: Overview, latest: RoundFigures | None, limit: Limit | None, helps: bool | None
 ) -> Action:
-    if limit == "noise":
-        return "fix_labels"
     if overview.accuracy is None and overview.unlabelled:
         return "audit" if latest and latest.resampling else "label"
     if helps or (helps is None and overview.unlabelled):

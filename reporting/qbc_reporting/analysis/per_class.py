@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import rankdata
 
-from qbc_labeling.estimates.confusion import cross_table, pool_classes, positions
+from qbc_labeling.estimates.confusion import cross_table, pool_confusion, positions
 from qbc_labeling.estimates.intervals import Estimate, wilson
 from qbc_plugin.arrays import Floats
 from qbc_reporting.analysis.intervals import shifted_to
@@ -15,6 +16,8 @@ from qbc_reporting.findings import ClassFigures, Confusion, Threshold
 
 THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SMALLEST_STEP = 0.01  # in coverage
+# In standard errors. The same votes chose the members, so coin tosses reach 3 now and then.
+_CLEAR = 4
 
 _ByClass = Sequence[Estimate | None]
 
@@ -28,7 +31,7 @@ def class_results(
     precision: _ByClass = [count.precision for count in data.counts]
     recall: _ByClass = [count.recall for count in data.counts]
     if sample and sample.audited and overview.accuracy and overview.unlabelled:
-        matrix = pool_classes(sample.audited, ids, overview.accuracy, overview.unlabelled).matrix
+        matrix = pool_confusion(sample.audited, ids, overview.accuracy, overview.unlabelled)
     elif sample:
         labels, predicted = positions(ids, sample.labels), positions(ids, sample.votes.predicted)
         matrix = cross_table(labels, predicted, len(ids))
@@ -41,14 +44,30 @@ def class_results(
     return figures, [Confusion(names[i], names[j], float(matrix[i, j])) for i, j in cells]
 
 
-def thresholds(sample: RoundSample, accuracy: Estimate) -> list[Threshold]:
-    """What accepting only the predictions of at least some confidence would give."""
+def thresholds(sample: RoundSample, accuracy: Estimate, guess: float | None) -> list[Threshold]:
+    """What accepting only the predictions of at least some confidence would give.
+
+    There is only the level "any" until confidence is seen to mean something: even on coin tosses
+    some predictions are surer than others. ``guess`` is the accuracy of guessing, if it is known.
+    """
     found = [Threshold(0.0, 1.0, accuracy)]
+    if guess is None or sample.audited is None:
+        guess = np.unique(sample.labels, return_counts=True)[1].max() / len(sample.labels)
+    if accuracy.low <= guess and not _surer_votes_are_better(sample):
+        return found
     for least in THRESHOLDS:
         level = _on_pool(sample, least, found) if sample.audited else _on_labels(sample, least)
         if level and _SMALLEST_STEP <= level.coverage <= found[-1].coverage - _SMALLEST_STEP:
             found.append(level)
     return found
+
+
+def _surer_votes_are_better(sample: RoundSample) -> bool:
+    right = sample.right(sample.votes.predicted)[sample.held_out]
+    margin = sample.votes.margin[sample.held_out]
+    if not (np.ptp(right) and np.ptp(margin)):
+        return False
+    return bool(np.corrcoef(rankdata(margin), right)[0, 1] * len(right) ** 0.5 > _CLEAR)
 
 
 def _on_labels(sample: RoundSample, least: float) -> Threshold | None:

@@ -1,6 +1,7 @@
 """The training that a report does, all of it in memory."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.estimates.pool_means import plain_mean
 from qbc_labeling.learners.batches import layout
 from qbc_labeling.learners.committee import CommitteeLearner
+from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.loop.snapshots import Snapshot
 from qbc_labeling.results.latest_round import own_learner
 from qbc_labeling.view import SessionView
@@ -20,13 +22,16 @@ from qbc_reporting.analysis.subpool import Subpool
 from qbc_reporting.findings import Resampling
 
 FEWEST_TO_RESAMPLE = 20
-_ROWS = 1000
+_ROWS = 500
 _SMALL_POOL = 2000
-_REFITS = 3, 8
-_LABELS_REFITTED = 6000  # in all, which keeps a large session's report quick
+_REFITS = 2, 8
+# In all, which keeps a large session's report quick. The more labels, the less refits vary.
+_LABELS_REFITTED = 3000
+_PRUNING_ROWS = 200  # a fit asks every member about its pool, and only the kept ones about more
 # Votes that share their training labels err together, and the held-out ones chose the members.
 # With a plain interval, labels drawn at random often seem to gain from doubling.
 _WIDENING = 2
+_STRAY_OF_ONE_PAIR = 0.2  # of the variance; two refits are too few for the jackknife
 
 
 class Refitter:
@@ -37,6 +42,15 @@ class Refitter:
         latest = rounds[-1] if rounds else None
         self.possible = own_learner(latest) is None
         self._recipe = latest.committee["recipe"] if latest else {}
+
+    def second_opinion(self) -> Votes | None:
+        """The default committee's votes, for a session of bagged trees.
+
+        A few trees are unanimous on many hard items, which would pass for wrong labels.
+        """
+        if not self.possible or self._recipe.get("committee") != "trees":
+            return None
+        return CommitteeLearner(self._snapshot.pool).fit(self._snapshot.given).votes
 
     def on_halves(self, sample: RoundSample) -> tuple[Resampling | None, Estimate | None]:
         """The committee's variance and, where no audit can tell, what the last doubling gained.
@@ -50,23 +64,33 @@ class Refitter:
         rng = np.random.default_rng(self._view.settings.seed)
         places = np.sort(rng.permutation(len(sample.votes.pool))[:_ROWS])
         rows, copies = sample.votes.pool[places], sample.votes.pool_copies[places]
+        # The last doubling needs each item to be left out by some refit, so it takes twice as many.
+        refits = int(np.clip(_LABELS_REFITTED * (2 - bool(sample.audited)) // len(items), *_REFITS))
+        halves = [_half(labels, rng) for _ in range(refits)]
+        if any(len(np.unique(labels[half])) < 2 for half in halves):
+            return None, None
         audited = np.isin(items, [draw.item_id for draw in self._view.draws()])
-        learner, items, rows = self._narrowed(items, rows)
-        given = replace(self._snapshot.given, pool=rows, pool_copies=copies, carried=rows[:0])
+        used = np.unique(np.concatenate(halves)) if sample.audited else np.arange(len(items))
+        learner, numbered = self._narrowed(np.union1d(items[used], rows))
+        few = rng.permutation(len(rows))[:_PRUNING_ROWS]
+        given = replace(
+            self._snapshot.given,
+            pool=numbered(rows[few]),
+            pool_copies=copies[few],
+            carried=rows[:0],
+        )
         predictions = []
-        refits = int(np.clip(_LABELS_REFITTED // len(items), *_REFITS))
         right = np.full((refits, len(items)), np.nan)  # on the items that a refit did not learn
-        for row in right:
-            half = _half(labels, rng)
-            part = replace(given, items=items[half], labels=labels[half], audited=audited[half])
-            rest = np.setdiff1d(np.arange(len(items)), half)
-            if len(np.unique(part.labels)) < 2:
-                return None, None
-            fit = learner.fit(part)
+        for half, row in zip(halves, right, strict=True):
+            learned = numbered(items[half])
+            fit = learner.fit(
+                replace(given, items=learned, labels=labels[half], audited=audited[half])
+            )
             if len(rows):
-                predictions.append(fit.predict(rows)[0])
+                predictions.append(fit.predict(numbered(rows))[0])
             if not sample.audited:
-                row[rest] = fit.predict(items[rest])[0] == labels[rest]
+                rest = np.setdiff1d(np.arange(len(items)), half)
+                row[rest] = fit.predict(numbered(items[rest]))[0] == labels[rest]
         gain = _gain(right, sample.right(sample.votes.predicted)[sample.held_out])
         if not predictions:
             return None, gain
@@ -86,14 +110,13 @@ class Refitter:
     def _learner(self) -> CommitteeLearner:
         return CommitteeLearner.like(self._recipe, self._snapshot.pool)
 
-    def _narrowed(self, items: Ints, rows: Ints) -> tuple[CommitteeLearner, Ints, Ints]:
-        """A learner that spares a large pool's other rows, and its numbers for these."""
+    def _narrowed(self, needed: Ints) -> tuple[CommitteeLearner, Callable[[Ints], Ints]]:
+        """A learner that spares a large pool's other rows, and what gives its numbers for these."""
         pool = self._snapshot.pool
         if len(pool) <= _SMALL_POOL:
-            return self._learner, items, rows
-        needed = np.union1d(items, rows)
+            return self._learner, np.asarray
         learner = CommitteeLearner.like(self._recipe, Subpool(pool, needed))
-        return learner, np.searchsorted(needed, items), np.searchsorted(needed, rows)
+        return learner, lambda rows: np.searchsorted(needed, rows)
 
 
 def _half(labels: Ints, rng: np.random.Generator) -> Ints:
@@ -122,7 +145,9 @@ def _variance(predictions: list[Ints], copies: Ints) -> Estimate:
     found = plain_mean(halves.mean(axis=0), (0, 0.5), copies)
     assert found is not None
     by_pair = np.average(halves, axis=1, weights=copies)
-    without = [by_pair[(pairs != k).all(axis=1)].mean() for k in range(len(predictions))]
-    reach = 2 * np.std(without) * (len(predictions) - 1) ** 0.5
+    reach = _STRAY_OF_ONE_PAIR * found.estimate
+    if len(pairs) > 1:
+        without = [by_pair[(pairs != k).all(axis=1)].mean() for k in range(len(predictions))]
+        reach = 2 * np.std(without) * (len(predictions) - 1) ** 0.5
     down, up = np.hypot([found.estimate - found.low, found.high - found.estimate], reach).tolist()
     return Estimate(found.estimate, max(found.estimate - down, 0.0), found.estimate + up)

@@ -12,10 +12,16 @@ from qbc_labeling.estimates.pool_means import plain_mean, pool_mean
 from qbc_labeling.estimates.sample import AuditedSample
 from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.results.latest_round import FEWEST_HELD_OUT, RoundWithVotes
+from qbc_labeling.view import SessionView
 from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 from qbc_reporting.analysis.intervals import SIGNED, complement, with_widest_interval
 from qbc_reporting.findings import Basis
 from qbc_storage.records import Draw, Round
+
+
+def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[RoundWithVotes]:
+    kept = view.kept_votes()
+    return [RoundWithVotes(record, kept[record.id]) for record in rounds if record.id in kept]
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from qbc_labeling.goals.base import Status
 from qbc_labeling.ledger.classes import ClassSet
+from qbc_labeling.ledger.round_votes import Votes
 from qbc_labeling.ledger.states import answers
 from qbc_labeling.results.class_counts import ClassCount, counts_after
 from qbc_labeling.results.latest_round import RoundWithVotes, own_learner
+from qbc_labeling.results.source_rows import source_rows
 from qbc_labeling.view import SessionView
 from qbc_reporting.analysis.doubts import doubts
-from qbc_reporting.findings import DoubtfulLabels, Overview
+from qbc_reporting.analysis.round_sample import saved_votes
+from qbc_reporting.analysis.signs import signs_and_leaks
+from qbc_reporting.findings import DoubtfulLabels, Leak, Overview, Signs
 from qbc_storage.records import Draw, Event, Round
 
 
@@ -34,11 +38,18 @@ class SessionData(NamedTuple):
     audit: list[Draw]
     rounds: list[Round]
     voted: list[RoundWithVotes]  # oldest first
+    signs: list[Signs]
+    leaks: list[Leak]
     doubts: DoubtfulLabels
 
 
-def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> SessionData:
-    """``fresh`` is a round that was never saved, to be taken as the latest."""
+def read_session(
+    session: SessionView, fresh: RoundWithVotes | None, second_opinion: Votes | None
+) -> SessionData:
+    """``fresh`` is a round that was never saved, to be taken as the latest.
+
+    Labels are doubted by the ``second_opinion`` if there is one, and else by the latest round.
+    """
     with session.at_one_moment() as view:
         classes, states = view.classes(), view.labelled()
         rounds = view.rounds() + ([fresh.record] if fresh else [])
@@ -48,6 +59,7 @@ def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> S
         labelled = Counter(class_id for state in states for class_id in state.answer or ())
         copies = view.copies()
         rows = sum(copies.get(original, 1) for original in {state.original for state in states})
+        signs, leaks = signs_and_leaks(view)
         return SessionData(
             status=status,
             overview=_overview(view, status, rows, rounds, bool(fresh)),
@@ -60,19 +72,17 @@ def read_session(session: SessionView, fresh: RoundWithVotes | None = None) -> S
             audit=view.draws(),
             rounds=rounds,
             voted=voted,
-            doubts=doubts(view, voted[-1].votes if voted else None),
+            signs=signs,
+            leaks=leaks,
+            doubts=doubts(view, second_opinion or (voted[-1].votes if voted else None), signs),
         )
-
-
-def saved_votes(view: SessionView, rounds: Sequence[Round]) -> list[RoundWithVotes]:
-    kept = view.kept_votes()
-    return [RoundWithVotes(record, kept[record.id]) for record in rounds if record.id in kept]
 
 
 def _overview(
     view: SessionView, status: Status, covered: int, rounds: Sequence[Round], retrained: bool
 ) -> Overview:
     earlier = bisect_left(rounds, True, key=lambda r: not view.regrouped_since(r.revision))
+    in_file = source_rows(view)
     return Overview(
         name=view.settings.name,
         location=str(view.location),
@@ -89,6 +99,7 @@ def _overview(
         baseline=status.baseline,
         advice=status.advice,
         measure=status.measure,
+        sampled=in_file != [*range(len(in_file))],
     )
 
 

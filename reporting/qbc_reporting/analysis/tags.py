@@ -57,7 +57,7 @@ def tag_round(data: SessionData, sample: RoundSample) -> RoundFigures | None:
         last_doubling=None,
         pruning=pruning(decisions, [member["name"] for member in record.committee["members"]]),
         confusion=[],
-        thresholds=thresholds(replace(sample, accuracy=all_right), all_right),
+        thresholds=thresholds(replace(sample, accuracy=all_right), all_right, None),
         doubts=data.doubts,
     )
 

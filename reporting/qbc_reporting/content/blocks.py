@@ -24,7 +24,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     text_columns: Sequence[int] = (0,)  # the others hold numbers
-    short: bool = False  # the worst come first, so a terminal may stop early
+    first: int | None = None  # so many rows are shown, and a page can unfold the rest
 
 
 class Lines(NamedTuple):
@@ -34,16 +34,25 @@ class Lines(NamedTuple):
     crowded: bool = False  # its lines would hide one another in a terminal
 
 
-class Dots(NamedTuple):
-    """Figures with their intervals, on one axis. A terminal makes do with the table beside it."""
+class Bar(NamedTuple):
+    name: str
+    figure: Estimate
+    cell: Cell
 
-    title: str
-    names: Sequence[str]
-    groups: Mapping[str, Sequence[Estimate | None]]
+
+class Bars(NamedTuple):
+    """Figures with their ranges, on one scale that starts at 0."""
+
+    bars: Sequence[Bar]
+    first: int | None = None
+
+    @property
+    def longest(self) -> float:
+        return max(bar.figure.high for bar in self.bars) or 1
 
 
 class Matrix(NamedTuple):
-    """Counts by label (down) and prediction (across)."""
+    """Counts by label (down) and prediction (across). Only a page shows it."""
 
     names: Sequence[str]
     counts: Sequence[Sequence[int]]
@@ -66,7 +75,13 @@ class Gallery(NamedTuple):
     exhibits: Sequence[Exhibit]
 
 
-Block = Paragraph | Table | Lines | Dots | Matrix | Gallery
+Block = Paragraph | Table | Lines | Bars | Matrix | Gallery
+Parts = Mapping[str, Sequence[Block]]  # by title
+
+
+def rows_shown(first: int | None, count: int) -> int:
+    """Saying that a row or two are left out would take as much room as they do."""
+    return count if first is None or count <= first + 2 else first
 
 
 class Chapter(NamedTuple):
@@ -74,5 +89,6 @@ class Chapter(NamedTuple):
 
     title: str
     subtitle: str
-    opening: Sequence[Block]
-    sections: Mapping[str, Sequence[Block]]  # by title
+    opening: Parts  # one screen
+    sections: Parts
+    details: Parts  # folded away on a page, and only named in a terminal

@@ -3,45 +3,57 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 
-from qbc_labeling.estimates.intervals import Estimate
 from qbc_reporting.analysis.intervals import told_apart
-from qbc_reporting.content import classes, errors, experiments, people, tags, voters
-from qbc_reporting.content.blocks import Block, Chapter, Dots, Lines, Paragraph, Rows, Table
+from qbc_reporting.content import causes, classes, errors, experiments, people, tags, voters
+from qbc_reporting.content.blocks import Block, Chapter, Lines, Paragraph, Parts, Rows, Table
 from qbc_reporting.content.formatting import listed, number, share_cell
 from qbc_reporting.content.goals import GOALS
 from qbc_reporting.content.measures import words
-from qbc_reporting.content.summary import summary, unknowns
+from qbc_reporting.content.summary import opening, unknowns
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
-_SECTIONS: dict[str, Callable[[Findings], Iterator[Block]]] = {
-    "What it can't tell": lambda findings: map(Paragraph, unknowns(findings)),
-    "Voters": voters.voters,
-    "Learning curve": errors.learning_curve,
+Section = Callable[[Findings], Iterator[Block]]
+
+_SECTIONS: dict[str, Section] = {
+    "Why isn't it better?": causes.why,
     "Bias and variance": errors.decompositions,
-    "Bias and variance by tag": tags.bias_and_variance,
-    "Two kinds of variance": errors.two_variances,
-    "By round": errors.by_round,
-    "What voting gains": errors.diversity,
-    "Members and pruning": errors.pruning,
-    "Classes": classes.per_class,
-    "Confusion": classes.confusion,
-    "Confidence": classes.confidence,
     "Doubtful labels": classes.doubtful,
+    "What tells the {nouns} apart": classes.telling_signs,
+    "How well each {noun} is found": classes.per_class,
+    "Which predictions to trust": classes.confidence,
+    "Voters": voters.voters,
     "Agreement": people.agreement,
     "Agreement by tag": tags.agreement,
     "Annotators": people.annotators,
-    "Pace and skips": people.pace,
     "Experiments": experiments.experiments,
+    "What the report can't tell": lambda findings: map(Paragraph, unknowns(findings)),
+}
+_DETAILS: dict[str, Section] = {
+    "Learning curve": lambda f: errors.learning_curve(f) if causes.has_picture(f) else iter(()),
+    "Which class is taken for which": classes.confusion,
+    "Bias and variance by tag": tags.bias_and_variance,
+    "Bias and variance by round": errors.by_round,
+    "What voting gains": errors.diversity,
+    "Members and pruning": errors.pruning,
+    "Pace and skips": people.pace,
 }
 _UNDER_ANY_GOAL = (
-    "Voters",
-    "Agreement",
-    "Agreement by tag",
-    "Annotators",
-    "Pace and skips",
-    "Experiments",
+    classes.telling_signs,
+    voters.voters,
+    people.agreement,
+    tags.agreement,
+    people.annotators,
+    people.pace,
+    experiments.experiments,
 )
+_LIMITS = {
+    "variance": "few labels",
+    "noise": "wrong labels",
+    "bias": "classes look alike",
+    "little": "little error",
+    None: "can't tell",
+}
 
 
 def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
@@ -51,20 +63,24 @@ def chapters(sessions: Sequence[Findings]) -> list[Chapter]:
 
 
 def _session(title: str, findings: Findings) -> Chapter:
-    overview = findings.overview
-    subtitle = [
-        f"from {overview.name}",
-        f"{overview.labelled:,} of {counted(overview.items, 'row')} labelled",
-        counted(len(findings.classes), words(findings).noun),
-        *([f"the user's own {overview.learner}"] if overview.learner else []),
-    ]
-    goal = GOALS[findings.status.goal.kind]
-    names = _SECTIONS if goal.ABOUT_THE_COMMITTEE else _UNDER_ANY_GOAL
-    made = goal.sections(findings) | {name: [*_SECTIONS[name](findings)] for name in names}
-    titles = {"Classes": words(findings).title}
-    sections = {titles.get(name, name): blocks for name, blocks in made.items() if blocks}
-    opening = [Paragraph(sentence, "lead") for sentence in summary(findings)]
-    return Chapter(title, " · ".join(subtitle), opening, sections)
+    subtitle = counted(len(findings.classes), words(findings).noun)
+    if findings.overview.name != "DataFrame":
+        sample = "a sample of " * findings.overview.sampled
+        subtitle = f"from {sample}{findings.overview.name}, with {subtitle}"
+    own = GOALS[findings.status.goal.kind].sections(findings)
+    sections = {name: blocks for name, blocks in own.items() if blocks}
+    sections_after = _filled(_SECTIONS, findings)
+    details = _filled(_DETAILS, findings)
+    return Chapter(title, subtitle, opening(findings), {**sections, **sections_after}, details)
+
+
+def _filled(sections: dict[str, Section], findings: Findings) -> Parts:
+    every = GOALS[findings.status.goal.kind].ABOUT_THE_COMMITTEE
+    return {
+        title.format(**words(findings)._asdict()): blocks
+        for title, make in sections.items()
+        if (every or make in _UNDER_ANY_GOAL) and (blocks := [*make(findings)])
+    }
 
 
 def _names(sessions: Sequence[Findings]) -> list[str]:
@@ -81,20 +97,16 @@ def _comparison(named: dict[str, Findings]) -> Chapter:
         [name, number(f.overview.labelled), share_cell(f.overview.accuracy), *_verdict(f)]
         for name, f in named.items()
     ]
-    opening: list[Block] = [
-        Paragraph(_ranking(named), "lead"),
-        Table(
-            ["session", "labels", _measures(named), "limit", "next"], rows, text_columns=(0, 3, 4)
-        ),
-    ]
+    header = ["session", "labels", _measures(named), "main cause", "next"]
+    result: list[Block] = [Paragraph(_ranking(named)), Table(header, rows, text_columns=(0, 3, 4))]
     blocks = [*_curves(named), *_terms(named)]
     note = Paragraph(
-        "For each session's own unlabelled rows, through its audit items. A session without "
-        "them is left out.",
+        "Estimates for each session's own unlabelled rows. A session without labels on rows drawn "
+        "at random is left out. Each session's part explains bias and variance.",
         "note",
     )
     sections = {"On shared axes": [*blocks, note]} if blocks else {}
-    return Chapter("Comparison", counted(len(named), "session"), opening, sections)
+    return Chapter("Comparison", counted(len(named), "session"), {"Result": result}, sections, {})
 
 
 def _measures(named: dict[str, Findings]) -> str:
@@ -102,7 +114,7 @@ def _measures(named: dict[str, Findings]) -> str:
 
 
 def _verdict(findings: Findings) -> list[str]:
-    return [findings.diagnosis.limit or "unknown", findings.diagnosis.action.replace("_", " ")]
+    return [_LIMITS[findings.diagnosis.limit], findings.diagnosis.action.replace("_", " ")]
 
 
 def _ranking(named: dict[str, Findings]) -> str:
@@ -117,7 +129,7 @@ def _ranking(named: dict[str, Findings]) -> str:
     if close := [other for found, other in others if not told_apart(best, found)]:
         return (
             f"{listed([name, *close])} can't be told apart: their accuracies differ by less than "
-            "their uncertainty. More audit items would narrow it."
+            "their uncertainty. More labels on random rows would narrow it."
         )
     second, other = others[0]
     gap = number(100 * (best.estimate - second.estimate), 1)
@@ -146,17 +158,10 @@ def _terms(named: dict[str, Findings]) -> Iterator[Block]:
     latest = {n: f.latest for n, f in named.items() if f.latest and f.overview.accuracy}
     if not latest:
         return
-    members = [found.decompositions.definitions["kohavi_wolpert"] for found in latest.values()]
-    groups: dict[str, list[Estimate | None]] = {
-        "members' bias": [terms.bias for terms in members],
-        "members' variance": [terms.variance for terms in members],
-        "committee's variance": [
-            f.resampling.variance if f.resampling else None for f in latest.values()
-        ],
-    }
-    yield Dots("The latest round by Kohavi and Wolpert, with 95% intervals", [*latest], groups)
-    rows: Rows = [
-        [name, *(share_cell(column[place]) for column in groups.values())]
-        for place, name in enumerate(latest)
-    ]
-    yield Table(["Kohavi and Wolpert", *groups], rows)
+    rows: Rows = []
+    for name, found in latest.items():
+        terms = found.decompositions.definitions["kohavi_wolpert"]
+        whole = found.resampling.variance if found.resampling else None
+        rows.append([name, *map(share_cell, (terms.bias, terms.variance, whole))])
+    header = ["Kohavi and Wolpert", "members' bias", "members' variance", "committee's variance"]
+    yield Table(header, rows)

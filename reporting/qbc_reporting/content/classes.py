@@ -1,11 +1,13 @@
 """The sections on classes, confidence and doubtful labels."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
-from qbc_reporting.content.blocks import Block, Lines, Matrix, Paragraph, Rows, Table
+from qbc_labeling.estimates.intervals import Estimate
+from qbc_reporting.content.blocks import Block, Cell, Matrix, Paragraph, Rows, Table, rows_shown
 from qbc_reporting.content.formatting import (
-    line,
+    answer_text,
+    change_text,
+    listed,
     measured_on,
     number,
     number_cell,
@@ -14,102 +16,149 @@ from qbc_reporting.content.formatting import (
 )
 from qbc_reporting.content.images import doubtful_images
 from qbc_reporting.content.measures import words
-from qbc_reporting.findings import Findings
+from qbc_reporting.findings import Confusion, DoubtfulLabel, Findings, Signs
 from qbc_storage.phrases import counted
+from qbc_storage.phrases import percent as estimated_percent
 
 _LARGEST_MATRIX = 15
+_CLASSES_SHOWN = 8
+_DOUBTS_SHOWN = 5
 _WORST_CONFUSIONS = 12
+_COLUMNS_SHOWN, _WORDS_SHOWN = 2, 4
+_LEAST_STEP = 0.2  # in the share of rows kept, between the levels of confidence shown
 
 
 def per_class(findings: Findings) -> Iterator[Block]:
-    classes, latest = findings.classes, findings.latest
-    if not classes:
+    if findings.latest is None:
         return
-    if many := len(classes) > _LARGEST_MATRIX:
-        classes = sorted(classes, key=lambda c: (c.recall or (0,), c.labelled))
-    totals = any(c.total for c in classes)
-    header = [
-        words(findings).noun,
-        "labels",
-        *["precision", "recall"] * bool(latest),
-        *["in the file"] * totals,
-    ]
+    noun = words(findings).noun
+    classes = sorted(findings.classes, key=lambda c: (c.recall or (0,), c.labelled))
+    # The opening has room for a few totals only, and a print can't unfold the others there.
+    many = len(classes) > rows_shown(_CLASSES_SHOWN, len(classes))
+    totals = many and any(c.total for c in classes)
+    header = [noun, "in the file" if totals else "labels", "precision", "recall"]
     rows: Rows = [
         [
             c.name,
-            number(c.labelled),
-            *[share_cell(c.precision, 0), share_cell(c.recall, 0)] * bool(latest),
-            *[number_cell(c.total)] * totals,
+            number_cell(c.total) if totals else number(c.labelled),
+            share_cell(c.precision, 0),
+            share_cell(c.recall, 0),
         ]
         for c in classes
     ]
-    yield Table(header, rows, short=many)
-    if latest:
-        more = (
-            "The last column is the labelled rows plus the predicted ones, corrected for the "
-            f"committee's errors. {words(findings).caveat}"
-        ) * bool(totals and findings.overview.unlabelled)
-        yield measured_on(findings, more=more + "Lowest recall first." * many)
+    yield Paragraph(
+        f"Precision is the share of the rows predicted as a {noun} that truly have it. Recall is "
+        "the share of its rows that the model finds. The lowest recall comes first."
+    )
+    yield Table(header, rows, first=_CLASSES_SHOWN)
+    worst = _errors(findings)[:1] if len(rows) > 2 else []
+    more = "".join(
+        f"The commonest error is probably {c.label} taken for {c.predicted}." for c in worst
+    )
+    yield measured_on(findings, more=more)
+
+
+def telling_signs(findings: Findings) -> Iterator[Block]:
+    if not (known := [signs for signs in findings.signs if signs.words or signs.columns]):
+        return
+    labelled = {c.name: c.labelled for c in findings.classes}
+    leaking = {name for leak in findings.leaks for name in leak.classes}
+    known.sort(key=lambda signs: (signs.name not in leaking, -labelled[signs.name]))
+    rows = [[signs.name, _signs_text(findings, signs)] for signs in known]
+    header = [words(findings).noun, "what marks its labelled rows"]
+    yield Table(header, rows, text_columns=(0, 1), first=_CLASSES_SHOWN)
+    notes = []
+    if any(how.endswith(")") for signs in known for how in signs.columns.values()):
+        notes.append("A typical value is in brackets.")
+    if rest := [signs.name for signs in findings.signs if signs not in known]:
+        notes.append(f"Nothing stands out for {listed(rest)}.")
+    if notes:
+        yield Paragraph(" ".join(notes), "note")
+
+
+def _signs_text(findings: Findings, signs: Signs) -> str:
+    leaks = {(leak.kind, leak.name) for leak in findings.leaks if signs.name in leak.classes}
+    columns = {name: "" for kind, name in sorted(leaks) if kind == "column"}
+    columns |= [*signs.columns.items()][:_COLUMNS_SHOWN]
+    parts = [(f"{name} {how}".strip(), ("column", name)) for name, how in columns.items()]
+    parts += [(f"“{word}”", ("word", word)) for word in signs.words[:_WORDS_SHOWN]]
+    return ", ".join(text + " [leak?]" * (key in leaks) for text, key in parts)
 
 
 def confusion(findings: Findings) -> Iterator[Block]:
     if findings.latest is None or not (cells := findings.latest.confusion):
         return
-    names = [c.name for c in findings.classes]
-    errors = [c for c in cells if c.label != c.predicted and round(c.rows)]
-    worst = sorted(errors, key=lambda c: -c.rows)[:_WORST_CONFUSIONS]
-    if len(names) <= _LARGEST_MATRIX:
+    if len(names := [c.name for c in findings.classes]) <= _LARGEST_MATRIX:
         counts = {(c.label, c.predicted): round(c.rows) for c in cells}
-        if worst and len(names) > 2:
-            yield Paragraph(f"Most often, {worst[0].label} is taken for {worst[0].predicted}.")
         yield Matrix(names, [[counts.get((a, b), 0) for b in names] for a in names])
     else:
         yield Paragraph(f"The commonest errors among {len(names)} classes; the JSON has them all.")
-        rows = [[c.label, c.predicted, number(c.rows)] for c in worst]
-        yield Table(["label", "taken for", "rows"], rows, text_columns=(0, 1))
+        rows = [[c.label, c.predicted, number(c.rows)] for c in _errors(findings)]
+        yield Table(["label", "taken for", "rows"], rows[:_WORST_CONFUSIONS], text_columns=(0, 1))
     estimated = findings.latest.measured_on == "unlabelled"
-    yield measured_on(findings, more="Expected numbers of rows; small ones are rough." * estimated)
+    yield measured_on(findings, more="Small numbers are rough." * estimated)
+
+
+def _errors(findings: Findings) -> list[Confusion]:
+    cells = findings.latest.confusion if findings.latest else []
+    errors = [cell for cell in cells if cell.label != cell.predicted and round(cell.rows)]
+    return sorted(errors, key=lambda cell: -cell.rows)
 
 
 def confidence(findings: Findings) -> Iterator[Block]:
-    if findings.latest is None or len(levels := findings.latest.thresholds) < 2:
+    if findings.latest is None:
         return
+    first, *higher = findings.latest.thresholds
+    if not higher:
+        yield Paragraph("The report can't tell whether the surer predictions are more often right.")
+        return
+    levels = [first]
+    for level in higher:
+        if level.accuracy and level.coverage <= levels[-1].coverage - _LEAST_STEP:
+            levels.append(level)
     yield Paragraph(
-        "Accept only the predictions above some confidence, and check the rest by hand."
+        "Each prediction has a confidence: the model's own chance that it is right. You can keep "
+        "the surer ones, and check the rest by hand."
     )
-    cells = [share_cell(t.accuracy) for t in levels]
-    # A level of which the audit says nothing more has the interval of the one before.
-    repeated = [False, *(a.interval == b.interval for a, b in pairwise(cells))]
     rows: Rows = [
         [
             percent(t.confidence) if t.confidence else "any",
             percent(t.coverage),
-            cell.text,
-            "" if again else cell.interval.strip("()"),
+            _never_certain(t.accuracy),
         ]
-        for t, cell, again in zip(levels, cells, repeated, strict=True)
+        for t in (levels if levels[1:] else [first, higher[-1]])
     ]
-    if len(known := [(t.coverage, t.accuracy) for t in reversed(levels) if t.accuracy]) > 3:
-        series = line("accuracy", [100 * share for share, _ in known], [a for _, a in known])
-        yield Lines("Accuracy of the accepted predictions", "coverage (%)", [series])
-    yield Table(["confidence at least", "coverage", "accuracy", "95% interval"], rows)
-    more = "The rise follows the committee's own confidence. " * (
-        findings.latest.measured_on == "unlabelled"
-    )
-    more += "Where no interval is given, it is no narrower than the one above." * any(repeated)
-    yield measured_on(findings, more=words(findings).right + more)
+    yield Table(["confidence at least", "rows kept", "of them right"], rows)
+    leans = findings.latest.measured_on == "unlabelled"
+    more = "The rise leans on the model's confidence. " * leans + words(findings).right
+    yield measured_on(findings, more=more)
+
+
+def _never_certain(figure: Estimate | None) -> Cell:
+    cell = share_cell(figure, 0)
+    return cell._replace(text=estimated_percent(figure.estimate)) if figure else cell
+
+
+def shown_doubts(findings: Findings) -> list[DoubtfulLabel]:
+    """The doubts of a model that guesses say nothing of the labels."""
+    if findings.latest is None or findings.diagnosis.like_guessing:
+        return []
+    return findings.latest.doubts.worst
 
 
 def doubtful(findings: Findings) -> Iterator[Block]:
-    if findings.latest is None or not (worst := findings.latest.doubts.worst):
+    if findings.latest is None or not (worst := shown_doubts(findings)):
         return
     yield Paragraph(
-        f"The held-out vote goes against {counted(findings.latest.doubts.disputed, 'label')}. "
-        "Many such items are only hard, or lie where classes overlap. The surest votes come first:"
+        "With each label hidden from it in turn, the model disagrees with "
+        f"{counted(findings.latest.doubts.disputed, 'label')}. Many such rows are only hard. It is "
+        "surest of these:"
     )
     yield from doubtful_images(worst)
     rows: Rows = [
-        [number(d.row + 1), str(d.label), str(d.predicted), percent(d.confidence), d.text]
+        [number(d.row + 1), answer_text(d.label), change_text(d.label, d.predicted), d.text]
         for d in worst
     ]
-    yield Table(["row", "label", "vote", "sure", "item"], rows, text_columns=(1, 2, 4), short=True)
+    header = ["row", "label", "model says", "item"]
+    yield Table(header, rows, text_columns=(1, 2, 3), first=_DOUBTS_SHOWN)
+    yield Paragraph("Rows count from 1 in the file, after its header.", "note")

@@ -1,10 +1,9 @@
-"""The sections on where the error comes from."""
+"""The sections on bias and variance, and on the members that vote."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from qbc_reporting.analysis.intervals import complement
-from qbc_reporting.content.blocks import Block, Dots, Lines, Paragraph, Rows, Table
+from qbc_reporting.content.blocks import Block, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import (
     DISTINCT,
     SAME_TERMS,
@@ -14,26 +13,22 @@ from qbc_reporting.content.formatting import (
     number,
     percent,
     share_cell,
-    with_interval,
 )
 from qbc_reporting.content.measures import words
-from qbc_reporting.findings import CurvePoint, Decompositions, Findings
+from qbc_reporting.findings import CurvePoint, Decompositions, Findings, RoundFigures
 from qbc_reporting.terms import DEFINITION_NAMES
 from qbc_reporting.text_chart import Series
 from qbc_storage.phrases import counted
 
-_MEMBERS_LISTED = 30
+_MEMBERS_LISTED = 10
 _ROUNDS_LISTED = 6
 
 
 def learning_curve(findings: Findings) -> Iterator[Block]:
     if len(points := findings.learning_curve) > 1:
         series = accuracy_line(measure := findings.overview.measure, points)
-        yield Lines(f"{measure.capitalize()}, with its 95% interval", "labels", [series])
-        yield Paragraph(
-            "For the rows that were unlabelled at each round, through the audit items known then.",
-            "note",
-        )
+        title = f"Estimated {measure} as the labels grew, with its 95% interval"
+        yield Lines(title, "labels", [series])
         yield from _regrouping(findings, points)
 
 
@@ -63,37 +58,39 @@ def _regrouping(
 
 
 def decompositions(findings: Findings) -> Iterator[Block]:
-    if findings.latest is None:
+    if (latest := findings.latest) is None:
         return
-    found = findings.latest.decompositions
-    names, terms = [*DEFINITION_NAMES.values()], [*found.definitions.values()]
-    noise = "With one answer per item, noise is folded into bias."
-    if findings.team and (findings.team.audit or findings.team.queried):
-        noise = "Here each item has one label, so noise is folded into bias; Agreement measures it."
+    terms = latest.decompositions.definitions
     yield Paragraph(
-        f"A single member is wrong on {percent(terms[0].error.estimate, 1)} of the "
-        f"{words(findings).decisions}. Bias is "
-        "the part that the members share, and variance the part that comes of their differing. "
-        "0-1 loss has no one way to split them: all but the general definition add up to the "
-        f"error. {noise}"
+        "The model is a committee: smaller models, its members, that vote. A member alone is wrong "
+        f"on {percent(terms['general'].error.estimate, 1)} of the {words(findings).decisions}. "
+        "The members' bias is the part of that which they share, wrong labels included. Their "
+        "variance is the part that comes from their differing. There are seven definitions. In all "
+        "but the first, the two add up to a member's error."
     )
-    groups = {"bias": [t.bias for t in terms], "variance": [t.variance for t in terms]}
-    yield Dots("The members' bias and variance, with 95% intervals", names, groups)
     rows: Rows = [
-        [name, *map(share_cell, (t.bias, t.variance, t.error))]
-        for name, t in zip(names, terms, strict=True)
+        [DEFINITION_NAMES[name], share_cell(each.bias), share_cell(each.variance)]
+        for name, each in terms.items()
     ]
-    yield Table(["definition", "bias", "members' variance", "members' error"], rows)
-    more = (
-        f"Domingos's variance is {percent(found.unbiased_variance.estimate, 1)} unbiased less "
-        f"{percent(found.biased_variance.estimate, 1)} biased."
-    )
-    if found.measured_on == "unlabelled":
-        more += (
-            f" Uncorrected, the general bias would read {percent(found.uncorrected['bias'], 1)} "
-            f"and the variance {percent(found.uncorrected['variance'], 1)}."
+    yield Table(["definition", "members' bias", "members' variance"], rows)
+    yield measured_on(findings)
+    if text := " ".join(_voting(latest)):
+        yield Paragraph(text)
+
+
+def _voting(latest: RoundFigures) -> Iterator[str]:
+    pruned, parts = latest.pruning, latest.ambiguity
+    if pruned.kept > 1:
+        yield f"Voting together, the members are wrong on {percent(parts.error.estimate, 1)}."
+    if pruned.cost:
+        members = f"{pruned.kept} of {len(pruned.members)} members"
+        yield f"Pruning, which drops those that add little, kept {members}."
+    if latest.resampling:
+        changed = percent(2 * latest.resampling.variance.estimate)
+        yield (
+            "The whole committee has a variance too, which only more labels lower: with another "
+            f"set of labels, up to about {changed} of its predictions would change."
         )
-    yield measured_on(findings, more=more)
 
 
 def by_round(findings: Findings) -> Iterator[Block]:
@@ -102,8 +99,8 @@ def by_round(findings: Findings) -> Iterator[Block]:
         yield Lines("The members' bias and variance, by the general definition", "labels", series)
         yield _round_table(rounds)
         corrected = rounds[0].measured_on == "unlabelled"
-        more = f"The table gives bias and variance in points, with a slash between. {SAME_TERMS}"
-        text = f"For each round's unlabelled rows, through the audit items known then. {more}"
+        more = f"The table gives bias and variance in percent, with a slash between. {SAME_TERMS}"
+        text = f"Estimates for the rows that were unlabelled at the time. {more}"
         yield Paragraph(text, "note") if corrected else measured_on(findings, "labelled", more)
         yield from _regrouping(findings, rounds)
 
@@ -119,45 +116,22 @@ def _round_table(rounds: Sequence[Decompositions]) -> Table:
     return Table(["labels", *(DEFINITION_NAMES[name] for name in DISTINCT)], rows, ())
 
 
-def two_variances(findings: Findings) -> Iterator[Block]:
-    if findings.latest is None or (resampled := findings.latest.resampling) is None:
-        return
-    members = findings.latest.decompositions.definitions["kohavi_wolpert"].variance
-    yield Table(
-        ["variance", "size", "what removes it"],
-        [
-            ["among the members", share_cell(members), "voting, already"],
-            ["of the whole committee", share_cell(resampled.variance), "more labels"],
-        ],
-        text_columns=(0, 2),
-    )
-    yield Paragraph(
-        "Both are Kohavi and Wolpert's: half the chance that two members, or two committees, "
-        f"disagree. The committee was refitted on {resampled.refits} random halves of the labels "
-        f"and asked about {counted(resampled.rows, 'unlabelled item')}. More labels gain less "
-        "than this: half of a well-chosen set of labels is less steady than the whole, and where "
-        "classes overlap, steadier predictions are no more right.",
-        "note",
-    )
-
-
 def diversity(findings: Findings) -> Iterator[Block]:
     if findings.latest is None or findings.latest.pruning.kept < 2:
         return
     parts = findings.latest.ambiguity
     rows = [
-        ("Ē", "the members' mean error", parts.mean_error),
-        ("Ā", "ambiguity: good less bad diversity", parts.ambiguity),
-        ("", "good diversity: wrong votes that are outvoted", parts.good_diversity),
-        ("", "bad diversity: right votes that are outvoted", parts.bad_diversity),
-        ("E", "the error of their vote: Ē − Ā", parts.error),
+        ("a member's error, on average", parts.mean_error),
+        ("less wrong votes that are outvoted (good diversity)", parts.good_diversity),
+        ("plus right votes that are outvoted (bad diversity)", parts.bad_diversity),
+        ("the error of their vote", parts.error),
     ]
-    yield Table(["", "term", "0-1 loss"], [[*row[:2], share_cell(row[2])] for row in rows], (0, 1))
+    yield Table(["", "share"], [[name, share_cell(figure)] for name, figure in rows])
     more = (
-        "The committee may average probabilities instead of votes, so E can differ a little "
-        f"from its own error, {with_interval(complement(findings.latest.accuracy), '')}."
+        f"Good less bad diversity is the ambiguity, {percent(parts.ambiguity.estimate, 1)}. The "
+        "committee may average probabilities instead of votes, so its own error can differ."
     )
-    yield measured_on(findings, more=more * (findings.overview.measure == "accuracy"))
+    yield measured_on(findings, more=more)
 
 
 def pruning(findings: Findings) -> Iterator[Block]:
@@ -165,11 +139,11 @@ def pruning(findings: Findings) -> Iterator[Block]:
         return
     found = findings.latest.pruning
     if found.cost is None:
-        text = f"All {len(members)} members vote: none was pruned."
+        text = f"All {len(members)} members vote."
     else:
         text = (
-            f"Pruning kept {found.kept} of {len(members)} members. Beside an equal vote of all, "
-            f"their vote has {change_in_error(found.cost)}"
+            f"Pruning drops the members that add little. It kept {found.kept}, and beside an equal "
+            f"vote of all {len(members)}, their vote has {change_in_error(found.cost)}"
         )
         text += ", so neither is clearly better." if found.cost.low <= 0 <= found.cost.high else "."
         if found.changed:
@@ -178,9 +152,8 @@ def pruning(findings: Findings) -> Iterator[Block]:
             )
     yield Paragraph(text)
     rows: Rows = [
-        [m.name, percent(m.weight) if m.weight else "pruned", share_cell(m.error)]
-        for m in members[:_MEMBERS_LISTED]
+        [m.name, percent(m.weight) if m.weight else "pruned", share_cell(m.error)] for m in members
     ]
-    yield Table(["member", "weight", "error"], rows, short=True)
-    more = "The same votes chose the members, which flatters those kept. " * bool(found.cost)
-    yield measured_on(findings, more=more + "The JSON lists all." * (len(rows) < len(members)))
+    yield Table(["member", "weight", "error"], rows, first=_MEMBERS_LISTED)
+    more = "The same labels chose the members, which flatters those kept." * bool(found.cost)
+    yield measured_on(findings, more=more)

@@ -27,10 +27,6 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def points(share: float) -> str:
-    return number(100 * share, 0 if abs(share) >= 0.03 else 1)
-
-
 def change_in_error(change: Estimate) -> str:
     """Such as "3.3 points less error (95% interval 8.4 less to 6.1 more)", with no sign to read."""
     sizes = [(number(100 * abs(end), 1), "more" if end > 0 else "less") for end in change]
@@ -41,8 +37,8 @@ def change_in_error(change: Estimate) -> str:
     return f"{middle} (95% interval {' '.join(low)} to {' '.join(high)})"
 
 
-def command(findings: Findings, verb: str, options: str) -> str:
-    return f"`qbc {verb} {shlex.quote(findings.overview.location)} {options}`"
+def command(findings: Findings, verb: str, *options: str) -> str:
+    return f"`{' '.join(['qbc', verb, shlex.quote(findings.overview.location), *options])}`"
 
 
 def share_cell(figure: Estimate | None, decimals: int = 1) -> Cell:
@@ -59,11 +55,6 @@ def number_cell(figure: Estimate | None, decimals: int = 0) -> Cell:
     return Cell(number(figure.estimate, decimals), interval)
 
 
-def with_interval(figure: Estimate, of_what: str) -> str:
-    estimate, low, high = map(percent, figure)
-    return f"{estimate}{of_what} (95% interval {low} to {high})"
-
-
 def line(name: str, x: Sequence[float], figures: Sequence[Estimate]) -> Series:
     return Series(name, x, *zip(*figures, strict=True))
 
@@ -72,15 +63,25 @@ def measured_on(findings: Findings, basis: Basis | None = None, more: str = "") 
     """The note under a figure: what it was measured on."""
     overview, latest = findings.overview, findings.latest
     if (basis or (latest and latest.measured_on)) == "unlabelled":
-        text = (
-            f"For the {counted(overview.unlabelled, 'unlabelled row')}: held-out votes, corrected "
-            f"through {counted(overview.audited, 'audit item')}."
-        )
+        text = f"Estimates for the {counted(overview.unlabelled, 'unlabelled row')}."
     elif overview.unlabelled:
-        text = "On the labelled items only, by held-out votes. The unlabelled rows may differ."
+        text = "Measured on the labelled rows only. The other rows may differ."
     else:
-        text = "On the labelled items, which are the whole file, by held-out votes."
+        text = "Measured on the labelled rows, which are the whole file."
     return Paragraph(f"{text} {more}".strip(), "note")
+
+
+def change_text(label: str | Sequence[str], predicted: str | Sequence[str]) -> str:
+    """What the model says instead: a class, or the tags in which it differs."""
+    if isinstance(predicted, str):
+        return predicted
+    changes = {"add": set(predicted) - set(label), "drop": set(label) - set(predicted)}
+    return "; ".join(f"{verb} {', '.join(sorted(tags))}" for verb, tags in changes.items() if tags)
+
+
+def answer_text(answer: str | Sequence[str]) -> str:
+    """A class, or a list of tags."""
+    return answer if isinstance(answer, str) else ", ".join(answer) or "no tag"
 
 
 def _between(low: float, high: float, decimals: int = 0) -> str:

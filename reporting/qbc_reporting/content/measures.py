@@ -7,38 +7,40 @@ from qbc_reporting.findings import Findings
 
 class Words(NamedTuple):
     noun: str  # for one of the session's classes
-    title: str  # of the section on them
-    on_the_rest: str  # takes ``figure``, ``rows`` and ``interval``
-    on_the_labels: str  # takes ``figure`` and ``interval``
+    nouns: str
+    predicted: str  # what the model gives a row
+    on_the_rest: str  # takes ``figure``
+    on_the_labels: str  # takes ``figure``
+    meaning: str  # of the figure, where it needs explaining
     decisions: str  # what a member's error is a share of
     right: str  # added to the note on accuracy by confidence
-    caveat: str  # on the figures by class
-    no_refits: str  # why the committee is never refitted, if it never is
+    no_cause: str  # why no cause of the errors is ever named, if none is
 
 
 _WORDS = {
     "accuracy": Words(
         noun="class",
-        title="Classes",
-        on_the_rest="The committee is right on about {figure} of the {rows} {interval}.",
-        on_the_labels="Held-out votes match {figure} of the labels {interval}",
-        decisions="items",
+        nouns="classes",
+        predicted="class",
+        on_the_rest="The model is right on {figure} of its predictions.",
+        on_the_labels="With each label hidden from it in turn, the model gets {figure} right.",
+        meaning="",
+        decisions="rows",
         right="",
-        caveat="For classes that it often confuses, all three can miss by more than their "
-        "intervals. ",
-        no_refits="",
+        no_cause="",
     ),
     "F1": Words(
         noun="tag",
-        title="Tags",
-        on_the_rest="On the {rows}, the committee's tags have an F1 of about {figure} {interval}. "
-        "F1 balances the share of the predicted tags that are right with the share of the true "
-        "tags that are found.",
-        on_the_labels="Held-out votes have an F1 of {figure} on the labels {interval}",
-        decisions="decisions, of which a row has one for each tag",
-        right="A row is right when all its tags are. ",
-        caveat="For a tag with few examples, all three lean on what the other tags have shown. ",
-        no_refits="it is not measured for tags",
+        nouns="tags",
+        predicted="tags",
+        on_the_rest="The predicted tags have an F1 of {figure}.",
+        on_the_labels="With each label hidden from it in turn, the model has an F1 of {figure}.",
+        meaning="F1 is a score that is high only if most predicted tags are right and most true "
+        "tags are found.",
+        decisions="decisions (one for each tag of each row)",
+        right="A row is right when all its tags are.",
+        no_cause="The report can't tell the cause for tags. If the curve below still rises, more "
+        "labels should help.",
     ),
 }
 

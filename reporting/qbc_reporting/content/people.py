@@ -18,6 +18,18 @@ _FASTEST_PERSON = 0.1  # seconds for an answer
 _WORK = ["labels", "skips", "median seconds"]
 
 
+def sources(findings: Findings) -> str:
+    """Who gave the labels, as the end of a sentence. Empty where there is nothing to say."""
+    found, labelled = findings.pace, findings.overview.labelled
+    if found.imported == labelled:
+        return ", all imported"
+    who = f" by {len(findings.team.annotators)} people" if findings.team else ""
+    time = f" in {counted(max(round(found.minutes), 1), 'minute')}" if _timed(found.all) else ""
+    if found.imported:
+        return f": {found.imported:,} imported, and {labelled - found.imported:,} given{who}{time}"
+    return f", given{who}{time}" if who or time else ""
+
+
 def pace(findings: Findings) -> Iterator[Block]:
     found = findings.pace
     work = found.all
@@ -44,21 +56,19 @@ def pace(findings: Findings) -> Iterator[Block]:
 def agreement(findings: Findings) -> Iterator[Block]:
     if (team := findings.team) is None:
         return
-    groups = {"audit items": team.audit, "queried items": team.queried}
+    groups = {"random items": team.audit, "chosen items": team.queried}
     columns = {name: _agreement(found) for name, found in groups.items() if found}
     if not columns:
         return
     rows: Rows = [
         [what, *(c[what] for c in columns.values())] for what in next(iter(columns.values()))
     ]
-    yield Table(["", *columns], rows)
     yield Paragraph(
-        "Only items with several answers. Audit items stand for the file; queried items, which "
-        "here are all the others, are harder. Noise is the share of answers that differ from "
-        "their item's commonest: with few answers to an item, the least that it can be. Tied "
-        f"answers share equally. Conflicts left to settle: {team.conflicts:,}.",
-        "note",
+        "These are the items that several people answered. Those drawn at random stand for the "
+        "file, and the chosen ones are harder. Krippendorff's alpha is 1 for full agreement and 0 "
+        "for chance. Noise is the share of answers that differ from their item's commonest."
     )
+    yield Table(["", *columns], rows)
 
 
 def annotators(findings: Findings) -> Iterator[Block]:
@@ -75,14 +85,14 @@ def annotators(findings: Findings) -> Iterator[Block]:
             percent(group.agrees_with_committee),
         ]
         for person in team.annotators
-        for kind, group in (("audit", person.audit), ("queried", person.queried))
+        for kind, group in (("random", person.audit), ("chosen", person.queried))
         if group.labels
     ]
-    header = ["annotator", "items", "labels", "shared", "with others", "with committee"]
+    header = ["annotator", "items", "labels", "shared", "with others", "with model"]
     yield Table(header, rows, text_columns=(0, 1))
     yield Paragraph(
         "The last two columns say how often a person agrees with the others who answered a "
-        "shared item, and with the committee's held-out vote.",
+        "shared item, and with the model when that label is hidden from it.",
         "note",
     )
 

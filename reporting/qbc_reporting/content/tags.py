@@ -7,7 +7,7 @@ from qbc_reporting.content.formatting import listed, measured_on, number, number
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
-_MANY = 15
+_SHOWN = 8
 
 
 def late(findings: Findings) -> Iterator[str]:
@@ -32,7 +32,7 @@ def bias_and_variance(findings: Findings) -> Iterator[Block]:
         "terms, as shares of the rows; the JSON has all seven definitions. The worst come first."
     )
     header = ["tag", "bias", "members' variance", "members' error"]
-    yield Table(header, rows, short=len(rows) > _MANY)
+    yield Table(header, rows, first=_SHOWN)
     yield measured_on(findings)
 
 
@@ -44,7 +44,7 @@ def agreement(findings: Findings) -> Iterator[Block]:
         for tag in sorted(shared, key=lambda tag: tag.alpha or (2,))
     ]
     header = ["tag", "items", "pairs that agree", "Krippendorff's alpha"]
-    yield Table(header, rows, short=len(rows) > _MANY)
+    yield Table(header, rows, first=_SHOWN)
     yield Paragraph(
         "The table before this one counts two answers as agreeing only when all their tags do. "
         "People agree on most rows that a rare tag is absent, so alpha, which allows for chance, "

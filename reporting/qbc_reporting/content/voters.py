@@ -28,11 +28,14 @@ def voters(findings: Findings) -> Iterator[Block]:
         ]
         for voter in found
     ]
-    yield Table(["voter", "votes", "coverage", "agrees", "accuracy", "still wrong"], rows)
     yield Paragraph(
-        "A voter is a column, a rule, a topic or a language model. Agrees counts the labelled "
-        "items, most of which were chosen for being hard. Accuracy is an estimate over all its "
-        "votes. Still wrong is how many of its votes on the unlabelled rows are probably wrong; "
-        "the predictions overrule some of those.",
+        "A voter is a column, a rule, a topic or a language model that suggests answers, and may "
+        "be wrong."
+    )
+    yield Table(["voter", "votes", "of rows", "agrees", "accuracy", "still wrong"], rows)
+    yield Paragraph(
+        "“Agrees” counts the labelled rows, most of which were chosen for being hard. “Accuracy” "
+        "is an estimate over all its votes. “Still wrong” estimates its wrong votes on the "
+        "unlabelled rows, some of which the predictions overrule.",
         "note",
     )

@@ -14,7 +14,7 @@ class GoalReport(Protocol):
     ABOUT_THE_COMMITTEE: bool  # whether its accuracy, bias and variance belong in the report
 
     def headline(self, findings: Findings) -> Iterator[str]:
-        """The sentences of the first paragraph."""
+        """The sentences on how good the result is."""
 
     def advice(self, findings: Findings) -> Iterator[str]:
         """The sentences that end the opening, on what to do next."""

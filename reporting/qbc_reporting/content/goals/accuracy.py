@@ -6,10 +6,10 @@ from typing import Any
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.goals.accuracy import GUESSES
 from qbc_reporting.content.blocks import Block
-from qbc_reporting.content.formatting import command, percent
+from qbc_reporting.content.formatting import command
 from qbc_reporting.content.measures import words
 from qbc_reporting.findings import Findings, Overview
-from qbc_storage.phrases import counted
+from qbc_storage.phrases import counted, percent
 
 _WIDE_INTERVAL = 0.15
 
@@ -30,54 +30,70 @@ def to_json(findings: Findings) -> dict[str, Any]:
 
 def headline(findings: Findings) -> Iterator[str]:
     overview, latest = findings.overview, findings.latest
-    rows = counted(overview.unlabelled, "unlabelled row")
     said, measure = words(findings), overview.measure
     if latest is None:
         alike = ", all of one class" * (sum(c.labelled > 0 for c in findings.classes) == 1)
         labels = counted(overview.labelled, "label") + alike * (overview.labelled > 1)
         yield f"With {labels}, it is too early to tell the {measure}."
         return
-    held_out = said.on_the_labels.format(**_parts(latest.accuracy))
     if overview.accuracy and overview.unlabelled:
-        yield said.on_the_rest.format(rows=rows, **_parts(overview.accuracy))
+        yield said.on_the_rest.format(figure=_about(overview.accuracy))
+        yield said.meaning
+        yield f"That is an estimate, checked on {counted(overview.audited, 'random row')}."
+        yield _interval(overview.accuracy)
         if overview.baseline is not None:
-            yield f"Guessing {GUESSES[measure]} would score {percent(overview.baseline)}."
-    elif overview.unlabelled:
-        yield f"The {measure} on the {rows} is not known."
-        yield f"{held_out}, but the labelled items may be easier or harder than the rest."
+            yield f"Guessing {GUESSES[measure]} would score {overview.baseline:.0%}."
     else:
-        yield "Every row is labelled."
-        yield f"{held_out}."
+        unknown = f"The {measure} of the predictions is not known."
+        yield unknown if overview.unlabelled else "Every row is labelled."
+        yield said.on_the_labels.format(figure=_about(latest.accuracy))
+        yield said.meaning
+        yield (
+            "The other rows may be easier or harder."
+            if overview.unlabelled
+            else _interval(latest.accuracy)
+        )
     if overview.labels_since:
         yield f"The figures are {counted(overview.labels_since, 'label')} old."
-    elif overview.retrained:
-        yield "No saved round fits today's labels and classes, so the report trained its own."
+    elif overview.retrained and overview.accuracy:
+        yield "The saved figures were out of date, so the report worked out new ones."
     if overview.stale:
-        yield f"The {measure} is stale: classes or rows have changed since it was audited."
+        yield "Classes or rows have changed since the random rows were checked, so it may be off."
 
 
-def _parts(figure: Estimate) -> dict[str, str]:
-    estimate, low, high = map(percent, figure)
-    return {"figure": estimate, "interval": f"(95% interval {low} to {high})"}
+def _about(figure: Estimate) -> str:
+    return f"about {percent(figure.estimate)}".replace("about >", "over ")
+
+
+def _interval(figure: Estimate) -> str:
+    low, high = min(figure.low, 0.99), figure.high
+    return f"The true figure is probably between {low:.0%} and {high:.0%} (its 95% interval)."
 
 
 def advice(findings: Findings) -> Iterator[str]:
-    overview, diagnosis, latest = findings.overview, findings.diagnosis, findings.latest
+    overview, diagnosis = findings.overview, findings.diagnosis
     audit = command(findings, "label", "--audit 50")
+    if not overview.labelled:
+        yield f"Start labeling: {command(findings, 'label')}."
+        return
+    if diagnosis.like_guessing and diagnosis.action == "better_features":
+        yield "Before labeling more, check that the classes are well defined, and that the file"
+        yield "holds what it takes to tell them apart."
+        return
     if overview.unlabelled and not overview.accuracy and diagnosis.action != "label":
-        yield f"To measure the {overview.measure}, label some random items: {audit}."
-    elif overview.unlabelled and (diagnosis.limit != "noise" or diagnosis.more_labels_help):
+        yield f"To measure the {overview.measure}, label some random rows: {audit}."
+        return
+    if overview.unlabelled and (diagnosis.action != "fix_labels" or diagnosis.more_labels_help):
         yield overview.advice.text
-    match diagnosis.action:
-        case "label" if not overview.unlabelled:
-            yield "The file is ready to export. For a better model, add rows and label them."
-        case "label" if diagnosis.limit == "bias":
-            yield "Better features may well gain more."
-        case "better_features":
-            yield "To do better, find better features, and check the doubtful labels."
-        case "export":
-            doubts = latest and latest.doubts.worst
-            yield "Look over the doubtful labels, and export." if doubts else "Export the result."
-    accuracy = overview.accuracy if latest else None
-    if accuracy and overview.unlabelled and accuracy.high - accuracy.low > _WIDE_INTERVAL:
-        yield f"Random items would narrow the interval: {audit}."
+    if diagnosis.limit == "bias":
+        yield "More for the model to read, such as further columns, may gain the most."
+    if diagnosis.action == "fix_labels":
+        return
+    if not overview.unlabelled:
+        yield "For a better model, add rows and label them." * (diagnosis.action == "label")
+        yield f"Export the result: {command(findings, 'export', '-o OUT.csv')}."
+    elif diagnosis.action != "label":
+        yield f"Export the result: {command(findings, 'export', '-o OUT.csv --predictions')}."
+    accuracy = overview.accuracy if findings.latest and overview.unlabelled else None
+    if accuracy and accuracy.high - accuracy.low > _WIDE_INTERVAL:
+        yield f"To narrow the interval, label more random rows: {audit}."

@@ -27,8 +27,15 @@ def to_json(findings: Findings) -> dict[str, Any]:
 def headline(findings: Findings) -> Iterator[str]:
     goal = finding_of(findings.status)
     yield goal.tally
-    if not findings.status.complete:
-        yield from goal.outlook
+    if findings.status.complete:
+        return
+    if left := goal.remaining:
+        yield (
+            "An estimated {estimate:,} more are unread, and probably between {low:,} and {high:,} "
+            "(the 95% interval)."
+        ).format(**left)
+    passed = "has passed" if goal.reached else "has not passed yet"
+    yield f"The test that at least {percent_down(goal.recall)} are found {passed}."
 
 
 def advice(findings: Findings) -> Iterator[str]:
@@ -40,8 +47,8 @@ def advice(findings: Findings) -> Iterator[str]:
 def sections(findings: Findings) -> dict[str, list[Block]]:
     goal = finding_of(findings.status)
     note = (
-        "The finds so far, as a share of all that there are estimated to be. The estimate leans on "
-        "the ranking, and cannot see items unlike any find until a random draw meets one."
+        "Recall is the share of the class that has been found. This estimate of it leans on the "
+        "model, and cannot see items unlike any find until a random draw meets one."
     )
     curve = recall_curve(goal)
     chart: list[Block] = [Lines("Estimated recall", "items read", curve), Paragraph(note, "note")]
@@ -73,8 +80,9 @@ def _test(goal: Finding, overview: Overview) -> Iterator[Block]:
     }
     yield Table(["", goal.name], [*rows.items()])
     yield Paragraph(
-        "Only random draws count as evidence, so the test holds however poor the ranking is, and "
-        f"whatever was searched for or imported. {goal.assumes}",
+        f"The test passes once its p-value is {1 - goal.confidence:.2f} or less. Only random "
+        "draws count, so it holds however poor the model is, and whatever was searched "
+        f"for or imported. {goal.assumes}",
         "note",
     )
 

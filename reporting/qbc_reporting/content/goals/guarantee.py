@@ -32,12 +32,12 @@ def headline(findings: Findings) -> Iterator[str]:
         yield goal.assumes
         return
     yield goal.claim
-    yield goal.assumes
     yield (
-        "This guarantee is for the predictions that an export holds. It comes from rows drawn at "
-        "random and answered blind, and holds however wrong the model is. The figures below are "
-        "estimates, and are about the latest committee."
+        "That is a guarantee for the export: it rests on rows drawn at random, and holds however "
+        "poor the model is."
     )
+    yield goal.assumes
+    yield "The other figures here are estimates."
 
 
 def advice(findings: Findings) -> Iterator[str]:
