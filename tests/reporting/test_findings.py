@@ -16,6 +16,7 @@ from qbc_labeling.own_learner import learner_session
 from qbc_labeling.results.class_counts import class_counts
 from qbc_plugin import ActiveLearner, QbcError, ambiguity_decomposition
 from qbc_reporting import bias_variance, build_report
+from qbc_reporting.analysis.refits import training_sets
 from qbc_reporting.by_round import bias_variance_by_round
 from tests.reporting.helpers import CLASSES, clouds, estimates, findings, work
 
@@ -85,6 +86,16 @@ def test_a_large_pool_is_refitted_on_the_rows_needed_to_the_same_effect(worked, 
     narrowed, whole = (f["latest"]["resampling"] for f in (findings(worked)[0], found))
     assert (narrowed["rows"], whole["rows"]) == (400, 500)
     assert whole["variance"]["low"] < narrowed["variance"]["estimate"] < whole["variance"]["high"]
+
+
+@pytest.mark.parametrize("parts", [2, 4])
+def test_refits_differ_as_two_whole_sets_of_labels_would(parts):
+    rng = np.random.default_rng(0)
+    values, labels = rng.normal(size=600), np.arange(600) % 3
+    pairs = [training_sets(labels, 2, parts, rng) for _ in range(300)]
+    assert {len(each) for pair in pairs for each in pair} == {600 // parts}
+    gaps = [values[one].mean() - values[other].mean() for one, other in pairs]
+    assert np.var(gaps) == pytest.approx(2 / 600, rel=0.25)
 
 
 def test_pace_counts_answers_skips_and_undos(tmp_path):

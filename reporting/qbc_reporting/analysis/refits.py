@@ -24,14 +24,14 @@ from qbc_reporting.findings import Resampling
 FEWEST_TO_RESAMPLE = 20
 _ROWS = 500
 _SMALL_POOL = 2000
-_REFITS = 2, 8
+_REFITS = 3, 8
+_SMALLEST_PART, _MOST_PARTS = 500, 4
 # In all, which keeps a large session's report quick. The more labels, the less refits vary.
 _LABELS_REFITTED = 3000
 _PRUNING_ROWS = 200  # a fit asks every member about its pool, and only the kept ones about more
 # Votes that share their training labels err together, and the held-out ones chose the members.
 # With a plain interval, labels drawn at random often seem to gain from doubling.
 _WIDENING = 2
-_STRAY_OF_ONE_PAIR = 0.2  # of the variance; two refits are too few for the jackknife
 
 
 class Refitter:
@@ -57,6 +57,7 @@ class Refitter:
 
         Two random halves of the labels differ about as much as two whole sets of labels would.
         Unlike a bootstrap sample, a half holds no repeats to spoil the members' held-out votes.
+        With many labels, smaller sets that overlap more do the same, sooner.
         """
         items, labels = sample.votes.items[sample.held_out], sample.labels[sample.held_out]
         if not self.possible or len(items) < FEWEST_TO_RESAMPLE:
@@ -66,7 +67,8 @@ class Refitter:
         rows, copies = sample.votes.pool[places], sample.votes.pool_copies[places]
         # The last doubling needs each item to be left out by some refit, so it takes twice as many.
         refits = int(np.clip(_LABELS_REFITTED * (2 - bool(sample.audited)) // len(items), *_REFITS))
-        halves = [_half(labels, rng) for _ in range(refits)]
+        parts = np.clip(len(items) // _SMALLEST_PART, 2, _MOST_PARTS) if sample.audited else 2
+        halves = training_sets(labels, refits, int(parts), rng)
         if any(len(np.unique(labels[half])) < 2 for half in halves):
             return None, None
         audited = np.isin(items, [draw.item_id for draw in self._view.draws()])
@@ -119,10 +121,22 @@ class Refitter:
         return learner, lambda rows: np.searchsorted(needed, rows)
 
 
-def _half(labels: Ints, rng: np.random.Generator) -> Ints:
-    """Half of each class, and the only example of a class that has but one."""
+def training_sets(labels: Ints, count: int, parts: int, rng: np.random.Generator) -> list[Ints]:
+    """Positions of 1/``parts`` of each class, of which any two sets differ in 1/``parts``.
+
+    The variance between two sets goes with the share that they differ in over their size, so it
+    is that between two whole sets of labels, whatever ``parts`` is. A sole example is in them all.
+    """
+    base: Ints = np.arange(len(labels))
+    if parts > 2:
+        base = shuffled_by_class(labels, rng)[:: parts - 1]
     alone = np.flatnonzero(np.bincount(labels)[labels] == 1)
-    return np.union1d(shuffled_by_class(labels, rng)[rng.integers(2) :: 2], alone)
+    sets: list[Ints] = []
+    for _ in range(count):
+        order = base[shuffled_by_class(labels[base], rng)]
+        left_out = slice((rng.integers(parts) + 1) % parts, None, parts)
+        sets.append(np.union1d(np.delete(order, left_out), alone))
+    return sets
 
 
 def _gain(halves: Floats, whole: Floats) -> Estimate | None:
@@ -145,9 +159,7 @@ def _variance(predictions: list[Ints], copies: Ints) -> Estimate:
     found = plain_mean(halves.mean(axis=0), (0, 0.5), copies)
     assert found is not None
     by_pair = np.average(halves, axis=1, weights=copies)
-    reach = _STRAY_OF_ONE_PAIR * found.estimate
-    if len(pairs) > 1:
-        without = [by_pair[(pairs != k).all(axis=1)].mean() for k in range(len(predictions))]
-        reach = 2 * np.std(without) * (len(predictions) - 1) ** 0.5
+    without = [by_pair[(pairs != k).all(axis=1)].mean() for k in range(len(predictions))]
+    reach = 2 * np.std(without) * (len(predictions) - 1) ** 0.5
     down, up = np.hypot([found.estimate - found.low, found.high - found.estimate], reach).tolist()
     return Estimate(found.estimate, max(found.estimate - down, 0.0), found.estimate + up)

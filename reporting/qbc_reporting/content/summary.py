@@ -95,7 +95,7 @@ def _first(findings: Findings) -> Iterator[str]:
         if shared:
             yield f"First agree on what the {words(findings).nouns} mean."
         else:
-            yield "First mend the wrong labels: the key l on the labeling screen goes through them."
+            yield "First mend the wrong labels. The labeling screen goes through them: press “l”."
     if team and team.conflicts:
         yield f"Settle {counted(team.conflicts, 'open conflict')} between annotators."
 
