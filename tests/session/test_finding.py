@@ -64,6 +64,33 @@ def test_it_asks_the_likeliest_first_and_stops_by_blind_draws(done):
     assert (status.complete, status.goal.remaining["estimate"]) == (False, 0)
 
 
+def test_what_is_left_is_no_interval_until_the_draws_back_it(tmp_path):
+    def said():
+        session.export(tmp_path / "out.xlsx", force=True)
+        sheet = pd.read_excel(tmp_path / "out.xlsx", sheet_name=1, engine="calamine")
+        return " ".join(session.view.sentences(session.status())), sheet.to_csv()
+
+    with search(tmp_path) as session:
+        session.label(0, "yes")
+        session.retrain()
+        for _ in range(40):
+            item = session.next()
+            session.label(item, "yes" if item.row < 10 else "no")
+        session.retrain()
+        goal = session.status().goal
+        assert (goal.draws, goal.backed) == (0, False)
+        for text in said():
+            assert "like those found" in text
+            assert "Many more may be left" in text
+            assert "95% interval" not in text
+        session.audit(85)
+        for _ in range(85):
+            session.label(session.next(), "no")
+        session.retrain()
+        assert session.status().goal.backed
+        assert all("95% interval" in text and "may be left" not in text for text in said())
+
+
 def test_the_report_has_the_curve_the_test_and_the_methods(done):
     session, _ = done
     made, goal = build_report(session), session.status().goal

@@ -91,3 +91,16 @@ async def test_a_target_needs_no_percent_sign_after_that_key(open_app, session):
     async with open_app(session) as person:
         await person.type("%98", "<enter>")
         assert session.status().goal.target == 0.98
+
+
+def test_the_sidebar_says_what_the_number_left_covers(trained):
+    trained.configure(find="tool")
+    status = trained.status()
+
+    def said(**figures):
+        goal = replace(status.goal, remaining={"estimate": 1, "low": 0, "high": 18}, **figures)
+        lines = GOAL_DISPLAYS["find"]().lines(replace(status, goal=goal), 28)
+        return " ".join(line.plain.strip() for line in lines)
+
+    assert said(backed=False).endswith("about 1 left like those found; many more may be left")
+    assert said(backed=True).endswith("about 1 left (0–18)")

@@ -34,6 +34,11 @@ class Progress:
     kind: str
     reached: bool
 
+    @property
+    def caveat(self) -> str:
+        """Why the estimated sizes of the classes cannot be trusted yet. Empty if they can."""
+        return ""
+
 
 @dataclass(frozen=True)
 class Status:

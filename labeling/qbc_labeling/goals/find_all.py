@@ -19,7 +19,7 @@ from qbc_labeling.goals.base import (
     incomplete_advice,
     only_new_labels,
 )
-from qbc_labeling.goals.find_progress import Finding, finding_of, search_figures
+from qbc_labeling.goals.find_progress import Finding, finding_of, remaining_figures, search_figures
 from qbc_labeling.goals.target import parse_share
 from qbc_labeling.ledger.classes import ClassSet, create_classes
 from qbc_labeling.ledger.draws import draw_item
@@ -115,7 +115,7 @@ class FindGoal(Goal):
         reading = reading_of(tx, sought)
         saved = search_figures(reading, self._recall) | {
             "for": [self._class, self._recall],
-            "remaining": estimate_remaining(reading),
+            **remaining_figures(reading, estimate_remaining(reading)),
             "labels": tx.counts.of_class(sought),
         }
         return lambda fit: Plan({"find": saved}, lambda: _queue(fit, sought))
@@ -131,9 +131,10 @@ class FindGoal(Goal):
                 since = tx.events.find(["label"], after=latest.revision)
                 goal = Finding.later(name, self._recall, saved, since)
         if goal is None:
-            now = search_figures(reading_of(tx, sought), self._recall)
-            remaining = _still_remaining(saved, now, latest, counts)
-            goal = Finding.later(name, self._recall, now | {"remaining": remaining})
+            reading = reading_of(tx, sought)
+            now = search_figures(reading, self._recall)
+            now |= remaining_figures(reading, _still_remaining(saved, now, latest, counts))
+            goal = Finding.later(name, self._recall, now)
         if sought is None:
             advice = Advice("go_on", f"The class {name} is gone: undo that, or find another.")
             return replace(counts, goal=replace(goal, reached=False), advice=advice)

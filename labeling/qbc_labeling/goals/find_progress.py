@@ -38,6 +38,7 @@ class Finding(Progress):
     answers_left: int | None  # once the draws have begun, if they find no more
     confidence: float = 1 - RISK
     assumes: str = ASSUMPTION
+    backed: bool = False  # whether the random draws alone rule out more than ``remaining``'s high
 
     @classmethod
     def later(
@@ -57,6 +58,7 @@ class Finding(Progress):
             remaining=remaining and dict(zip(("estimate", "low", "high"), remaining, strict=True)),
             unanswered=len(figures["unanswered"]),
             answers_left=left and max(1, left - len(answers)),
+            backed=figures.get("backed", False),
             **{key: figures[key] for key in _KEPT},
         )
 
@@ -76,8 +78,21 @@ class Finding(Progress):
 
     @property
     def still_to_find(self) -> list[str]:
+        if not self.remaining:
+            return []
         left = "Estimated still to find: {estimate:,} (95% interval {low:,} to {high:,})."
-        return [left.format(**self.remaining)] if self.remaining else []
+        if not self.backed:
+            left = (
+                "Still to find, of rows like those found: about {estimate:,} ({low:,} to {high:,})."
+            )
+        return [f"{left.format(**self.remaining)} {self.caveat}".strip()]
+
+    @property
+    def caveat(self) -> str:
+        if self.backed or not self.remaining:
+            return ""
+        more = "More" if self.reached else "Many more"
+        return f"{more} may be left, since only random draws can rule out rows of another sort."
 
     @property
     def p_words(self) -> str:
@@ -121,6 +136,15 @@ def search_figures(reading: Reading, recall: float) -> dict[str, Any]:
         "answers_left": needed if checking or not needed else None,
         "checking": checking,
     }
+
+
+def remaining_figures(reading: Reading, remaining: Sequence[int] | None) -> dict[str, Any]:
+    """The estimate, low and high, and whether the high would stand if the ranking were useless."""
+    backed = remaining is not None and (
+        remaining[-1] >= reading.unread
+        or weigh(reading.draws, reading.found, remaining[-1] + 1).best >= ENOUGH
+    )
+    return {"remaining": remaining, "backed": backed}
 
 
 def _without_file_order(finds: list[tuple[int, int]], reading: Reading) -> list[tuple[int, int]]:

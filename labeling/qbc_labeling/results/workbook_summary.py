@@ -86,7 +86,7 @@ class WorkbookSummary:
         heading = f"Rows by {noun}"
         if status.complete and all(count.total for count in counts):
             return Section(heading, said, table)
-        if status.stale or not any(count.total for count in counts):
+        if status.stale or status.goal.caveat or not any(count.total for count in counts):
             said.append(
                 "There is no estimate for the whole file, as that needs more answers on rows "
                 "drawn at random. The labelled rows need not be a fair sample of it."

@@ -11,7 +11,7 @@ from qbc_labeling.view import SessionView
 from qbc_storage.phrases import counted
 from qbc_storage.records import Round
 from qbc_tui.goals.base import GoalDisplay
-from qbc_tui.lines import KEY, QUIET, clickable, clip, plain
+from qbc_tui.lines import KEY, QUIET, clickable, clip, plain, wrapped
 
 if TYPE_CHECKING:
     from qbc_reporting.text_chart import Series
@@ -27,6 +27,9 @@ class FindDisplay(GoalDisplay):
 
     def read(self, view: SessionView, status: Status) -> None:
         self._goal = finding_of(status)
+        self.chart_title = "estimated recall" + " of rows like those found" * bool(
+            self._goal.caveat
+        )
 
     def lines(self, status: Status, width: int) -> list[Content]:
         goal = finding_of(status)
@@ -36,9 +39,7 @@ class FindDisplay(GoalDisplay):
             lines.insert(1, plain(f"with {counted(goal.found_copies, 'duplicate')}", QUIET))
         if goal.found:
             lines.append(plain(f"{goal.run:,} since the last find", QUIET))
-        if goal.remaining:
-            left = "about {estimate:,}" if goal.remaining["estimate"] else "probably none"
-            lines.append(plain((left + " left ({low:,}–{high:,})").format(**goal.remaining)))
+        lines += wrapped(_remaining(goal), width) if goal.remaining else []
         return [clickable(line, "dashboard") for line in lines]
 
     def brief(self, status: Status) -> Content:
@@ -49,6 +50,16 @@ class FindDisplay(GoalDisplay):
         from qbc_reporting.content.goals.find_all import recall_curve
 
         return recall_curve(self._goal)
+
+
+def _remaining(goal: Finding) -> str:
+    assert goal.remaining
+    left = "about {estimate:,}" if goal.remaining["estimate"] else "probably none"
+    if goal.backed:
+        left += " left ({low:,}–{high:,})"
+    else:
+        left += f" left like those found; {'' if goal.reached else 'many '}more may be left"
+    return left.format(**goal.remaining)
 
 
 def _curve(goal: Finding, width: int) -> list[Content]:
