@@ -37,11 +37,32 @@ def test_corrected_predictions_are_taken_while_the_fit_is_the_same(trained, run)
     assert "0 rows and 2 labels" in back(run, table)
     found = sheet(run)[30:].query("qbc_label != ''")
     assert found.qbc_label.to_dict() == table.qbc_label[[50, 60]].to_dict()
+    again = back(run, table)
+    assert "0 rows and 0 labels" in again
+    assert "corrected" not in again
+    table.loc[70, "qbc_label"] = other(table.qbc_label[70])
+    assert "0 rows and 1 label" in back(run, table)
+
+
+def test_no_row_is_blamed_or_taken_when_the_exports_model_is_gone(trained, run):
+    table = sheet(run, "--predictions")
+    table.loc[[0, 50], "qbc_label"] = table.qbc_label[[0, 50]].map(other)
+    assert "0 rows and 2 labels" in back(run, table, "--take-edits")
+    assert "has changed" not in back(run, table, "--take-edits")
     table.loc[70, "qbc_label"] = other(table.qbc_label[70])
     said = back(run, table)
-    assert "0 labels" in said
-    assert "1 row (71)" in said
-    assert "clear its qbc_source" in said
+    assert "0 rows and 0 labels" in said
+    assert "on those rows only" in said
+    assert "(71" not in said
+
+
+def test_a_copy_is_named_only_if_it_was_edited(save, run):
+    save("text,label\nash,a\nash,\nelm,b\nelm,\n")
+    run("init data.csv --label-column label")
+    table = sheet(run)
+    table.loc[[0, 3], "qbc_label"] = ["b", "a"]
+    for _ in range(2):
+        assert "In 1 row (4)" in back(run, table)
 
 
 def test_answers_given_here_give_way_only_when_asked_and_come_back_on_undo(trained, run):

@@ -17,7 +17,7 @@ from qbc_labeling.intake.importing import Progress
 from qbc_labeling.intake.label_changes import LabelChanges, Statements
 from qbc_labeling.intake.label_columns import LabelColumns, is_blank
 from qbc_labeling.intake.later_rows import check_limits
-from qbc_labeling.intake.origins import record_origin
+from qbc_labeling.intake.origins import is_repeat, record_origin
 from qbc_labeling.intake.row_matching import RowMatcher
 from qbc_labeling.intake.undoing import note_addition
 from qbc_labeling.intake.unreadable import UnreadableRows, setting_aside
@@ -143,7 +143,7 @@ class _Addition:
             said, tally = self._append(tx, matcher, finder, progress, changed)
             said.tags = columns.tags
             self._check_matches(matcher, tally, check)
-            doubts = self._edits.finish(finder, said) if self._edits else []
+            doubts = self._edits.finish(finder, said, again=is_repeat(tx)) if self._edits else []
             for name in finder.found:
                 add_class(tx, None, name)
             doubts += self._votes.warnings(spellings(tx))

@@ -1,6 +1,6 @@
 """Finding what people have changed in an export, beside the plain labels."""
 
-import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from qbc_labeling.columns import ADDED_PREFIX, CONFIDENCE, LABEL, SOURCE
 from qbc_labeling.intake.class_names import ClassFinder
 from qbc_labeling.intake.column_matching import ColumnMatch
+from qbc_labeling.intake.corrections import Guess, possible_predictions, sort_guesses
 from qbc_labeling.intake.importing import marks_in
 from qbc_labeling.intake.label_changes import Statements, listed
 from qbc_labeling.intake.label_columns import MADE, is_blank, tags_across
@@ -24,10 +25,14 @@ from qbc_storage.files import Row
 from qbc_storage.records import Answer, State, StoredItem
 from qbc_storage.store import Transaction
 
-_SAME_FIT = 0.9  # the share of confidences that must be today's
-_UNSURE = (
-    "In {} the label is not what qbc gives today, and it cannot tell whether you corrected it; to "
-    "take such a label, clear its qbc_source and add the file again."
+_OTHER_MODEL = (
+    "The model has changed since this export, so qbc cannot tell a corrected prediction from an "
+    "old guess, and takes neither. If you corrected any, clear qbc_source on those rows only, and "
+    "add the file again."
+)
+_COPIES = (
+    "In {} the label differs from that of the row which it repeats; if you corrected it, clear "
+    "its qbc_source and add the file again."
 )
 _BLANK = (
     "In {} the file has no label, so the session's stays; to clear it, write human in its "
@@ -37,21 +42,18 @@ _TWICE = "In {} both qbc_label and the source's own label were changed; the latt
 
 
 class EditFinder:
-    """For an export, whose ``labels`` are read from qbc_label or from its tags' columns.
-
-    A session does not keep what it exported. But a fit depends on the labels alone, so while the
-    file's confidences are today's, a prediction that differs from today's has been corrected.
-    """
+    """For an export, whose ``labels`` are read from qbc_label or from its tags' columns."""
 
     def __init__(self, view: SessionView, matched: ColumnMatch, labels: Sequence[str]) -> None:
         source = matched.source
         self._names, self._labels = source.names, labels
-        sources = set()
+        sources = Counter[str]()
         for batch in source.batches() if SOURCE in source.names else ():
-            sources |= {class_key(as_text(row[source.names.index(SOURCE)])) for row in batch}
+            sources.update(class_key(as_text(row[source.names.index(SOURCE)])) for row in batch)
         # What `qbc predict` wrote has new rows, as a rule.
-        self.is_export = bool(sources) and sources - {""} != {"model"}
-        self._predicted = _predictions(view) if "model" in sources else {}
+        self.is_export = bool(sources) and sources.keys() - {""} != {"model"}
+        labelled = sources["human"] + sources["imported"]
+        self._fits = possible_predictions(view, labelled) if "model" in sources else []
         # The session's own columns of labels: each one's place there, and in the file.
         self._first_labels = {
             c.name: (place, matched.positions[c.name])
@@ -64,10 +66,11 @@ class EditFinder:
             self._answer_type = classes.answer_type
             self._ids = {class_key(name): id_ for name, id_ in names_ever(tx).items()}
             self._inherited = answers_of_originals(tx.states.labelled(), classes)
-        self._same_confidence: list[bool] = []
-        self._other_predictions: dict[int, Any] = {}
+            self._given = _answers_ever(tx, classes) if "duplicate" in sources else set()
+        self._guesses: dict[int, Guess] = {}
+        self._untouched_copies = 0
         self._edited: dict[int, Any] = {}
-        self._unsure: set[int] = set()
+        self._edited_copies: set[int] = set()
         self._blank: set[int] = set()
         self._twice: set[int] = set()
 
@@ -90,20 +93,23 @@ class EditFinder:
                 if ((detail.strip() if kind == "note" else detail) or None) != (now or None):
                     said.marks[at, kind] = detail
 
-    def finish(self, finder: ClassFinder, said: Statements) -> list[str]:
-        """Add the edited labels to what is ``said``. Returns warnings."""
-        corrected = self._other_predictions
-        if sum(self._same_confidence) < _SAME_FIT * max(len(self._same_confidence), 1):
-            self._unsure |= corrected.keys()
-            corrected = {}
-        finder.columns.seen["made"] -= len(corrected)
+    def finish(self, finder: ClassFinder, said: Statements, *, again: bool) -> list[str]:
+        """Add the edited labels to what is ``said``. Returns warnings.
+
+        ``again``: this very file has been added before, and what it could give was taken then.
+        """
+        corrected, untouched, in_doubt = sort_guesses(self._guesses, self._fits)
+        untouched += self._untouched_copies
+        finder.columns.seen["untouched"] += untouched
+        finder.columns.seen["made"] -= len(corrected) + untouched + len(self._edited_copies)
         for row, cell in (corrected | self._edited).items():
             if (names := finder.names_of(cell)) is not None:
                 said.labels[row] = names
-        unsure = self._unsure - self._edited.keys()
+        copies = self._edited_copies - self._edited.keys()
         blank = self._blank - said.labels.keys() - said.cleared
-        sentences = ((_UNSURE, unsure), (_BLANK, blank), (_TWICE, self._twice))
-        return [text.format(listed(rows)) for text, rows in sentences if rows]
+        sentences = ((_COPIES, copies), (_BLANK, blank), (_TWICE, self._twice))
+        warnings = [text.format(listed(rows)) for text, rows in sentences if rows]
+        return [_OTHER_MODEL] * (in_doubt and not again) + warnings
 
     def _see_label(
         self, item: StoredItem, state: State | None, cells: dict[str, Any], said: Statements
@@ -120,18 +126,18 @@ class EditFinder:
             elif labelled and not source:
                 self._blank.add(row)
         elif source == "duplicate" and not labelled:
-            if self._answer(cell) != self._inherited.get(item.original):
-                self._unsure.add(row)
-        elif source == "model" and not labelled and item.original in self._predicted:
-            self._see_prediction(item, cells)
+            self._see_copy(item, cell)
+        elif source == "model":
+            stated = as_number(as_text(cells.get(CONFIDENCE)).replace(",", "."))
+            self._guesses[row] = Guess(item.original, cell, self._answer(cell), stated)
 
-    def _see_prediction(self, item: StoredItem, cells: dict[str, Any]) -> None:
-        answer, confidence = self._predicted[item.original]
-        stated = as_number(as_text(cells.get(CONFIDENCE)).replace(",", "."))
-        if not math.isnan(stated):
-            self._same_confidence.append(abs(stated - confidence) < 1e-4)
-        if self._answer(cells[LABEL]) != answer:
-            self._other_predictions[item.id] = cells[LABEL]
+    def _see_copy(self, item: StoredItem, cell: Any) -> None:
+        """One that repeats an earlier label of its original is merely out of date."""
+        answer = self._answer(cell)
+        if answer == self._inherited.get(item.original) or (item.original, answer) in self._given:
+            self._untouched_copies += 1
+        else:
+            self._edited_copies.add(item.id)
 
     def _see_first_label(
         self, item: StoredItem, row: Sequence[Any], cells: dict[str, Any], said: Statements
@@ -179,16 +185,8 @@ class EditFinder:
         return self._answer_type.remaining([self._ids.get(class_key(name)) for name in names])
 
 
-def _predictions(view: SessionView) -> dict[int, tuple[Answer, float]]:
-    """For the unlabelled originals; none if there is too little to learn from."""
-    import numpy as np
-
-    with suppress(QbcError):
-        snapshot, fit = view.snapshot(), view.checked_predictions() or view.current_round().fit
-        rows = np.setdiff1d(snapshot.pool.originals, snapshot.given.items)
-        codes, confidences = fit.predict(rows)
-        answers = map(snapshot.given.answer_type.answer, codes.tolist())
-        return dict(
-            zip(rows.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True)
-        )
-    return {}
+def _answers_ever(tx: Transaction, classes: ClassSet) -> set[tuple[int, Answer | None]]:
+    """Each original, with every answer that it or a copy has had."""
+    events = [e for e in tx.events.find(["label", "import", "settle"]) if e.answer is not None]
+    originals = tx.items.originals({event.item_id or 0 for event in events})
+    return {(originals[event.item_id or 0], classes.today(event.answer)) for event in events}

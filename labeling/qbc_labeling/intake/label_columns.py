@@ -23,6 +23,8 @@ _ANNOTATIONS = ("annotations", "completions", "predictions")  # where an empty l
 _NOTICES = {
     "made": f"Took no label from {{}} whose {SOURCE} is model or duplicate; to keep one that you "
     f"checked or corrected, clear its {SOURCE}.",
+    "untouched": "Took no label from {} that qbc filled in and nobody changed; to keep one that "
+    f"you have checked, clear its {SOURCE}.",
     "blank": "Blank labels, on {}, count as unlabelled; if they mean no tags, pass "
     "--blank-is-no-tags.",
 }

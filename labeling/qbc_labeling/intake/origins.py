@@ -45,6 +45,12 @@ def record_origin(tx: Transaction, source: Source, options: ReadOptions) -> None
     tx.settings.update(sources=[*tx.settings.get("sources", []), origin])
 
 
+def is_repeat(tx: Transaction) -> bool:
+    """Whether the file that was recorded last had been recorded before, with the same content."""
+    *earlier, newest = (origin.get("sha256") for origin in tx.settings.get("sources"))
+    return newest is not None and newest in earlier
+
+
 def source_change(view: SessionView, file: str | os.PathLike[str]) -> str | None:
     """What to do, if ``file`` is not a file whose rows the session holds. Else None."""
     path = Path(file)
