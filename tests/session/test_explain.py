@@ -108,7 +108,7 @@ def test_it_is_of_the_exports_model_and_the_export_says_the_same(session):
         assert found.cells() == [cells.qbc_why, cells.qbc_nearest, cells.qbc_members]
     assert frame.qbc_why[70].startswith('a: "refund"')
     assert frame.qbc_nearest[70].startswith(f"row {session.explain(70).nearest[0].row + 1} (a); ")
-    assert frame.qbc_members[70] == "a (100%)"
+    assert frame.qbc_members[70].startswith(f"a ({session.explain(70).shares[0].share:.0%})")
     session.rename_class("a", "money")
     assert session.explain(70).features[0].supports == "money"
 
@@ -120,6 +120,17 @@ def test_a_wrong_label_is_set_against_the_held_out_votes(session):
     assert sum(member.weight for member in wrong.members) == pytest.approx(1)
     assert "It is labelled a. Without that label, the model would predict b." in str(wrong)
     assert session.explain(70).held_out is None
+
+
+def test_the_top_share_is_the_prediction_even_where_most_members_chose_otherwise(tmp_path):
+    with Session.create(tmp_path / "noise.qbc", NOISE, classes="a,b") as session:
+        for row in range(30):
+            session.label(row, TRUTH[row])
+        found = Explainer.of(session.view).explain(range(ROWS))
+    assert [e.shares[0].name for e in found] == [e.held_out or e.prediction for e in found]
+    backing = [sum(m.weight for m in e.members if m.vote == e.shares[0].name) for e in found]
+    assert min(backing) < 0.5
+    assert all(e.cells()[0] for e in found)  # no reason is blank, even where nothing counts
 
 
 def test_a_copy_is_explained_as_its_original_and_is_not_its_own_neighbour(session):
@@ -224,7 +235,7 @@ def test_a_good_voter_is_named_before_a_random_one(tmp_path, labels):
     with taught(tmp_path / "s.qbc", frame, labels=labels, vote_column=["good", "coin"]) as session:
         found = Explainer.of(session.view).explain(UNLABELLED)
     votes = [[str(f) for f in e.features if f.kind == "vote"] for e in found]
-    assert [each[0] for each in votes] == [f"good → {TRUTH[row]}" for row in UNLABELLED]
+    assert [each[0] for each in votes] == ["the vote of “good”"] * len(UNLABELLED)
     assert bool(found[0].nearest) == bool(labels)
 
 

@@ -17,7 +17,15 @@ from qbc_labeling.ledger.freezes import Frozen
 from qbc_labeling.ledger.items import check_row, make_items
 from qbc_labeling.model.ridge import one_thread
 from qbc_labeling.model.views import Views
-from qbc_labeling.results.explanation import Explanation, Feature, MemberVote, Neighbour
+from qbc_labeling.results.explanation import (
+    NO_FEATURE,
+    NO_TAG,
+    Explanation,
+    Feature,
+    MemberVote,
+    Neighbour,
+    Share,
+)
 from qbc_labeling.results.fitted import current_round
 from qbc_labeling.results.removals import Removal, Remover
 from qbc_labeling.view import SessionView
@@ -29,6 +37,7 @@ from qbc_storage.records import Ask
 _FEATURES, _NEIGHBOURS = 5, 3
 # A feature is named if it has this weight, and this share of the weightiest one's.
 _LEAST_WEIGHT, _LEAST_SHARE = 0.05, 0.25
+_LEAST_SHOWN = 0.1  # of the output, for a class that no member chose
 _COMPARED_ROWS = 200
 _BY_ANGLE = ("ngrams", "topics", "meaning")
 _BLIND = "It awaits an answer that must be given blind, so it is explained only after that."
@@ -87,7 +96,7 @@ class Explainer:
         with one_thread():
             codes, confidences = (self._frozen or fit).predict(rows)
             features, nearest = self._weightiest(rows, codes), self._nearest(rows, hidden)
-            members, held_out = self._votes(rows)
+            members, held_out, outputs = self._votes(rows)
         return [
             Explanation(
                 row,
@@ -98,6 +107,7 @@ class Explainer:
                 nearest=nearest[n],
                 members=members[n],
                 notes=self.notes + self._if_none_counts(code) * (not features[n]),
+                shares=self._shares(outputs[n], members[n]),
             )
             for n, (row, code) in enumerate(zip(originals, codes.tolist(), strict=True))
         ]
@@ -154,25 +164,41 @@ class Explainer:
             for places, apart in zip(best, distances, strict=True)
         ]
 
-    def _votes(self, rows: Ints) -> tuple[list[tuple[MemberVote, ...]], list[Any]]:
-        """The members' and, on a labelled row, the committee's.
+    def _votes(self, rows: Ints) -> tuple[list[tuple[MemberVote, ...]], list[Any], Floats]:
+        """The members', the committee's on a labelled row, and the outputs that decide.
 
         Members repeat a label that they have learned, so on such a row they vote held out.
         """
         fit, given = self._fit, self._fit.given
         names, weights, votes = fit.ballots(rows)
+        outputs = fit.outputs(rows)
         held_out: Ints = np.full(len(rows), NO_CLASS, given.answer_type.code_type)
         if (learned := np.isin(rows, given.items)).any():
             places = np.searchsorted(given.items, rows[learned])
             everyone = [member.name for member in fit.members]
             votes[learned] = fit.member_votes.held_out[places][:, [*map(everyone.index, names)]]
-            held_out[learned] = given.answer_type.decide(fit.held_out[places], fit.classes).codes
+            outputs[learned] = fit.held_out[places]
+            held_out[learned] = given.answer_type.decide(outputs[learned], fit.classes).codes
         order = [n for n in np.argsort(-weights, kind="stable") if weights[n] > 0]
         members = [
             tuple(MemberVote(names[n], weights[n].item(), self._label(cast[n])) for n in order)
             for cast in votes.tolist()
         ]
-        return members, [*map(self._label, held_out.tolist())]
+        return members, [*map(self._label, held_out.tolist())], outputs
+
+    def _shares(self, outputs: Floats, members: Sequence[MemberVote]) -> tuple[Share, ...]:
+        """A count of votes can favour the loser, since a sure member outweighs a doubtful one."""
+        if not outputs.any():
+            return ()
+        named = self._classes.answer_type.names_given
+        cast = [(m.name, named(m.vote)) for m in members if m.vote is not None]
+        shares: list[Share] = []
+        for column in np.argsort(-outputs, kind="stable"):
+            (name,) = self._classes.names([int(self._fit.classes[column])])
+            by = tuple(member for member, vote in cast if name in vote)
+            if by or outputs[column] >= _LEAST_SHOWN or not shares:
+                shares.append(Share(name, outputs[column].item(), by))
+        return tuple(shares)
 
     def _limits(self) -> tuple[str, ...]:
         fit, notes = self._fit, []
@@ -194,8 +220,8 @@ class Explainer:
         if self._remover is None or need_vectors(self._pool.columns):
             return ()
         if not self._classes.answer_type.answer(code):
-            return ("Nothing in it speaks enough for any tag.",)
-        return ("No single word or column counts for much here.",)
+            return (NO_TAG,)
+        return (NO_FEATURE,)
 
     @cached_property
     def _labelled(self) -> Views:

@@ -10,6 +10,8 @@ from qbc_storage.phrases import percent, short_list
 
 _VALUE_LENGTH, _ROW_LENGTH = 40, 70
 _NAMED_MEMBERS = 4
+NO_FEATURE = "No single word or column counts for much here."
+NO_TAG = "Nothing in it speaks enough for any tag."
 
 
 class Feature(NamedTuple):
@@ -23,7 +25,10 @@ class Feature(NamedTuple):
     def __str__(self) -> str:
         if self.kind == "column":
             return f"{self.name} = {as_text(self.value)[:_VALUE_LENGTH] or 'blank'}"
-        return with_class(self.name, self.value) if self.kind == "vote" else f'"{self.name}"'
+        if self.kind == "vote":
+            said = self.name if self.value == self.supports else with_class(self.name, self.value)
+            return f"the vote of “{said}”"
+        return f'"{self.name}"'
 
 
 class Neighbour(NamedTuple):
@@ -36,6 +41,12 @@ class MemberVote(NamedTuple):
     name: str
     weight: float  # its share of the committee
     vote: Any  # on a row that the model learned from, its held-out vote, or None if it has none
+
+
+class Share(NamedTuple):
+    name: str  # of a class or tag
+    share: float  # the members' weighted mean for it: the largest wins, and any tag over a half
+    members: tuple[str, ...]  # those that chose it
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class Explanation:
     nearest: tuple[Neighbour, ...] = ()  # the nearest first
     members: tuple[MemberVote, ...] = ()  # the weightiest first
     notes: tuple[str, ...] = ()
+    shares: tuple[Share, ...] = ()  # the largest first; held out, like the members' votes
 
     @property
     def verdict(self) -> str:
@@ -67,7 +79,8 @@ class Explanation:
 
     @property
     def members_heading(self) -> str:
-        return "How the members voted" + ", without this row's label" * (self.held_out is not None)
+        held_out = ", without this label" * (self.held_out is not None)
+        return f"How the members voted, by weight and sureness{held_out}"
 
     def features_by_class(self) -> dict[str, list[Feature]]:
         groups: dict[str, list[Feature]] = {}
@@ -76,26 +89,18 @@ class Explanation:
         return groups
 
     def tally(self) -> list[tuple[str, float, str]]:
-        """Each answer that got a vote, its share of the votes, and who gave them."""
-        cast = [member for member in self.members if member.vote is not None]
-        total, groups = sum(member.weight for member in cast), dict[str, list[MemberVote]]()
-        for member in cast:
-            groups.setdefault(str(member.vote), []).append(member)
-        tally = [
-            (
-                vote,
-                sum(m.weight for m in by) / total,
-                short_list([m.name for m in by], _NAMED_MEMBERS),
-            )
-            for vote, by in groups.items()
+        """The `shares`, each with its members in short."""
+        return [
+            (name, share, f"chosen by {short_list(by, _NAMED_MEMBERS) or 'no member alone'}")
+            for name, share, by in self.shares
         ]
-        return sorted(tally, key=lambda entry: -entry[1])
 
     def cells(self) -> list[Any]:
         """For an export, under `columns.EXPLAINING`. It counts rows from 1, as the screen does."""
         groups = self.features_by_class().items()
         parts = (
-            [f"{name}: {', '.join(map(str, features))}" for name, features in groups],
+            [f"{name}: {', '.join(map(str, features))}" for name, features in groups]
+            or [note for note in self.notes if note in (NO_FEATURE, NO_TAG)],
             [f"row {near.row + 1} ({near.label})" for near in self.nearest],
             [f"{vote} ({share:.0%})" for vote, share, _ in self.tally()],
         )
