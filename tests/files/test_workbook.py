@@ -13,6 +13,7 @@ from qbc_labeling.results.class_counts import class_counts
 from qbc_plugin import ActiveLearner
 from qbc_storage.phrases import percent
 from tests.session.helpers import answer, blobs, new_session
+from tests.votes.helpers import voted, voted_session
 
 pytestmark = pytest.mark.usefixtures("save")
 
@@ -47,6 +48,25 @@ def test_the_header_is_frozen_and_filters_and_columns_fit(trained, run, command)
     assert widths[1] < 10
     assert 40 < widths[2] < 45  # the longest text has 40 characters
     assert widths[9] > len("qbc_confidence") + 2
+
+
+def test_the_summary_counts_changed_votes_and_copies_and_explains_each_column():
+    frame, truth = voted(60)
+    rows = [*range(60), 0, 0]
+    with voted_session("s.qbc", frame.iloc[rows]) as session:
+        for row in range(15):
+            session.label(row, truth[row])
+        text, _ = summary(session, predictions=True, votes=True, notes=True)
+        table = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()
+        cells = dict(zip(table[0], zip(*table[1:], strict=True), strict=True))
+        changed = sum(a != b for a, b in zip(cells["old"], cells["qbc_label"], strict=True))
+        assert changed > 0
+        assert f"differs from “old” on {changed} of the 62 rows" in text
+        assert "Labelled includes 2 rows" in text
+        assert all(f"{name} " in text for name in cells if name.startswith("qbc_"))
+        assert "--votes" not in text
+        text, _ = summary(session)
+        assert all(part in text for part in ("of the 17 rows", "export with --votes"))
 
 
 def test_the_summary_gives_the_counts_their_intervals_and_an_estimate():

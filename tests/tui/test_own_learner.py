@@ -24,4 +24,5 @@ async def test_the_export_and_the_summary_keep_to_the_users_learner(open_app, tm
     assert rows["qbc_label"][1::2].tolist() == ["b"] * 20
     assert not list(tmp_path.glob("*.skops"))
     said = capsys.readouterr().err
+    assert "--votes" not in said
     assert ("--predictions" in said, "e on the screen" in said) == (False, True)

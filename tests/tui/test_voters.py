@@ -1,5 +1,6 @@
 import pandas as pd
 
+from qbc_tui.running import summarise
 from tests.votes.helpers import answer, voted
 
 
@@ -48,7 +49,7 @@ async def test_a_fully_labelled_import_offers_to_check_the_labels(open_app, make
 
 
 async def test_the_sidebar_gives_a_voters_accuracy_and_its_doubted_votes_can_be_reviewed(
-    open_app, make_session
+    open_app, make_session, capsys
 ):
     frame, truth = voted(200)
     session = make_session(frame, vote_column="old")
@@ -56,7 +57,12 @@ async def test_the_sidebar_gives_a_voters_accuracy_and_its_doubted_votes_can_be_
     (voter,) = session.status().voters
     async with open_app(session) as person:
         assert f"{voter.accuracy.estimate:.0%} right" in person.text
-        assert f"about {voter.wrong} still wrong" in person.text
+        assert f"about {voter.wrong} of its" in person.text
         await person.type("v", "<enter>")
         assert "against old" in person.text
         assert frame["old"][person.row] != truth[person.row]
+    summarise(person.app)
+    said = " ".join(capsys.readouterr().err.split())
+    changed = (session.to_frame(predictions=True)["qbc_label"] != frame["old"]).sum()
+    assert f"The result changes about {changed} of them." in said
+    assert all(part in said for part in ("“old” is right", "--predictions --votes", "qbc_doubt"))

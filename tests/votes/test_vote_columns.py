@@ -28,7 +28,7 @@ def test_it_predicts_with_no_label_and_never_exports_a_vote_as_one(where):
         assert right(session, TRUTH) >= np.mean(FRAME["old"] == TRUTH) - 0.01
         assert "old" not in session.next().values
         session.retrain()
-        assert session.status().voters == [("old", 400, 0, 0, None, None)]
+        assert [voter[:6] for voter in session.status().voters] == [("old", 400, 0, 0, None, None)]
         assert "not known yet" in build_report(session).to_text(200)
 
 

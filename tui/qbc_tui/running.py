@@ -22,6 +22,7 @@ from qbc_tui.signals import HANG_UP, STOPS, Stopped, Terminal, handling, restori
 _SWITCH_SECONDS = 0.0001
 _WATCH_SECONDS = 0.1
 _OWN_PREDICTIONS = "\n  predict  e on the screen, or the returned learner, gives its predictions"
+_CHANGES = "\n  changes  where qbc_label differs from qbc_vote; sort by qbc_doubt to list them"
 _TAKEN_BY_TEXTUAL = ("SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGWINCH")
 
 
@@ -95,6 +96,8 @@ def summarise(app: LabelApp, resume: str = "") -> None:
         # The command has no way to load a user's learner, and would predict with another model.
         option = " --ranked" if session.view.is_ranked else " --predictions"
         export += _OWN_PREDICTIONS if session.make_learner else option
+    if any(voter.changed for voter in state.status.voters) and not session.make_learner:
+        export += f" --votes{_CHANGES}"
     lines += [export, f"  analyse  qbc report {place}"]
     say("\n".join(lines))
 

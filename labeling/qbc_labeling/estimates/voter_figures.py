@@ -13,11 +13,21 @@ class VoterFigures(NamedTuple):
     agreed: int  # those were mostly chosen for being hard, so their share is no accuracy
     accuracy: Estimate | None  # over all its votes
     wrong: int | None  # probably, among its votes on the unlabelled rows
+    changed: int | None = None  # votes that the labels and the round's predictions go against
 
     @classmethod
     def saved(cls, figures: dict[str, Any]) -> list[Self]:
+        changed = figures.get("changed_votes", {})
         return [
-            cls(name, votes, checked, agreed, accuracy and Estimate(*accuracy), wrong)
+            cls(
+                name,
+                votes,
+                checked,
+                agreed,
+                accuracy and Estimate(*accuracy),
+                wrong,
+                changed.get(name),
+            )
             for name, votes, checked, agreed, accuracy, wrong in figures.get("voters", ())
         ]
 
@@ -26,14 +36,15 @@ class VoterFigures(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        name = f"“{self.name}”" if " " in self.name else self.name
+        name = f"“{self.name}”"
+        changes = f" The result changes about {self.changed:,} of them." if self.changed else ""
         if not self.votes:
             return f"{name} votes on no row."
         if self.accuracy is None:
-            return f"{name} has {self.votes:,} votes; how many are right is not known yet."
+            return f"{name} has {self.votes:,} votes; how many are right is not known yet.{changes}"
         estimate, low, high = self.accuracy
         return (
-            f"{name} is right in about {percent(estimate)} of its {self.votes:,} votes (95% "
+            f"{name} is right on about {percent(estimate)} of its {self.votes:,} votes (95% "
             f"interval {low:.0%} to {high:.0%}). You found {self.checked - self.agreed:,} wrong, "
-            f"and about {self.wrong:,} more probably are."
+            f"and about {self.wrong:,} more of its votes probably are.{changes}"
         )

@@ -54,7 +54,7 @@ def _voters(latest: Round | None, items: int, complete: bool) -> list[VoterFigur
     saved = VoterFigures.saved(latest.figures) if latest else []
     regrown = latest is not None and latest.item_count != items
     return [
-        voter._replace(accuracy=None, wrong=None)
+        voter._replace(accuracy=None, wrong=None, changed=None)
         if regrown or (complete and voter.wrong)
         else voter
         for voter in saved

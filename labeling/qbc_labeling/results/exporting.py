@@ -213,6 +213,7 @@ class _Table:
             reasons = self._explain(items, verdicts)
             if summary:
                 summary.count(v for v in verdicts if v[0] is not None or not self._options.labelled)
+                summary.changes.count(items, [verdict[0] for verdict in verdicts])
             yield [
                 [
                     *self._own_cells(item),

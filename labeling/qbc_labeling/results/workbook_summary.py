@@ -1,13 +1,14 @@
 """The second sheet of an exported workbook, for a reader who has never seen the session."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from qbc_labeling.goals import goal_of
 from qbc_labeling.goals.base import Coverage, Status
 from qbc_labeling.results.class_counts import ClassCount, counts_after
 from qbc_labeling.results.latest_round import RoundWithVotes, fresh_round, own_learner
+from qbc_labeling.results.vote_changes import VoteChanges
 from qbc_labeling.view import SessionView
 from qbc_plugin.errors import QbcError
 from qbc_storage.files import Row
@@ -24,9 +25,18 @@ _SOURCES = {
 _COLUMNS = {
     "qbc_label": "holds the answer, and qbc_source says where that came from.",
     "qbc_confidence": "is the model's estimate, from 0 to 1, of the chance that it is right.",
+    "qbc_rank": "is an unread row's place in the order from the likeliest find down.",
+    "qbc_flagged": "marks the rows that were set aside for another look.",
+    "qbc_note": "is what was noted on the row in qbc.",
+    "qbc_agreement": "says whether the people who answered the same row agreed.",
+    "qbc_vote": "is the row's old label or other vote; of several, the commonest.",
+    "qbc_voters": "lists each of the row's votes, and who cast it.",
+    "qbc_opinion": "is the model's own answer; on a labelled row, without its label.",
+    "qbc_doubt": "is the chance, from 0 to 1, that qbc_vote is wrong.",
     "qbc_why": "names the words or columns that count most for the model's answer.",
     "qbc_nearest": "lists the most similar labelled rows, by their place in the source file.",
-    "qbc_members": "is how the parts of the model voted; on a labelled row, without its label.",
+    "qbc_members": "is the mean of the model's parts, by their weight and how sure they are. The "
+    "top class wins, or each tag over 50%. On a labelled row, it is made without the label.",
 }
 _ESTIMATES = (
     "The estimates are for the whole file and allow for the model's errors, so they can differ "
@@ -41,6 +51,7 @@ class WorkbookSummary:
         """``still`` reads at the moment of the export, and ``view`` may train."""
         self._view, self._coverage = still, coverage
         self._fresh = _round_behind(view, predicts=coverage != "none")
+        self.changes = VoteChanges(still)
         self._answers = still.classes().answer_type
         self._sources: Counter[str | None] = Counter()
         self._classes: Counter[tuple[str, bool]] = Counter()  # by name, and whether predicted
@@ -51,15 +62,17 @@ class WorkbookSummary:
             names = [] if label is None else self._answers.names_given(label)
             self._classes.update((name, source == "model") for name in names)
 
-    def sections(self, columns: Iterable[str]) -> list[Section]:
+    def sections(self, columns: Sequence[str]) -> list[Section]:
         status = self._view.status(self._fresh.record if self._fresh else None)
         goal = goal_of(self._view.settings)
         with self._view.read() as tx:
             claims = goal.for_readers(tx, status, self._coverage)
         legend = [f"{name} {_COLUMNS[name]}" for name in columns if name in _COLUMNS]
+        changes = self.changes.sentences(has_doubt="qbc_doubt" in columns)
         return [
             Section(self._view.name, [self._contents(status)]),
             Section("How far it can be trusted", claims),
+            *[Section("Changes to old labels and other votes", changes)] * bool(changes),
             self._counts(status),
             Section("The added columns", legend),
         ]
@@ -78,6 +91,8 @@ class WorkbookSummary:
             "tag" if self._answers.several else "class",
         )
         said = ["Labelled and Predicted count the rows of the first sheet."]
+        if copies := self._sources["duplicate"]:
+            said.append(f"Labelled includes {counted(copies, 'row')} {_SOURCES['duplicate']}.")
         said += ["A row can have several tags, or none."] * self._answers.several
         table: list[Row] = [[noun.capitalize(), "Labelled", "Predicted"]]
         table += [

@@ -52,7 +52,7 @@ class Sidebar(StatePanel):
         described = [
             line
             for bar, stored in zip(bars, classes, strict=True)
-            for line in (bar, *_description(stored, width))
+            for line in (bar, *_indented(stored.description, width))
         ]
         return described if len(described) <= room else bars
 
@@ -78,7 +78,7 @@ class Sidebar(StatePanel):
             figure = f"{percent(voter.accuracy.estimate)} right" if voter.accuracy else "votes"
             lines.append(plain("v ", KEY) + spread(plain(voter.name), plain(figure), width - 2))
             if voter.wrong:
-                lines.append(plain(f"  about {voter.wrong:,} still wrong", QUIET))
+                lines += _indented(f"about {voter.wrong:,} of its unchecked votes are wrong", width)
         if len(voters) > _NAMED_VOTERS:
             lines.append(plain("v ", KEY) + plain(f"{len(voters)} voters", QUIET))
         return [BLANK, *(clickable(line, "voters") for line in lines)] if lines else []
@@ -106,6 +106,6 @@ def _shortened(name: str, width: int) -> Content:
     return clip(plain(name), width, pad=True)
 
 
-def _description(stored: StoredClass, width: int) -> list[Content]:
-    lines = wrapped(stored.description, width - 2, QUIET) if stored.description else []
+def _indented(text: str, width: int) -> list[Content]:
+    lines = wrapped(text, width - 2, QUIET) if text else []
     return [Content("  ") + line for line in lines[:3]]
