@@ -45,6 +45,14 @@ def test_it_says_stop_once_predictions_settle_even_if_errors_remain():
     assert state(world(ease=1), changed=0.002) == "stop"
 
 
+@pytest.mark.parametrize(("baseline", "promised"), [(0.5, False), (0.25, True)])
+def test_more_labels_are_said_to_help_only_if_it_beats_guessing(baseline, promised):
+    w = world()
+    found = {"accuracy": {"estimate": 0.53}, "baseline": baseline, "gain": 0.1}
+    advice = advise(2, 10, lambda: False, audited_sample(w.votes, w.audit), found, [])
+    assert (advice.state, "should still help" in advice.text) == ("go_on", promised)
+
+
 def test_a_single_round_says_stop_only_when_few_errors_are_left():
     assert state(world(), changed=None) == "go_on"
     assert state(world(ease=100), changed=None) == "stop"

@@ -70,10 +70,10 @@ def test_what_is_left_is_no_interval_until_the_draws_back_it(tmp_path):
         sheet = pd.read_excel(tmp_path / "out.xlsx", sheet_name=1, engine="calamine")
         return " ".join(session.view.sentences(session.status())), sheet.to_csv()
 
-    with search(tmp_path) as session:
+    with search(tmp_path, papers(70)[0]) as session:
         session.label(0, "yes")
         session.retrain()
-        for _ in range(40):
+        for _ in range(30):
             item = session.next()
             session.label(item, "yes" if item.row < 10 else "no")
         session.retrain()
@@ -83,8 +83,8 @@ def test_what_is_left_is_no_interval_until_the_draws_back_it(tmp_path):
             assert "like those found" in text
             assert "Many more may be left" in text
             assert "95% interval" not in text
-        session.audit(85)
-        for _ in range(85):
+        session.audit(36)
+        for _ in range(36):
             session.label(session.next(), "no")
         session.retrain()
         assert session.status().goal.backed

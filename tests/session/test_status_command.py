@@ -21,7 +21,7 @@ def test_status_gives_the_saved_figure_and_its_age(where, capsys):
     assert (printed["items"], printed["labelled"], printed["classes"]) == (200, 43, status.classes)
     assert printed["accuracy"] == status.accuracy._asdict()
     main(["status", where])
-    assert "The figure is 3 labels old" in capsys.readouterr().out
+    assert "Since that figure, 3 labels came in" in capsys.readouterr().out
 
 
 def test_class_names_cannot_steer_the_terminal(tmp_path, capsys):

@@ -61,7 +61,8 @@ async def test_the_guide_follows_the_answers_and_leaves_all_in_view(open_app, de
         assert "Watch the accuracy" in person.text
         answer(demo, 28)
         await person.poll()
-        assert "enough for a result" in person.text
+        assert person.state.status.advice.state != "stop"
+        assert ("For a first result" in person.text, "enough" in person.text) == (True, False)
 
 
 def test_the_result_is_that_of_the_export(demo, run_demo, tmp_path):

@@ -64,6 +64,11 @@ async def test_leaving_the_preview_saves_nothing(open_app, first_run):
     assert not first_run.where.exists()
 
 
+async def test_tags_are_asked_for_with_an_example_of_tags(open_app, make_session, things):
+    async with open_app(make_session(things, multi_label=True)) as person:
+        assert all(part in person.text for part in ("What are the tags?", "billing, urgent"))
+
+
 async def test_a_session_without_classes_asks_for_them(open_app, make_session, things, labels):
     session = make_session(things)
     async with open_app(session) as person:

@@ -46,7 +46,9 @@ async def test_the_screen_follows_a_change_of_goal(open_app, session, monkeypatc
 
 async def test_a_search_is_started_and_followed_on_the_screen(open_app, trained):
     async with open_app(trained) as person:
-        await person.type("*tool", "<enter>", "<enter>")
+        await person.type("d")
+        assert all(part in person.text for part in ("mean error", "mostly hard ones"))
+        await person.type("<escape>", "*tool", "<enter>", "<enter>")
         assert (trained.status().goal.name, trained.status().goal.recall) == ("tool", 0.95)
         assert all(part in person.text for part in ("21 found · tool", "0 since the last find"))
         await person.type("1")

@@ -29,6 +29,11 @@ CLASSES = Question(
     "with commas between, as in: spam, not spam",
     "Type the classes first. If you don't know them yet, choose Explore.",
 )
+TAGS = Question(  # how `CLASSES` is put where an item can have several
+    "What are the tags?",
+    "with commas between, as in: billing, urgent",
+    "Type the tags first. If you don't know them yet, choose Explore.",
+)
 SHARE = Question("How much must be right?", "as in: 97%", "Type the share that must be right.")
 SOUGHT = Question("What are you looking for?", "as in: relevant", "Type a name for what you seek.")
 COLUMN = Question("Which column holds them?", "choose with ← and →", "Choose a column with ← or →.")

@@ -20,6 +20,7 @@ _FEWEST_LABELS, _FEWEST_DRAWS = 40, 4
 _FEWEST_EXAMPLES, _PATIENCE = 4, 300  # a class may truly be rarer, so the wait has an end
 _MOST_UNKNOWN = 0.25
 _LOPSIDED, _LEAD = 0.9, 0.03
+_NEAR_GUESSING = 0.85  # the share of the errors of guessing that is left; it changes only the words
 
 
 def halfway_votes(tx: Transaction, labels: int) -> Votes | None:
@@ -60,7 +61,7 @@ def advise(
     stopped = bool(recent) and recent[-1]["advice"]["state"] == "stop"
     gain = float(np.mean([each["gain"] for each in (*recent, figures)]))
     if gain >= (_RESUME_ABOVE if stopped else _STOP_BELOW * labels / (labels + _EARLY_LABELS)):
-        return Advice("go_on", "More labels should still help: go on.")
+        return _go_on(figures["accuracy"]["estimate"], figures["baseline"])
     if fewest < _FEWEST_EXAMPLES and labels < max(_PATIENCE, 10 * classes):
         return Advice("go_on", "A class has few examples: go on.")
     return _stop(figures["accuracy"]["estimate"], figures["baseline"])
@@ -75,6 +76,13 @@ def may_be_mostly_missed(sample: AuditedSample, least_accuracy: float) -> bool:
     rare = np.average(predicted != commonest, weights=votes.pool_copies)
     rare += np.sum(votes.labels != commonest) / sample.population
     return bool(1 - least_accuracy > rare)
+
+
+def _go_on(accuracy: float, baseline: float) -> Advice:
+    """Predictions also keep changing when there is nothing to learn, which looks like a gain."""
+    if 1 - accuracy > _NEAR_GUESSING * (1 - baseline):
+        return Advice("go_on", "Not clearly better than guessing: more labels may not help.")
+    return Advice("go_on", "More labels should still help: go on.")
 
 
 def _stop(accuracy: float, baseline: float) -> Advice:

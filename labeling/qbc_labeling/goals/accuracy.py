@@ -83,7 +83,7 @@ class AccuracyGoal(Goal):
         if status.baseline is not None:
             text += f"; guessing {GUESSES[status.measure]} scores {status.baseline:.0%}"
         if status.labels_since:
-            text += f". The figure is {counted(status.labels_since, 'label')} old"
+            text += f". Since that figure, {counted(status.labels_since, 'label')} came in"
         return [text + (". It is stale: classes or rows have changed." if status.stale else ".")]
 
     def for_readers(self, tx: Transaction, status: Status, coverage: Coverage) -> list[str]:

@@ -136,6 +136,7 @@ def _committee(members: Sequence[Member], width: int, height: int) -> list[Conte
         plain(f"{len(group)} {stage}, mean error {_percent(_mean_error(group))}", "$foreground")
         for stage, group in stages
     ]
+    lines.append(plain("on labelled rows, mostly hard ones", QUIET))
     for name, group, error in zip(names, kinds.values(), errors, strict=True):
         bar = f" {_percent(error):>4} {'━' * round((error or 0) * scale)}"
         line = clip(plain(name), left, pad=True) + bar

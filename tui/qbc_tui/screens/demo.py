@@ -40,7 +40,7 @@ def _guide(status: Status) -> str:
             "Watch the accuracy: it is qbc's estimate for the digits that you have not seen. "
             "The digits get harder, since it asks about those that it is unsure of."
         )
-    return (
-        "That is enough for a result: press q, and qbc checks its work against the true digits. "
-        "Or go on, and watch the range beside the accuracy narrow."
-    )
+    check = "press q, and qbc checks its work against the true digits."
+    if status.advice.state == "stop":
+        return f"That is enough: {check}"
+    return f"For a first result, {check} For a better one, go on until it says that you can stop."

@@ -22,7 +22,7 @@ from qbc_labeling.kinds.cells import as_text
 from qbc_plugin.errors import QbcError
 from qbc_storage.location import Where
 from qbc_storage.phrases import short_list
-from qbc_tui.aims import AIMS, CLASSES, COLUMN, SHARE, SOUGHT, Aim, Question
+from qbc_tui.aims import AIMS, CLASSES, COLUMN, SHARE, SOUGHT, TAGS, Aim, Question
 from qbc_tui.draft import Draft
 from qbc_tui.lines import KEY, QUIET, clickable, clip, plain, wrapped
 from qbc_tui.screens.dialogs import Job, text_field
@@ -215,7 +215,7 @@ class SetupScreen(Page):
         if not (unanswered := draft.unanswered):
             return True
         if self._fields.get(unanswered[0]) is self.focused:
-            self._remind(unanswered[0].if_unanswered)
+            self._remind(self._worded(unanswered[0]).if_unanswered)
         self._go_to_question()
         return False
 
@@ -291,14 +291,16 @@ class SetupScreen(Page):
     def _remind(self, text: str) -> None:
         self.message.set_classes("reminder").say(text)
 
+    def _worded(self, question: Question) -> Question:
+        return TAGS if question == CLASSES and self.plan.options.multi_label else question
+
     def _show(self) -> None:
         plan = self.plan
         self.list.show(plan.columns)
         for question, line in self._questions.items():
             line.display = question in self.draft.questions
-        self._prompts[CLASSES].say(
-            "What are the tags?" if plan.options.multi_label else CLASSES.text
-        )
+        self._prompts[CLASSES].say(self._worded(CLASSES).text)
+        self._fields[CLASSES].placeholder = self._worded(CLASSES).example
         try:
             self._found = [name for name in plan.classes if name not in plan.declared]
             self._warnings, self._notices = plan.warnings, plan.notices

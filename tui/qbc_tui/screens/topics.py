@@ -15,6 +15,7 @@ from qbc_labeling.intake.declared_classes import declared_classes
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.ledger.classes import KEYS
 from qbc_storage.phrases import counted, short_list
+from qbc_tui.aims import CLASSES, TAGS
 from qbc_tui.lines import BLANK, QUIET, clip, plain, wrapped
 from qbc_tui.screens.dialogs import Cancelled, Job, Prompt, text_field
 from qbc_tui.screens.page import Page
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from qbc_labeling.browsing.topics import Topic
 
 _FINDING = "Finding groups of like rows"
-_ASK = "What are the classes? Type them, or press enter to name the groups above."
+_ASK = "Type them, or press enter to name the groups above."
 _HOW = "Name each group that is a class. Its rows get votes, not labels."
 _DETAIL_LINES = 7
 _LIST_ACTIONS = ("name", "digit", "pick", "merge", "split", "undo")
@@ -71,7 +72,8 @@ class TopicsScreen(Page):
         super().__init__("Topics")
         self._main, self._state = main, main.state
         self.list: Rows[Topic] = Rows(self._cells, columns=self._columns, if_empty=f"{_FINDING}…")
-        self.field = text_field(placeholder="with commas between, as in: spam, not spam")
+        self._asked = TAGS if main.session.view.classes().answer_type.several else CLASSES
+        self.field = text_field(placeholder=self._asked.example)
         self._question, self._details = Paragraph(classes="question"), Lines(self._detail_lines)
         self._search: Future[TopicList] = Future()
         self._share_done = 0.0
@@ -273,7 +275,7 @@ class TopicsScreen(Page):
             title = f"Topics: {counted(len(found.topics), 'group')} of like rows."
             self.heading.say(" ".join([title, *found.finder.notices]))
         self.field.display = not self.list.marked
-        self._question.say(_ASK if self.field.display else "")
+        self._question.say(f"{self._asked.text} {_ASK}" if self.field.display else "")
         self._details.redraw()
         self.footer.redraw()
 
