@@ -12,7 +12,8 @@ from benchmarks.common import parser, print_table
 from benchmarks.report_sessions import SESSIONS, runs_of
 from qbc_reporting import build_report
 
-# The report's constants were fitted on the seeds 0 and 1, and not on optdigits.
+# The report's constants were fitted on the seeds 0 and 1, and not on optdigits. Those that name
+# the most confused pair, and the least evidence for a cause, were chosen on these seeds.
 SETS = [
     "pendigits", "segment", "vehicle", "splice", "spambase", "phoneme", "satimage-train", "magic",
     "optdigits", "trec",
@@ -106,6 +107,17 @@ def with_confused_pair(run):
     return run | {"confused": [names.index(worst[end]) for end in ("label", "predicted") if worst]}
 
 
+def show_confusions(runs):
+    """Whether the two classes that the report names are those with most errors between them."""
+    runs, right = [run for run in runs if len(run["report"]["classes"]) > 2], []
+    for run in runs:
+        if pair := run["report"]["latest"]["most_confused"]:
+            names = [found["name"] for found in run["report"]["classes"]]
+            between = np.triu(np.add(run["confusion"], np.transpose(run["confusion"])), 1)
+            right.append(between[*sorted(map(names.index, pair))] == between.max())
+    print_table(["sessions", "most confused pair is right"], [[len(runs), share(right)]])
+
+
 def show_confidence(runs):
     rows = []
     for condition in dict.fromkeys(run["condition"] for run in runs):
@@ -144,6 +156,7 @@ def show(runs):
     real = [run for run in runs if "parts" in run]  # coin tosses have no cause to find
     show_causes(real)
     show_totals([*map(with_confused_pair, real)])
+    show_confusions(real)
     show_confidence(runs)
     show_terms(real)
 

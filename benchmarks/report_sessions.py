@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+from sklearn.metrics import confusion_matrix
 
 from benchmarks.common import load
 from qbc_labeling.intake.import_options import ImportOptions
@@ -131,6 +132,7 @@ def _on_the_pool(replay, case):
         "terms": bias_variance(fit.committee, y, X=X, ties="share").to_dict("index"),
         "totals": [int(np.sum(labels == k)) for k in ids],
         "predicted": [int(np.sum(as_predicted == k)) for k in ids],
+        "confusion": confusion_matrix(y, predicted, labels=ids).tolist(),
         "right_above": {
             str(least): float(np.mean((predicted == y)[confidence >= least]))
             for least in (0.0, *THRESHOLDS)

@@ -14,7 +14,7 @@ from qbc_reporting.analysis.error_terms import ambiguity, decompose
 from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT, experiments
 from qbc_reporting.analysis.members import pruning
 from qbc_reporting.analysis.people import pace, team
-from qbc_reporting.analysis.per_class import class_results, thresholds
+from qbc_reporting.analysis.per_class import class_results, most_confused, thresholds
 from qbc_reporting.analysis.refits import Refitter
 from qbc_reporting.analysis.round_sample import RoundSample
 from qbc_reporting.analysis.session_data import SessionData, read_session
@@ -133,6 +133,7 @@ def _figures(
         confusion=confusion,
         thresholds=thresholds(sample, accuracy, data.overview.baseline),
         doubts=data.doubts,
+        most_confused=most_confused(confusion),
     )
 
 

@@ -87,6 +87,7 @@ class Confusion(NamedTuple):
     label: str
     predicted: str
     rows: float
+    labelled: int = 0  # labelled items whose held-out vote falls in this cell
 
 
 class Threshold(NamedTuple):
@@ -225,6 +226,7 @@ class RoundFigures(NamedTuple):
     confusion: list[Confusion]
     thresholds: list[Threshold]
     doubts: DoubtfulLabels
+    most_confused: tuple[str, str] | None = None  # two classes, where the labels show it clearly
 
 
 class ErrorParts(NamedTuple):

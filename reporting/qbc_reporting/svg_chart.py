@@ -41,7 +41,7 @@ def lay_out(chart: Lines) -> Plot | None:
     every = (known_points(s.x, values) for s in series for values in (s.y, s.low, s.high))
     xs, ys = zip(*(point for points in every for point in points), strict=True)
     left, right = (min(xs), max(xs)) if min(xs) < max(xs) else (xs[0] - 1, xs[0] + 1)
-    levels = round_ticks(min(ys), max(ys), 6, 0.01)
+    levels = round_ticks(min(ys), max(ys), 6, 0.01 if chart.percent else 1)
 
     def across(x: float) -> float:
         return round(float(100 * (x - left) / (right - left)), 2)
@@ -54,7 +54,7 @@ def lay_out(chart: Lines) -> Plot | None:
 
     return Plot(
         {f"{x:,.0f}": across(x) for x in round_ticks(left, right, 6, 1) if left <= x <= right},
-        {f"{y:.0%}": down(y) for y in levels},
+        {f"{y:.0%}" if chart.percent else f"{y:,.0f}": down(y) for y in levels},
         [
             Stroke(
                 s.name, colour, dashes, placed(s, s.y), placed(s, s.low) + placed(s, s.high)[::-1]

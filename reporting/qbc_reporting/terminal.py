@@ -16,6 +16,7 @@ from qbc_reporting.content.blocks import (
     Block,
     Cell,
     Chapter,
+    Folded,
     Lines,
     Paragraph,
     Table,
@@ -45,7 +46,8 @@ def _chapter(chapter: Chapter, width: int) -> Iterator[RenderableType]:
     yield ""
     for title, blocks in chapter.sections.items():
         yield Rule(_text(title, "bold"), align="left", style="dim")
-        for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        flat = [each for b in blocks for each in (b.blocks if isinstance(b, Folded) else [b])]
+        for block, following in zip(flat, [*flat[1:], None], strict=True):
             if shown := _block(block, width):
                 yield shown
                 if not (isinstance(following, Paragraph) and following.style == "note"):
@@ -64,8 +66,8 @@ def _block(block: Block, width: int) -> RenderableType | None:
             return _table(block)
         case Bars():
             return _bars(block, width)
-        case Lines(title, x_label, series, crowded=False):
-            chart = line_chart(series, width, _CHART_HEIGHT, x_label=x_label)
+        case Lines(title, x_label, series, crowded=False, percent=percent):
+            chart = line_chart(series, width, _CHART_HEIGHT, x_label=x_label, percent=percent)
             return Group(_text(title), Text(chart, no_wrap=True)) if chart else None
     return None
 

@@ -65,7 +65,8 @@ def _draw(
 
     xs, ys = zip(*(point for _, points in layers for point in points), strict=True)
     x_ticks = [x for x in round_ticks(min(xs), max(xs), width // 10, 1) if min(xs) <= x <= max(xs)]
-    y_ticks = round_ticks(min(ys), max(ys), (height - 2) // 2, 0.01 if percent else 1e-9)
+    least_step = 0.01 if percent else 1 if all(y.is_integer() for y in ys) else 1e-9
+    y_ticks = round_ticks(min(ys), max(ys), (height - 2) // 2, least_step)
     with _ONE_FIGURE:
         plotext.clear_figure()
         plotext.limit_size(False, False)

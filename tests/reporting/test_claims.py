@@ -10,14 +10,16 @@ import pytest
 
 from qbc_labeling import Session
 from qbc_labeling.estimates.intervals import Advice, Estimate
+from qbc_labeling.estimates.voter_figures import VoterFigures
 from qbc_labeling.goals import GOALS as SESSION_GOALS
 from qbc_labeling.goals.base import Progress
 from qbc_reporting import Report
 from qbc_reporting.analysis.diagnosis import diagnose
-from qbc_reporting.content.formatting import change_in_error
+from qbc_reporting.analysis.per_class import most_confused
+from qbc_reporting.content.formatting import change_in_error, quoted
 from qbc_reporting.content.goals import GOALS, accuracy
 from qbc_reporting.content.summary import summary
-from qbc_reporting.findings import DoubtfulLabel, DoubtfulLabels
+from qbc_reporting.findings import Confusion, DoubtfulLabel, DoubtfulLabels
 from tests.reporting.helpers import clouds, findings, work
 
 CLEAN = DoubtfulLabels(0, 50, 0, [], 0.2)
@@ -83,8 +85,47 @@ def test_a_cause_is_named_only_where_it_is_clear(base, labels, variance, limit, 
 @pytest.mark.parametrize(("baseline", "limit"), [(0.5, "little"), (0.97, None)])
 def test_few_errors_are_no_merit_where_guessing_makes_as_few(base, baseline, limit):
     overview = {"baseline": baseline, "advice": Advice("stop", "Stop.")}
-    found = altered(base, overview, accuracy=Estimate(0.98, 0.9, 1), doubts=CLEAN)
+    found = altered(base, overview, accuracy=Estimate(0.98, 0.95, 1), doubts=CLEAN)
     assert found.diagnosis.limit == limit
+
+
+@pytest.mark.parametrize(
+    ("random_rows", "figure", "limit", "words"),
+    [
+        (20, Estimate(0.95, 0.88, 1), "variance", "probably come from having few labels"),
+        (5, Estimate(0.95, 0.88, 1), None, "until more rows drawn at random"),
+        (20, Estimate(0.95, 0.7, 1), None, "up to 30% of the predictions are wrong"),
+        (20, Estimate(0.98, 0.96, 1), "little", "Little error is left"),
+        (20, Estimate(0.98, 0.9, 1), None, "up to 10% of the predictions are wrong"),
+    ],
+)
+def test_no_cause_is_named_for_an_error_that_is_hardly_known(
+    base, random_rows, figure, limit, words
+):
+    overview = {"audited": random_rows, "advice": Advice("too_early", "")}
+    resampling = base.latest.resampling._replace(variance=Estimate(*[0.05] * 3))
+    found = altered(
+        base, overview, accuracy=figure, resampling=resampling, held_out=40, doubts=CLEAN
+    )
+    assert found.diagnosis.limit == limit
+    assert words in summary(found)[1]
+
+
+@pytest.mark.parametrize(
+    ("seen", "named"),
+    [
+        ((4, 5, 1), True),
+        ((3, 2, 2), False),  # as on segment, where the estimate's favourite was wrong
+        ((2, 2, 0), False),
+        ((1, 1, 12), False),  # the labels point elsewhere
+    ],
+)
+def test_classes_are_called_most_confused_only_if_the_labels_show_it(base, seen, named):
+    cells = [("ant", "bee", 30), ("bee", "ant", 9), ("cat", "ant", 20)]
+    pair = most_confused([Confusion(*cell, n) for cell, n in zip(cells, seen, strict=True)])
+    assert pair == (("ant", "bee") if named else None)
+    page = Report([base._replace(latest=base.latest._replace(most_confused=pair))]).to_html()
+    assert ("confuses “ant” and “bee” most often" in page) == named
 
 
 def test_coin_tosses_earn_no_claim_that_real_labels_do(tmp_path, report, found):
@@ -162,10 +203,53 @@ def test_a_comparison_ranks_only_what_it_can(base, other, lead):
     assert text.splitlines()[3].startswith(f"Result: {lead}")
 
 
-def test_the_votes_error_has_the_interval_of_the_accuracy(found):
-    figure, error = found["latest"]["accuracy"], found["latest"]["ambiguity"]["error"]
-    assert error["high"] - error["estimate"] == pytest.approx(figure["estimate"] - figure["low"])
-    assert found["latest"]["decompositions"]["definitions"]["domingos"]["bias"] == error
+def test_a_model_has_one_error_rate_or_the_difference_is_explained(base):
+    latest, error = base.latest, base.latest.ambiguity.error
+    assert error == pytest.approx([1 - latest.accuracy[end] for end in (0, 2, 1)])
+    assert latest.decompositions.definitions["domingos"].bias == pytest.approx(error)
+    other = latest._replace(accuracy=Estimate(0.5, 0.4, 0.6))
+    same, differing = (Report([base._replace(latest=each)]).to_html() for each in (latest, other))
+    assert "own error differs" not in same
+    assert differing.count("own error differs") == 2
+
+
+@pytest.mark.parametrize(
+    ("gain", "words"),
+    [
+        (Estimate(-0.02, -0.1, 0.06), "whether their vote beats an average member"),
+        (Estimate(0.04, 0.01, 0.07), "their vote has 4.0 points less error"),
+    ],
+)
+def test_voting_is_said_to_help_or_harm_only_beyond_chance(base, gain, words):
+    latest = base.latest._replace(ambiguity=base.latest.ambiguity._replace(ambiguity=gain))
+    page = Report([base._replace(latest=latest)]).to_html()
+    assert words in page
+    assert ("can fall below 0" in page) == (gain.low < 0)
+
+
+def test_with_old_labels_the_opening_says_what_changes_and_how_to_list_it(base):
+    def shown(*voters):
+        found = base._replace(status=replace(base.status, voters=[*voters]))
+        done = altered(found, {"advice": Advice("stop", "Stop.")}, doubts=base.latest.doubts)
+        return " ".join(Report([done]).to_text(100).split())
+
+    old = VoterFigures("old", 900, 150, 130, Estimate(0.9, 0.8, 0.95), 70, 88)
+    text, plain = shown(old), shown()
+    opening = text.partition("Why isn't it better?")[0]
+    assert "What to check: The result changes about 88 votes of “old”." in opening
+    assert opening.count("about 88") == 1
+    assert "qbc_label differs from qbc_vote in" in opening
+    assert opening.count("--predictions --votes`") == 2
+    for claim in ("Look again at", "with another set of labels", "--predictions`"):
+        assert (claim in text, claim in plain) == (False, True)
+    assert "The result" not in shown(old._replace(changed=0))
+    assert "may change votes of “old”" in shown(old._replace(changed=None))
+    assert "88 votes of “old”, the most of" in shown(old._replace(name="rule", changed=3), old)
+
+
+def test_a_list_quotes_names_and_never_leaves_out_just_one():
+    assert quoted("abcd") == "“a”, “b”, “c” and “d”"
+    assert quoted("abcde") == "“a”, “b”, “c” and 2 others"
 
 
 def test_a_change_in_error_has_no_sign_to_misread(report):

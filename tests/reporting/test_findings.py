@@ -196,7 +196,7 @@ def test_class_counts_of_20_20_and_1(tmp_path):
     assert found["classes"][2]["recall"]["estimate"] == 0
     doubts = found["latest"]["doubts"]["worst"]
     assert "cat" not in {doubt["label"] for doubt in doubts}
-    assert "finds cat: one example is too few" in text
+    assert "finds “cat”: one example is too few" in text
     assert [d["confidence"] for d in doubts] == sorted(
         (d["confidence"] for d in doubts), reverse=True
     )
@@ -233,7 +233,7 @@ def test_a_round_is_used_while_recent_and_replaced_when_old(worked, tmp_path):
         old, _ = findings(session)
         session.retrain()
         accuracy = session.accuracy()
-    assert "The figures are 3 labels old." in text
+    assert "These figures leave out the last 3 labels" in text
     assert (recent["overview"]["retrained"], old["overview"]["retrained"]) == (False, True)
     assert old["overview"]["accuracy"] == pytest.approx(accuracy._asdict(), abs=0.02)
 

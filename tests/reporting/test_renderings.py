@@ -69,6 +69,15 @@ def test_chromium_prints_the_page(html, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
     assert "CONSOLE" not in done.stderr  # where it reports bad SVG and refused loads
     assert 2 <= (tmp_path / "r.pdf").read_bytes().count(b"/Type /Page\n") <= 4
+    if shutil.which("pdftotext"):
+        printed = subprocess.check_output(["pdftotext", tmp_path / "r.pdf", "-"], text=True)
+        assert "Tibshirani" in printed
+
+
+def test_the_page_folds_the_seven_definitions(html):
+    before, _, rest = html.partition("<summary>Show the seven definitions</summary></details><div>")
+    assert "Domingos" not in before
+    assert Page(rest.partition("</table>")[0]).tags.count("tr") == 1 + 7
 
 
 def test_users_text_stays_text_in_a_comparison(worked, tmp_path):
@@ -99,7 +108,7 @@ def test_an_items_text_is_escaped_and_many_classes_get_a_list(tmp_path):
     assert "i" not in page.tags
     assert texts[-1] in page.text
     assert f"<code>qbc label {tmp_path / 's.qbc'} --audit 50</code>" in html
-    assert "The commonest errors among 20 classes" in page.text
+    assert "Errors that the labels show among 20 classes" in page.text
     assert "… and 12 more" in report.to_text()
 
 

@@ -99,6 +99,7 @@ def test_the_report_has_the_curve_the_test_and_the_methods(done):
     assert f"on {goal.draws} records drawn uniformly at random" in page
     assert "Recall is therefore at least 70%, with 95% confidence." in page
     assert "Bias and variance" not in page
+    assert ("recall, among rows like those found" in page) == (not goal.backed)
 
 
 def test_the_committee_still_serves_exports_and_second_looks(done):

@@ -114,7 +114,9 @@ def test_the_status_the_list_and_the_report_agree(checked, capsys):
     assert f"{voter.agreed} of 50" in capsys.readouterr().out
     report = build_report(checked)
     assert report.to_dict()["sessions"][0]["voters"] == [voter.to_json()]
-    assert voter.sentence in " ".join(report.to_text().split())
+    text = " ".join(report.to_text().split())
+    assert voter._replace(changed=None).sentence in text
+    assert f"The result changes about {voter.changed} votes of “old”." in text
 
 
 def test_spellings_are_matched_and_strays_reported(tmp_path):

@@ -65,7 +65,7 @@ def _estimated(
 def _of_a_search(
     goal: Finding, ids: dict[str, int], rows: int, tags: bool
 ) -> dict[int, Unlabelled]:
-    if goal.remaining is None or goal.name not in ids:
+    if goal.remaining is None or goal.caveat or goal.name not in ids:
         return {}
     left = Estimate(**goal.remaining)
     found = {ids[goal.name]: left}

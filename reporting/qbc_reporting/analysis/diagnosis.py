@@ -22,7 +22,9 @@ from qbc_reporting.findings import (
     Team,
 )
 
-_LITTLE_ERROR = 0.03
+_LITTLE_ERROR, _LITTLE_AT_MOST = 0.03, 0.06  # the estimate, and the upper end of its interval
+_FEWEST_RANDOM_ROWS = 8
+_LEAST_OF_HIGHEST_ERROR = 0.25  # a smaller part could be lost among errors that nobody has seen
 _LITTLE_NOISE = 0.02
 _LITTLE_GAIN = 0.03  # of the last doubling; the next one gains less
 _FEWEST_SHARED = 10
@@ -63,7 +65,7 @@ def diagnose(
         slips == "likely" and noise.estimate >= _MOSTLY_NOISE * (1 - latest.accuracy.estimate)
     ):
         limit = "noise"
-    elif not guessing and (latest.measured_on == "unlabelled" or not overview.unlabelled):
+    elif not (guessing or lacks_random_rows(overview, latest)):
         limit = _limit(overview, latest, parts, helps, clean_and_settled=settled and not slips)
     action = _action(overview, latest, limit, helps)
     if limit == "noise" or slips == "likely":
@@ -71,6 +73,12 @@ def diagnose(
     elif guessing:
         action, helps = "better_features", None
     return Diagnosis(limit, helps, action, slips, parts, guessing)
+
+
+def lacks_random_rows(overview: Overview, latest: RoundFigures) -> bool:
+    """Whether too few were labelled to say what limits the model on the unlabelled rows."""
+    few = latest.measured_on == "labelled" or overview.audited < _FEWEST_RANDOM_ROWS
+    return few and overview.unlabelled > 0
 
 
 def noisy_answers(latest: RoundFigures, team: Team | None) -> Agreement | None:
@@ -119,10 +127,11 @@ def _limit(
     *,
     clean_and_settled: bool,
 ) -> Limit | None:
-    error = 1 - latest.accuracy.estimate
+    error, _, highest = complement(latest.accuracy)
     if error <= _LITTLE_ERROR:
         # Few errors are no merit where a guess makes as few.
-        return "little" if 2 * error <= 1 - (overview.baseline or 0) and not helps else None
+        earned = 2 * error <= 1 - (overview.baseline or 0)
+        return "little" if earned and highest <= _LITTLE_AT_MOST and not helps else None
     if parts is None:
         return None
     mostly_variance = parts.variance.estimate >= _MOSTLY_VARIANCE * error
@@ -134,9 +143,10 @@ def _limit(
             latest.resampling.variance.estimate
             <= (_STEADY_WHILE_LEARNING if helps else _STEADY) * error
         )
+    least = _LEAST_OF_HIGHEST_ERROR * highest
     if mostly_variance:
-        return None if helps is False else "variance"
-    return "bias" if steady and clean_and_settled else None
+        return "variance" if helps is not False and parts.variance.estimate >= least else None
+    return "bias" if steady and clean_and_settled and parts.bias.estimate >= least else None
 
 
 def _parts(

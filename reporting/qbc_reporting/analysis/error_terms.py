@@ -35,11 +35,11 @@ def decompose(sample: RoundSample, labels: int) -> Decompositions | None:
     _, *plain = np.nanmean(summary.terms()[0], axis=1).tolist()
     uncorrected = dict(zip(("bias", "variance", "error"), plain, strict=True))
     found = Decompositions(labels, sample.basis, definitions, unbiased, biased, uncorrected)
-    bias, dissent = sample.error(1 - summary.unbiased), _pool_dissent(sample)
-    if not (bias and dissent and sample.accuracy):
+    if not (sample.accuracy and (dissent := _pool_dissent(sample))):
         return found
-    # The vote's error is all but the committee's own, so it takes the accuracy's interval.
-    return _aligned(found, shifted_to(complement(sample.accuracy), bias.estimate), dissent)
+    # The vote's error is all but the committee's own, and the few labels on which the two differ
+    # would add more chance than they correct.
+    return _aligned(found, complement(sample.accuracy), dissent)
 
 
 def estimate_terms(summary: VoteShares, mean: Mean, noise: bool = False) -> dict[str, Terms] | None:

@@ -11,6 +11,10 @@ def complement(figure: Estimate) -> Estimate:
     return Estimate(1 - figure.estimate, 1 - figure.high, 1 - figure.low)
 
 
+def negated(figure: Estimate) -> Estimate:
+    return Estimate(-figure.estimate, -figure.high, -figure.low)
+
+
 def told_apart(one: Estimate, other: Estimate) -> bool:
     """Whether the gap between two figures is more than their intervals allow together."""
     lower, upper = sorted([one, other])

@@ -1,9 +1,11 @@
 """Results by class, and by the committee's confidence."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import bdtrc
 from scipy.stats import rankdata
 
 from qbc_labeling.estimates.confusion import cross_table, pool_confusion, positions
@@ -18,6 +20,7 @@ THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SMALLEST_STEP = 0.01  # in coverage
 # In standard errors. The same votes chose the members, so coin tosses reach 3 now and then.
 _CLEAR = 4
+_FEWEST_CONFUSED, _BY_CHANCE = 5, 0.1
 
 _ByClass = Sequence[Estimate | None]
 
@@ -27,21 +30,46 @@ def class_results(
 ) -> tuple[list[ClassFigures], list[Confusion]]:
     ids, names = np.array([*data.classes], int), [*data.classes.values()]
     overview = data.overview
-    matrix: Floats = np.zeros((0, 0))
+    seen: Floats = np.zeros((0, 0))
+    if sample:
+        labels, predicted = positions(ids, sample.labels), positions(ids, sample.votes.predicted)
+        seen = cross_table(labels, predicted, len(ids))
+    matrix = seen
     precision: _ByClass = [count.precision for count in data.counts]
     recall: _ByClass = [count.recall for count in data.counts]
     if sample and sample.audited and overview.accuracy and overview.unlabelled:
         matrix = pool_confusion(sample.audited, ids, overview.accuracy, overview.unlabelled)
     elif sample:
-        labels, predicted = positions(ids, sample.labels), positions(ids, sample.votes.predicted)
-        matrix = cross_table(labels, predicted, len(ids))
         precision, recall = (_shares(matrix.diagonal(), matrix.sum(axis)) for axis in (0, 1))
     figures = [
         ClassFigures(name, data.labelled[class_id], precision[k], recall[k], data.counts[k].total)
         for k, (class_id, name) in enumerate(data.classes.items())
     ]
-    cells = np.argwhere(matrix >= 0.05).tolist()
-    return figures, [Confusion(names[i], names[j], float(matrix[i, j])) for i, j in cells]
+    cells = np.argwhere((matrix >= 0.05) | (seen > 0)).tolist()
+    return figures, [
+        Confusion(names[i], names[j], float(matrix[i, j]), int(seen[i, j])) for i, j in cells
+    ]
+
+
+def most_confused(confusion: Sequence[Confusion]) -> tuple[str, str] | None:
+    """The two classes that most errors fall between, if the labels single out the same two.
+
+    Which is taken for which is left open. The labelled errors lie on both sides of the boundary
+    that they shaped, so they say little of the side on which the other errors lie.
+    """
+    estimated: dict[tuple[str, str], float] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for cell in confusion:
+        if cell.label != cell.predicted:
+            pair = min(cell.label, cell.predicted), max(cell.label, cell.predicted)
+            estimated[pair] = estimated.get(pair, 0) + cell.rows
+            seen[pair] += cell.labelled
+    if not estimated:
+        return None
+    worst = max(estimated, key=estimated.__getitem__)
+    count, rival = seen.pop(worst), max(seen.values(), default=0)
+    clear = count >= _FEWEST_CONFUSED and bdtrc(count - 1, count + rival, 0.5) <= _BY_CHANCE
+    return worst if clear else None
 
 
 def thresholds(sample: RoundSample, accuracy: Estimate, guess: float | None) -> list[Threshold]:

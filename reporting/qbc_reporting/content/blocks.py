@@ -32,6 +32,7 @@ class Lines(NamedTuple):
     x_label: str
     series: Sequence[Series]
     crowded: bool = False  # its lines would hide one another in a terminal
+    percent: bool = True  # its values are shares, and not counts
 
 
 class Bar(NamedTuple):
@@ -75,7 +76,14 @@ class Gallery(NamedTuple):
     exhibits: Sequence[Exhibit]
 
 
-Block = Paragraph | Table | Lines | Bars | Matrix | Gallery
+class Folded(NamedTuple):
+    """A page shows its blocks on request. A print and a terminal always do."""
+
+    title: str
+    blocks: Sequence[Paragraph | Table]
+
+
+Block = Paragraph | Table | Lines | Bars | Matrix | Gallery | Folded
 Parts = Mapping[str, Sequence[Block]]  # by title
 
 

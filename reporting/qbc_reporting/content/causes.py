@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from qbc_labeling.estimates.intervals import Estimate
-from qbc_reporting.analysis.diagnosis import noisy_answers
+from qbc_reporting.analysis.diagnosis import lacks_random_rows, noisy_answers
+from qbc_reporting.analysis.intervals import complement, negated
 from qbc_reporting.content import errors
 from qbc_reporting.content.blocks import Bar, Bars, Block, Cell, Paragraph
 from qbc_reporting.content.formatting import change_in_error, percent, share_cell
 from qbc_reporting.content.measures import words
-from qbc_reporting.findings import Findings, RoundFigures
+from qbc_reporting.findings import ErrorParts, Findings, RoundFigures
 
 _PARTS = {
     "variance": "too few labels (variance)",
@@ -16,12 +17,13 @@ _PARTS = {
     "bias": "classes look alike (bias)",
 }
 _CAUSES = {
-    "variance": "Most of the errors come from having few labels, so more labels should help.",
+    "variance": "Most of the errors probably come from having few labels, so more should help.",
     "noise": "Wrong labels are probably the main cause of the errors.",
     "bias": "Most of the errors would probably stay with more labels: the model can't tell those "
     "rows apart from what the file holds.",
     "little": "Little error is left to remove.",
 }
+_ROUGH = 3  # an error that could be so many times its estimate
 
 
 def why(findings: Findings) -> Iterator[Block]:
@@ -37,11 +39,18 @@ def why(findings: Findings) -> Iterator[Block]:
     decimals = int(error < 0.05)
     named = findings.diagnosis.limit is not None
     yield Bars([_bar(_PARTS[n], p, decimals, named) for n, p in parts._asdict().items()])
-    text = f"A rough split of the {percent(error, decimals)} of predictions that are wrong."
+    text = "A rough split of the wrong predictions, as shares of all predictions."
+    if named and _overlap(parts):
+        text += " The ranges overlap, so the cause is the likeliest one, and not proved."
     if gain := findings.latest.last_doubling:
-        change = change_in_error(Estimate(-gain.estimate, -gain.high, -gain.low))
+        change = change_in_error(negated(gain))
         text += f" Going from half of these labels to all gives {change}."
     yield Paragraph(text, "note")
+
+
+def _overlap(parts: ErrorParts) -> bool:
+    *others, largest = sorted(parts)
+    return any(other.high > largest.low for other in others)
 
 
 def _bar(name: str, part: Estimate, decimals: int, named: bool) -> Bar:
@@ -83,7 +92,12 @@ def _no_cause(findings: Findings, latest: RoundFigures) -> str:
         )
     if reason := words(findings).no_cause:
         return reason
-    if findings.overview.unlabelled and latest.measured_on == "labelled":
+    if lacks_random_rows(findings.overview, latest):
         return "The report can't tell until more rows drawn at random have a label."
     more = " More labels should still remove some." * bool(findings.diagnosis.more_labels_help)
+    if (error := complement(latest.accuracy)).high > _ROUGH * error.estimate:
+        return (
+            "The errors seem few, but the report can't tell their cause, or rule out that up to "
+            f"{percent(error.high)} of the predictions are wrong.{more}"
+        )
     return f"The report can't tell which is the main cause of the errors.{more}"

@@ -7,11 +7,11 @@ from qbc_reporting.content.blocks import Block, Cell, Matrix, Paragraph, Rows, T
 from qbc_reporting.content.formatting import (
     answer_text,
     change_text,
-    listed,
     measured_on,
     number,
     number_cell,
     percent,
+    quoted,
     share_cell,
 )
 from qbc_reporting.content.images import doubtful_images
@@ -51,10 +51,8 @@ def per_class(findings: Findings) -> Iterator[Block]:
         "the share of its rows that the model finds. The lowest recall comes first."
     )
     yield Table(header, rows, first=_CLASSES_SHOWN)
-    worst = _errors(findings)[:1] if len(rows) > 2 else []
-    more = "".join(
-        f"The commonest error is probably {c.label} taken for {c.predicted}." for c in worst
-    )
+    pair = findings.latest.most_confused if len(rows) > 2 else None
+    more = f"The model probably confuses {quoted(pair)} most often." if pair else ""
     yield measured_on(findings, more=more)
 
 
@@ -71,7 +69,7 @@ def telling_signs(findings: Findings) -> Iterator[Block]:
     if any(how.endswith(")") for signs in known for how in signs.columns.values()):
         notes.append("A typical value is in brackets.")
     if rest := [signs.name for signs in findings.signs if signs not in known]:
-        notes.append(f"Nothing stands out for {listed(rest)}.")
+        notes.append(f"No word or column clearly marks {quoted(rest)}.")
     if notes:
         yield Paragraph(" ".join(notes), "note")
 
@@ -92,16 +90,20 @@ def confusion(findings: Findings) -> Iterator[Block]:
         counts = {(c.label, c.predicted): round(c.rows) for c in cells}
         yield Matrix(names, [[counts.get((a, b), 0) for b in names] for a in names])
     else:
-        yield Paragraph(f"The commonest errors among {len(names)} classes; the JSON has them all.")
-        rows = [[c.label, c.predicted, number(c.rows)] for c in _errors(findings)]
+        yield Paragraph(
+            f"Errors that the labels show among {len(names)} classes; the JSON has them all."
+        )
+        rows = [[c.label, c.predicted, number(c.rows)] for c in _errors_seen(cells)]
         yield Table(["label", "taken for", "rows"], rows[:_WORST_CONFUSIONS], text_columns=(0, 1))
-    estimated = findings.latest.measured_on == "unlabelled"
-    yield measured_on(findings, more="Small numbers are rough." * estimated)
+    rough = (
+        "The errors are shared out partly by the model's own doubts, so each number is rough, and "
+        "two classes may be confused the other way round."
+    )
+    yield measured_on(findings, more=rough * (findings.latest.measured_on == "unlabelled"))
 
 
-def _errors(findings: Findings) -> list[Confusion]:
-    cells = findings.latest.confusion if findings.latest else []
-    errors = [cell for cell in cells if cell.label != cell.predicted and round(cell.rows)]
+def _errors_seen(cells: list[Confusion]) -> list[Confusion]:
+    errors = [c for c in cells if c.label != c.predicted and c.labelled and round(c.rows)]
     return sorted(errors, key=lambda cell: -cell.rows)
 
 
@@ -130,8 +132,8 @@ def confidence(findings: Findings) -> Iterator[Block]:
     ]
     yield Table(["confidence at least", "rows kept", "of them right"], rows)
     leans = findings.latest.measured_on == "unlabelled"
-    more = "The rise leans on the model's confidence. " * leans + words(findings).right
-    yield measured_on(findings, more=more)
+    more = "How much better the surer rows do is taken from the model's own confidence. "
+    yield measured_on(findings, more=more * leans + words(findings).right)
 
 
 def _never_certain(figure: Estimate | None) -> Cell:
@@ -161,4 +163,7 @@ def doubtful(findings: Findings) -> Iterator[Block]:
     ]
     header = ["row", "label", "model says", "item"]
     yield Table(header, rows, text_columns=(1, 2, 3), first=_DOUBTS_SHOWN)
-    yield Paragraph("Rows count from 1 in the file, after its header.", "note")
+    note = "Rows count from 1 in the file, after its header."
+    if findings.status.voters:
+        note += " The model reads the votes, so it may repeat a wrong one that you have mended."
+    yield Paragraph(note, "note")

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from qbc_reporting.content.blocks import Block, Lines, Paragraph, Rows, Table
+from qbc_reporting.analysis.intervals import negated
+from qbc_reporting.content.blocks import Block, Folded, Lines, Paragraph, Rows, Table
 from qbc_reporting.content.formatting import (
     DISTINCT,
     SAME_TERMS,
@@ -60,37 +61,64 @@ def _regrouping(
 def decompositions(findings: Findings) -> Iterator[Block]:
     if (latest := findings.latest) is None:
         return
+    yield Paragraph(" ".join(_committee(findings, latest)))
     terms = latest.decompositions.definitions
-    yield Paragraph(
-        "The model is a committee: smaller models, its members, that vote. A member alone is wrong "
-        f"on {percent(terms['general'].error.estimate, 1)} of the {words(findings).decisions}. "
-        "The members' bias is the part of that which they share, wrong labels included. Their "
-        "variance is the part that comes from their differing. There are seven definitions. In all "
-        "but the first, the two add up to a member's error."
-    )
     rows: Rows = [
         [DEFINITION_NAMES[name], share_cell(each.bias), share_cell(each.variance)]
         for name, each in terms.items()
     ]
-    yield Table(["definition", "members' bias", "members' variance"], rows)
-    yield measured_on(findings)
-    if text := " ".join(_voting(latest)):
-        yield Paragraph(text)
+    meaning = Paragraph(
+        "These figures describe the members, and call for no action. Their bias is the error that "
+        "they share, wrong labels included. Their variance is the error that comes from their "
+        "differing. In all definitions but the first, the two add up to the error of an average "
+        f"member. All are shares of the {words(findings).decisions}."
+    )
+    table = Table(["definition", "members' bias", "members' variance"], rows)
+    note = measured_on(findings, more=" ".join(_reading_the_terms(findings, latest)))
+    yield Folded("Show the seven definitions", [meaning, table, note])
 
 
-def _voting(latest: RoundFigures) -> Iterator[str]:
-    pruned, parts = latest.pruning, latest.ambiguity
-    if pruned.kept > 1:
-        yield f"Voting together, the members are wrong on {percent(parts.error.estimate, 1)}."
-    if pruned.cost:
+def _committee(findings: Findings, latest: RoundFigures) -> Iterator[str]:
+    pruned, gain = latest.pruning, latest.ambiguity.ambiguity
+    yield "The model is a committee of smaller models, its members."
+    if pruned.kept == 1:
+        yield "Here one member decides alone, so the members' variance is 0."
+    elif pruned.cost:
         members = f"{pruned.kept} of {len(pruned.members)} members"
         yield f"Pruning, which drops those that add little, kept {members}."
-    if latest.resampling:
-        changed = percent(2 * latest.resampling.variance.estimate)
+    if pruned.kept > 1 and gain.low <= 0 <= gain.high:
+        yield "The labels don't show whether their vote beats an average member."
+    elif pruned.kept > 1:
+        change = change_in_error(negated(gain))
+        yield f"Beside an average member, their vote has {change}."
+    # Refits share their voters, so they would agree however few the labels are.
+    if latest.resampling and not findings.status.voters:
+        changed = percent(max(2 * latest.resampling.variance.high, 0.01))
         yield (
             "The whole committee has a variance too, which only more labels lower: with another "
-            f"set of labels, up to about {changed} of its predictions would change."
+            f"set of labels, up to about {changed} of its predictions could change."
         )
+
+
+def _reading_the_terms(findings: Findings, latest: RoundFigures) -> Iterator[str]:
+    yield _about_the_vote(findings, latest, "The general bias")
+    if latest.pruning.kept > 1 and latest.ambiguity.ambiguity.low < 0:
+        yield (
+            "Three of the variances can fall below 0, because they subtract the rows on which an "
+            "outvoted member is right."
+        )
+
+
+def _about_the_vote(findings: Findings, latest: RoundFigures, name: str) -> str:
+    """How the error of the members' vote, called ``name``, stands to the report's own figure."""
+    if reason := words(findings).other_error:
+        return f"{name} {reason}"
+    if math.isclose(latest.ambiguity.error.estimate + latest.accuracy.estimate, 1):
+        return f"{name} is the model's own error."
+    return (
+        f"{name} counts only each member's first choice. The model also weighs how sure each is, "
+        "so its own error differs."
+    )
 
 
 def by_round(findings: Findings) -> Iterator[Block]:
@@ -128,8 +156,10 @@ def diversity(findings: Findings) -> Iterator[Block]:
     ]
     yield Table(["", "share"], [[name, share_cell(figure)] for name, figure in rows])
     more = (
-        f"Good less bad diversity is the ambiguity, {percent(parts.ambiguity.estimate, 1)}. The "
-        "committee may average probabilities instead of votes, so its own error can differ."
+        f"Good less bad diversity is the ambiguity, {percent(parts.ambiguity.estimate, 1)}. "
+        + "Its interval spans 0, so it may be chance. "
+        * (parts.ambiguity.low < 0 < parts.ambiguity.high)
+        + _about_the_vote(findings, findings.latest, "The error of their vote")
     )
     yield measured_on(findings, more=more)
 

@@ -23,8 +23,14 @@ def percent(share: float | None, decimals: int = 0) -> str:
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:
-    *first, last = [*names[:most], f"{len(names) - most} more"] if names[most:] else names
+    """A last name takes no more room than saying that one is left out."""
+    *first, last = [*names[:most], f"{len(names) - most} others"] if names[most + 1 :] else names
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def quoted(names: Sequence[str]) -> str:
+    """The user's names in a sentence, where a bare one such as “old” would read as a word of it."""
+    return listed([f"“{name}”" for name in names])
 
 
 def change_in_error(change: Estimate) -> str:
@@ -39,6 +45,11 @@ def change_in_error(change: Estimate) -> str:
 
 def command(findings: Findings, verb: str, *options: str) -> str:
     return f"`{' '.join(['qbc', verb, shlex.quote(findings.overview.location), *options])}`"
+
+
+def export_command(findings: Findings, *options: str) -> str:
+    votes = ["--votes"] * bool(findings.status.voters)
+    return command(findings, "export", "-o OUT.csv", *options, *votes)
 
 
 def share_cell(figure: Estimate | None, decimals: int = 1) -> Cell:

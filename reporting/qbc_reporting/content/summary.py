@@ -10,7 +10,7 @@ from qbc_reporting.analysis.experiments import FEWEST_TO_EXPERIMENT
 from qbc_reporting.content import causes, people, tags, voters
 from qbc_reporting.content.blocks import Bar, Bars, Block, Cell, Paragraph, Parts
 from qbc_reporting.content.checks import checks
-from qbc_reporting.content.formatting import command, listed, number, number_cell
+from qbc_reporting.content.formatting import command, number, number_cell, quoted
 from qbc_reporting.content.goals import GOALS
 from qbc_reporting.content.measures import words
 from qbc_reporting.findings import ClassFigures, Findings
@@ -122,9 +122,9 @@ def unknowns(findings: Findings) -> Iterator[str]:
         )
     yield from tags.late(findings)
     if latest and (missing := [c.name for c in findings.classes if not c.labelled]):
-        yield f"How well the model finds {listed(missing)}: there is no example yet."
+        yield f"How well the model finds {quoted(missing)}: there is no example yet."
     if latest and (alone := [c.name for c in findings.classes if c.labelled == 1]):
-        yield f"How well the model finds {listed(alone)}: one example is too few to test it."
+        yield f"How well the model finds {quoted(alone)}: one example is too few to test it."
     if findings.team and not (findings.team.audit or findings.team.queried):
         overlap = command(findings, "label", "--overlap 0.1")
         yield f"How well the annotators agree: no row has two answers. To get some: {overlap}."

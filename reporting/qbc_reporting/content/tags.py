@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from qbc_reporting.content.blocks import Block, Paragraph, Rows, Table
-from qbc_reporting.content.formatting import listed, measured_on, number, number_cell, share_cell
+from qbc_reporting.content.formatting import measured_on, number, number_cell, quoted, share_cell
 from qbc_reporting.findings import Findings
 from qbc_storage.phrases import counted
 
@@ -14,7 +14,7 @@ def late(findings: Findings) -> Iterator[str]:
     if tags := [tag for tag in findings.tags if tag.unknown]:
         yield (
             f"Whether up to {counted(max(tag.unknown for tag in tags), 'labelled item')} have "
-            f"{listed([tag.name for tag in tags])}: their answers are older than that tag, so the "
+            f"{quoted([tag.name for tag in tags])}: their answers are older than that tag, so the "
             "totals estimate it there too."
         )
 

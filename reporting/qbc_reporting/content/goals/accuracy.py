@@ -6,7 +6,7 @@ from typing import Any
 from qbc_labeling.estimates.intervals import Estimate
 from qbc_labeling.goals.accuracy import GUESSES
 from qbc_reporting.content.blocks import Block
-from qbc_reporting.content.formatting import command
+from qbc_reporting.content.formatting import command, export_command
 from qbc_reporting.content.measures import words
 from qbc_reporting.findings import Findings, Overview
 from qbc_storage.phrases import counted, percent
@@ -53,8 +53,9 @@ def headline(findings: Findings) -> Iterator[str]:
             if overview.unlabelled
             else _interval(latest.accuracy)
         )
-    if overview.labels_since:
-        yield f"The figures are {counted(overview.labels_since, 'label')} old."
+    if since := overview.labels_since:
+        last = counted(since, "label") if since > 1 else "label"
+        yield f"These figures leave out the last {last}, so newer ones may differ a little."
     elif overview.retrained and overview.accuracy:
         yield "The saved figures were out of date, so the report worked out new ones."
     if overview.stale:
@@ -91,9 +92,9 @@ def advice(findings: Findings) -> Iterator[str]:
         return
     if not overview.unlabelled:
         yield "For a better model, add rows and label them." * (diagnosis.action == "label")
-        yield f"Export the result: {command(findings, 'export', '-o OUT.csv')}."
+        yield f"Export the result: {export_command(findings)}."
     elif diagnosis.action != "label":
-        yield f"Export the result: {command(findings, 'export', '-o OUT.csv --predictions')}."
+        yield f"Export the result: {export_command(findings, '--predictions')}."
     accuracy = overview.accuracy if findings.latest and overview.unlabelled else None
     if accuracy and accuracy.high - accuracy.low > _WIDE_INTERVAL:
         yield f"To narrow the interval, label more random rows: {audit}."

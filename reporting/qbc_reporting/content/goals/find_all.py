@@ -1,15 +1,17 @@
 """The report's part for the goal "find": the recall curve, the test, and a paragraph on methods."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
 from qbc_labeling.estimates.recall import too_many_missed
+from qbc_labeling.goals.accuracy import QUEUED_REASONS
 from qbc_labeling.goals.find_progress import Finding, finding_of
 from qbc_reporting.content.blocks import Block, Lines, Paragraph, Table
 from qbc_reporting.content.formatting import command
-from qbc_reporting.findings import Findings, Overview
+from qbc_reporting.findings import Findings, Overview, Pace
 from qbc_reporting.text_chart import Series
 from qbc_storage.phrases import counted, percent_down
 
@@ -29,11 +31,9 @@ def headline(findings: Findings) -> Iterator[str]:
     yield goal.tally
     if findings.status.complete:
         return
-    if left := goal.remaining:
-        yield (
-            "An estimated {estimate:,} more are unread, and probably between {low:,} and {high:,} "
-            "(the 95% interval)."
-        ).format(**left)
+    unread = findings.overview.unlabelled
+    yield f"{counted(unread, 'row')} {'is' if unread == 1 else 'are'} unread."
+    yield from goal.still_to_find
     passed = "has passed" if goal.reached else "has not passed yet"
     yield f"The test that at least {percent_down(goal.recall)} are found {passed}."
 
@@ -46,36 +46,60 @@ def advice(findings: Findings) -> Iterator[str]:
 
 def sections(findings: Findings) -> dict[str, list[Block]]:
     goal = finding_of(findings.status)
-    note = (
-        "Recall is the share of the class that has been found. This estimate of it leans on the "
-        "model, and cannot see items unlike any find until a random draw meets one."
-    )
-    curve = recall_curve(goal)
-    chart: list[Block] = [Lines("Estimated recall", "items read", curve), Paragraph(note, "note")]
+    untested = goal.caveat and not goal.reached
+    title, chart = ("Finds so far", _finds) if untested else ("Recall curve", _recall)
     return {
-        "Recall curve": chart if curve else [],
+        title: chart(goal) if goal.found and goal.remaining else [],
         "Stopping test": [*_test(goal, findings.overview)],
         "Methods": [Paragraph(_methods(findings))],
     }
 
 
+def _recall(goal: Finding) -> list[Block]:
+    note = (
+        "Recall is the share of the class that has been found. This curve is an estimate, and "
+        "plays no part in the stopping test."
+    )
+    title = "Estimated recall" + ", among rows like those found" * bool(goal.caveat)
+    return [Lines(title, "items read", recall_curve(goal)), Paragraph(note, "note")]
+
+
+def _finds(goal: Finding) -> list[Block]:
+    """A share of a total that nothing backs would read as recall, so this counts rows."""
+    note = (
+        "A flat curve means only that rows like those found are running out. Recall, the share of "
+        "the class that has been found, is not known until random draws back it."
+    )
+    line = Series("rows found", *_found_by_read(goal))
+    return [Lines("Rows found", "items read", [line], percent=False), Paragraph(note, "note")]
+
+
 def recall_curve(goal: Finding) -> list[Series]:
     if not (goal.found and goal.remaining):
         return []
-    read, found = zip(*dict([(0, 0), *goal.curve, (goal.read, goal.found)]).items(), strict=True)
+    read, found = _found_by_read(goal)
     totals = (goal.found + goal.remaining[end] for end in ("estimate", "high", "low"))
-    return [Series("estimated recall", read, *([n / total for n in found] for total in totals))]
+    shares = [[n / total for n in found] for total in totals]
+    if goal.caveat:
+        return [Series("share found of the rows like those found", read, shares[0])]
+    return [Series("estimated recall", read, *shares)]
+
+
+def _found_by_read(goal: Finding) -> tuple[list[int], list[int]]:
+    points = dict([(0, 0), *goal.curve, (goal.read, goal.found)])
+    return [*points], [*points.values()]
 
 
 def _test(goal: Finding, overview: Overview) -> Iterator[Block]:
+    recall, missed = percent_down(goal.recall), too_many_missed(goal.found, goal.recall)
     rows = {
-        "recall asked for": percent_down(goal.recall),
+        "recall asked for": recall,
         "rows found": f"{goal.found:,}",
         "rows unread": f"{overview.unlabelled:,}",
-        "missed rows that would put recall lower": f"{too_many_missed(goal.found, goal.recall):,}",
+        f"fewest misses that put recall under {recall}": f"{missed:,}",
         "random draws answered": f"{goal.draws:,}",
         "finds among them": f"{goal.drawn_finds:,}",
-        "test of a lower recall": goal.p_words,
+        f"test of a recall under {recall}": goal.p_words,
         f"passed, at {goal.confidence:.0%} confidence": "yes" if goal.reached else "no",
     }
     yield Table(["", goal.name], [*rows.items()])
@@ -92,9 +116,10 @@ def _methods(findings: Findings) -> str:
     recall, covered = percent_down(goal.recall), overview.items - overview.unlabelled
     ranker = overview.learner or "linear support vector machine"
     distinct, copies = goal.found - goal.found_copies, covered - goal.read
+    sources = _sources(goal, findings.pace)
     said = [
         f"We searched {counted(overview.items, 'record')} for the class “{goal.name}” with qbc "
-        f"{version('qbc-plugin')}, and labelled {goal.read:,} of them{_sources(goal)}.",
+        f"{version('qbc-plugin')}, and labelled {goal.read:,} of them{sources}.",
         f"Another {counted(copies, 'record')} repeated the text or the DOI of one of those, and "
         "took its label." * bool(copies),
         f"The ranking came from a {ranker}, refitted as labels came in." * bool(goal.ranked),
@@ -128,9 +153,16 @@ def _methods(findings: Findings) -> str:
     return " ".join(filter(None, said))
 
 
-def _sources(goal: Finding) -> str:
+def _sources(goal: Finding, pace: Pace) -> str:
+    asked = Counter({reason: work.labels for reason, work in pace.by_reason.items()})
     counts = {"in ranked order": goal.ranked, "imported": goal.imported}
-    counts["drawn at random"] = min(goal.draws, goal.read - sum(counts.values()))
-    counts["chosen otherwise, as by a search"] = goal.read - sum(counts.values())
+    others = {
+        "drawn at random": max(goal.draws, asked["audit"]),
+        "chosen by qbc as typical of the file": asked.pop("cold_start", 0),
+        "chosen by qbc to train a classifier": sum(asked[reason] for reason in QUEUED_REASONS),
+        "chosen otherwise, as by a search": goal.read,
+    }
+    for how, most in others.items():  # an item that was answered twice counts once
+        counts[how] = min(most, goal.read - sum(counts.values()))
     parts = [f"{count:,} {how}" for how, count in counts.items() if count]
     return f" ({', '.join(parts)})" if parts else ""

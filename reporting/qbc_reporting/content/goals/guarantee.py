@@ -6,7 +6,7 @@ from typing import Any
 
 from qbc_labeling.goals.guarantee import guarantee_of
 from qbc_reporting.content.blocks import Block
-from qbc_reporting.content.formatting import command
+from qbc_reporting.content.formatting import export_command
 from qbc_reporting.findings import Findings, Overview
 
 ABOUT_THE_COMMITTEE = True
@@ -37,10 +37,10 @@ def headline(findings: Findings) -> Iterator[str]:
         "poor the model is."
     )
     yield goal.assumes
-    yield "The other figures here are estimates."
+    yield "The other figures here are estimates, and are of the newest model."
 
 
 def advice(findings: Findings) -> Iterator[str]:
     yield findings.status.advice.text
     if findings.status.goal.reached:
-        yield f"Export the result: {command(findings, 'export', '-o OUT.csv --predictions')}."
+        yield f"Export the result: {export_command(findings, '--predictions')}."
