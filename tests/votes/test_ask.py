@@ -1,5 +1,6 @@
 """qbc ask, against a fake server."""
 
+import gc
 import io
 import signal
 import socket
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from qbc_labeling import Session
+from qbc_labeling.language_model.polling import Poll
 from qbc_tui.cli import main
 from tests.votes.fake_chat_server import (
     completion,
@@ -294,3 +296,18 @@ def test_stopping_keeps_the_replies(path, server, stop):
     else:
         assert (process.returncode, len(votes_in(path))) == (128 + stop, 5)
         assert said.endswith("19 rows left.\n")
+
+
+def test_a_signal_in_the_middle_of_a_task_prints_no_traceback(path, server, caplog, monkeypatch):
+    record = Poll._record
+
+    def stopped_at_the_third(poll, *reply):
+        record(poll, *reply)
+        if poll.tally.asked == 3:
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(Poll, "_record", stopped_at_the_third)
+    code = main(["ask", str(path), "--model", "small", "--jobs", "1", "--yes"])
+    gc.collect()  # which is when asyncio tells of an exception that nobody took
+    assert (code, len(votes_in(path))) == (128 + signal.SIGTERM, 3)
+    assert "never retrieved" not in caplog.text

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from qbc_labeling.language_model.planning import Plan
 from qbc_labeling.language_model.replies import class_of_reply
@@ -52,6 +53,7 @@ class Poll:
                 if until_answered and self.tally.asked:
                     return
 
+        asyncio.get_running_loop().set_exception_handler(_log_unless_stopping)
         async with self._server, asyncio.TaskGroup() as group:
             await work(until_answered=True)  # alone, so that a wrong key or name costs one request
             for _ in range(jobs):
@@ -101,3 +103,9 @@ class Poll:
             self._voting.save(self._plan.voter, "model", names)
             self._unsaved.clear()
         self._next_save = time.monotonic() + SAVE_SECONDS
+
+
+def _log_unless_stopping(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A signal that lands inside a task ends the run, and asyncio would print it as a crash."""
+    if not isinstance(context.get("exception"), SystemExit | KeyboardInterrupt):
+        loop.default_exception_handler(context)
