@@ -63,7 +63,8 @@ QUEUE = {
     ),
     "reserves from further down": setting("learners.queueing._RESERVES", 1),
 }
-ESTIMATE = {
+ESTIMATE = ON_BOTH | {
+    "two sets of extra trees": ON_TABLES["two sets of extra trees"],
     "chosen items count for less": setting("model.calibration._OTHER_WORTH", 1),
     "chosen items count at all": setting("model.calibration._OTHER_WORTH", 0),
     "a guess, if nothing was learned": setting("model.calibration._LUCKY_GAIN", -100),
