@@ -46,11 +46,8 @@ ON_BOTH = {
 }
 ON_TABLES = ON_BOTH | {
     "outliers clipped": setting("model.table_views._CLIP", np.inf),
-    "a floor under column weights": setting("model.learned_distances._FLOOR", 1e-9),
     "metrics refitted without each fold": setting("model.kernel_models.FOLDS", 0),
-    "two sets of extra trees": setting("model.tree_models._REPEATS", 1),
 }
-ON_TEXT = ON_BOTH | {"a full intercept if lopsided": setting("model.kernel_models._LOPSIDED", 1)}
 TABLE_MEMBERS = [
     "extra trees", "additive", "linear", "gradient kernel", "within-class kernel", "clusters",
     "neighbours",
@@ -61,12 +58,9 @@ QUEUE = {
         "learners.batches.informative_order",
         lambda points, known, doubt, count: list(range(min(count, len(points)))),
     ),
-    "reserves from further down": setting("learners.queueing._RESERVES", 1),
 }
 ESTIMATE = ON_BOTH | {
-    "two sets of extra trees": ON_TABLES["two sets of extra trees"],
-    "chosen items count for less": setting("model.calibration._OTHER_WORTH", 1),
-    "chosen items count at all": setting("model.calibration._OTHER_WORTH", 0),
+    "chosen items count at all": setting("model.calibration._OTHERS_WORTH", 0),
     "a guess, if nothing was learned": setting("model.calibration._LUCKY_GAIN", -100),
     "chosen items are harder": setting("model.calibration._HARDNESS", 0),
     "the audit checks confidence": setting("estimates.accuracy._ESTIMATE_DOUBT", 1e-3),
@@ -77,7 +71,7 @@ ESTIMATE = ON_BOTH | {
 
 def committee(name, case):
     """Held-out accuracy, as a mean over a few numbers of labels."""
-    parts, members = (ON_TEXT, TEXT_MEMBERS) if name in TEXTS else (ON_TABLES, TABLE_MEMBERS)
+    parts, members = (ON_BOTH, TEXT_MEMBERS) if name in TEXTS else (ON_TABLES, TABLE_MEMBERS)
     parts = parts | {f"the member “{member}”": without_member(member) for member in members}
     with TemporaryDirectory() as folder, replaying(case, Path(folder) / "run.qbc") as replay:
         snapshots = []

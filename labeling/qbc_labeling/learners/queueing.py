@@ -25,7 +25,6 @@ MEASURES = (DEFAULT_STRATEGY, "ambiguity", "vote_entropy", "kl_divergence", "js_
 _SURVEYED = 700  # items looked at in a cold start or a search
 OPENING = 10  # labels that cover the data before any search begins
 _SHORTLIST = 270
-_RESERVES = 30
 _LEAST_REACH = 12
 _SEARCH_EVERY = 5
 _PATIENCE = 20  # labels a class, after which the search slows: the class may not occur at all
@@ -113,16 +112,12 @@ def _disputed(
 ) -> list[int]:
     """A diverse order of the best-ranked items."""
     count = given.queue_size
-    size = max(_SHORTLIST, 2 * count)
-    best = free[best_first(ranked[free], 10 * size, rng)]
-    # A few from further down, in case near-duplicates fill the top.
-    reserves = best[size :: max(1, (len(best) - size) // _RESERVES)]
-    short = np.concatenate([best[:size], reserves])
+    short = free[best_first(ranked[free], max(_SHORTLIST, 2 * count), rng)]
     points, known = batches.layout(scored.views[short]), batches.layout(scored.labelled)
     # Where one class takes nearly every label, only the very top is likely to be another.
     seen = given.labels if given.answer_type.can_learn(given.labels) else scored.ranking[:, 0]
     others = 1 - np.unique(seen, return_counts=True)[1].max() / len(seen)
-    reach = max(min(size, len(short)) * min(3 * others, 1) ** 2, _LEAST_REACH)
+    reach = max(len(short) * min(3 * others, 1) ** 2, _LEAST_REACH)
     ranks = np.arange(len(short))
     doubt = np.maximum(1 - ranks / reach, 0.02 * np.minimum(reach / (ranks + 1), 1))
     return [int(short[i]) for i in batches.informative_order(points, known, doubt, count)]

@@ -9,7 +9,7 @@ from qbc_labeling.model.views import Array
 # A mean of members is less sure than it could be, hence a slope above 1.
 _PRIOR = Prior(shift=0.1, slope=1.45, shift_scale=0.3, slope_scale=0.3, degrees=3)
 # The held-out votes of chosen items are biased, so they never outweigh a large audit.
-_OTHER_WORTH, _OTHERS_WORTH = 0.5, 100
+_OTHERS_WORTH = 100
 _HARDNESS = 2.0  # log-odds, for each unit by which chosen items are less sure than audit items
 _LEAD_KEPT = 0.02
 # Members are weighed on the labels that judge them, so even coin tosses show this gain per label.
@@ -39,7 +39,7 @@ class Calibration:
     ) -> None:
         voted = held_out.any(axis=1)
         right = held_out.argmax(axis=1) == truth
-        other = min(_OTHER_WORTH, _OTHERS_WORTH / max(int(np.sum(voted & ~audited)), 1))
+        other = min(1, _OTHERS_WORTH / max(int(np.sum(voted & ~audited)), 1))
         weights = voted * np.where(audited, 1, other)
         claims = _discounted(held_out.max(axis=1), voted & audited, voted & ~audited)
         self.curve = Posterior(prior, claims, right, weights).curve()

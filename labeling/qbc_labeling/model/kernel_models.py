@@ -9,7 +9,6 @@ from qbc_labeling.model.views import Array, Views, sample_of
 
 Weights = tuple[Array, dict[str, Array]]  # each class's offset, and (width, classes) for each view
 
-_LOPSIDED = 0.7
 _METRIC_LABELS = 800
 _CHUNK_CELLS = 100_000  # a block of the kernel this size stays in the processor's cache
 
@@ -18,7 +17,7 @@ class LinearRidge:
     """Linear in several views at once, each with its share of the kernel.
 
     Queried labels say little about how common each class is, so an ``even`` model shrinks its
-    intercept, unless one class has most of the labels.
+    intercept.
     """
 
     weights: Weights | None = None  # or else it keeps landmarks, and a coefficient for each
@@ -33,8 +32,7 @@ class LinearRidge:
 
     def fit(self, training: TrainingSet) -> Array:
         count = len(training)
-        lopsided = training.targets.mean(axis=0).max() > _LOPSIDED
-        self.intercept = 0.1 if self.even and not lopsided else 1.0
+        self.intercept = 0.1 if self.even else 1.0
         if training.with_names and training.with_names.views.has(self.shares):
             training = training.with_names
         widths = [training.views.matrices[name].shape[1] for name in self.shares]

@@ -8,8 +8,6 @@ import numpy as np
 from qbc_labeling.model.ridge import kernel, solve
 from qbc_labeling.model.views import Array, spread
 
-_FLOOR = 0.05  # no column is dropped outright on the evidence of a few labels
-
 
 def mapped(rows: Array, metric: Array) -> Array:
     return np.asarray(rows * metric if metric.ndim == 1 else rows @ metric)
@@ -19,10 +17,6 @@ def learn_metric(name: str, rows: Array, targets: Array) -> Array:
     """The named metric, scaled so that the mapped rows have a spread of 1."""
     metric = _METRICS[name](rows, targets.astype(rows.dtype)).astype(rows.dtype)
     return np.asarray(metric / spread(mapped(rows, metric)))
-
-
-def _scales(importance: Array) -> Array:
-    return np.asarray(np.sqrt(importance / (importance.mean() + 1e-20) + _FLOOR))
 
 
 def _class_means(rows: Array, targets: Array) -> Array:
@@ -55,7 +49,8 @@ def _gradient(rows: Array, targets: Array) -> Array:
         for column in solve(gram + 1, outputs, 0.01, slice(None))[0].T:
             gradients = slopes @ (points * column[:, None]) - (slopes @ column)[:, None] * points
             energy += np.einsum("ij,ij->j", gradients, gradients)
-        scales = _scales(energy * scales**2)
+        importance = energy * scales**2
+        scales = np.sqrt(importance / (importance.mean() + 1e-20))
     return scales
 
 

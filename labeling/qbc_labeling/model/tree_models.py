@@ -13,7 +13,6 @@ _TREE_VIEWS = ("blend", "topics", "meaning")
 _LEAF_CELLS = 200_000  # leaves × classes in one tree, which bounds its memory
 _SMALL_CELLS = 1500  # rows × classes
 _FOLDS = 6
-_REPEATS = 2
 
 
 def _rows(views: Views) -> Array:
@@ -60,14 +59,13 @@ class ExtraTrees:
         held_out = np.zeros_like(training.targets)
         features = int(np.clip(rows.shape[1] // 3, 1, 64))
         options = {"splitter": "random", "max_features": features, "random_state": random}
-        for _ in range(_REPEATS):
-            folds = random.permutation(len(rows)) % _FOLDS
-            for fold in np.unique(folds):
-                left_out = folds == fold
-                drawn = np.flatnonzero(~left_out | (len(rows) == 1))
-                self.trees.append(_grow(rows, training, drawn, **options))
-                held_out[left_out] += _shares(self.trees[-1:], rows[left_out], self.n_classes)
-        return held_out / _REPEATS
+        folds = random.permutation(len(rows)) % _FOLDS
+        for fold in np.unique(folds):
+            left_out = folds == fold
+            drawn = np.flatnonzero(~left_out | (len(rows) == 1))
+            self.trees.append(_grow(rows, training, drawn, **options))
+            held_out[left_out] = _shares(self.trees[-1:], rows[left_out], self.n_classes)
+        return held_out
 
     def scores(self, views: Views) -> Array:
         return _shares(self.trees, _rows(views), self.n_classes)
