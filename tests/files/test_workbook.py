@@ -23,10 +23,15 @@ def xml(sheet, name="out.xlsx"):
         return archive.read(f"xl/worksheets/sheet{sheet}.xml").decode()
 
 
+def sheet_rows(index):
+    book = CalamineWorkbook.from_path("out.xlsx")
+    return book.get_sheet_by_index(index, load_merged_cells=False).to_python()
+
+
 def summary(session, **options):
     """Its text, and its rows by their first cell."""
     session.export("out.xlsx", force=True, **options)
-    rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(1).to_python()
+    rows = sheet_rows(1)
     text = " ".join(row[0] for row in rows)
     return text, {row[0]: [cell for cell in row[1:] if cell != ""] for row in rows}
 
@@ -57,7 +62,7 @@ def test_the_summary_counts_changed_votes_and_copies_and_explains_each_column():
         for row in range(15):
             session.label(row, truth[row])
         text, _ = summary(session, predictions=True, votes=True, notes=True)
-        table = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()
+        table = sheet_rows(0)
         cells = dict(zip(table[0], zip(*table[1:], strict=True), strict=True))
         changed = sum(a != b for a, b in zip(cells["old"], cells["qbc_label"], strict=True))
         assert changed > 0

@@ -9,6 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from qbc_labeling import Session
@@ -70,6 +71,18 @@ def test_replies_become_votes_and_never_labels(ask, path, server):
     assert "private" not in str(server.requests)
     with Session.open(path) as session:
         assert session.status().labelled == 0
+
+
+def test_replies_may_hold_several_tags_or_none(tmp_path, server):
+    path, rows = tmp_path / "tags.qbc", pd.DataFrame({"text": [f"a note on {n}" for n in range(4)]})
+    Session.create(path, rows, classes=["food", "sport"], multi_label=True).close()
+    replies = ["food; sport", "sport", "no tags", "I cannot say"]
+    server.answer = lambda request: completion(replies[row_of(request)])
+    assert main(["ask", str(path), "--model", "small"]) == 0
+    assert "no tags" in server.requests[0]["messages"][0]["content"]
+    with Session.open(path) as session:
+        said = [session.voting.on(row).get("small") for row in range(4)]
+    assert said == [["food", "sport"], ["sport"], [], None]
 
 
 def test_a_second_run_goes_on_where_the_first_ended(ask, server):

@@ -85,7 +85,7 @@ class VoteViews:
         taken to be as accurate as it agrees with the surest fifth of the taught outputs.
         """
         sureness = taught.max(axis=1)
-        sure = sureness > np.quantile(np.append(sureness, 0), 0.8) * (1 - 1e-6)
+        sure = sureness > np.quantile(np.concatenate([sureness, [0.0]]), 0.8) * (1 - 1e-6)
         right = (votes[sure] == taught[sure].argmax(axis=1)[:, None]).sum(axis=0)
         wrong = (votes[sure] != NO_CLASS).sum(axis=0) - right
         odds = (right + 4) / (wrong + 1) * max(len(self.classes) - 1, 1)

@@ -12,7 +12,13 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from qbc_plugin.errors import QbcError
@@ -22,6 +28,8 @@ from qbc_storage.files.grid import SAMPLE_ROWS, GridSource
 from qbc_storage.files.source import Cell, ReadOptions, Row
 from qbc_storage.files.streams import seekable
 from qbc_storage.files.summary import SHEET_NAME
+
+Merges = list[tuple[tuple[int, int], tuple[int, int]]]  # each one's first and last cell
 
 _COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d+)"')
@@ -35,7 +43,9 @@ class SheetSource(GridSource):
         with seekable(path) as content:
             try:
                 _check_size(path, content)
-                self._sheet = self._choose(CalamineWorkbook.from_filelike(content), options.sheet)
+                self._sheet, self._merges = self._choose(
+                    CalamineWorkbook.from_filelike(content), options.sheet
+                )
             except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
                 raise QbcError(
                     f"{path} is damaged, has a password or is not a spreadsheet; save it again "
@@ -49,29 +59,30 @@ class SheetSource(GridSource):
             if (kinds := {type(v) for v in values if v != ""}) and kinds <= {dt.date, dt.datetime}:
                 self.types[name] = "timestamp"
 
-    def _choose(self, book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
+    def _choose(self, book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, Merges]:
         names = book.sheet_names
         listed = ", ".join(map(repr, names))
         if wanted is not None:
             known = {str(n): name for n, name in enumerate(names, 1)} | {n: n for n in names}
             if str(wanted) not in known:
                 raise QbcError(f"{self.title} has no sheet {wanted!r}; choose from {listed}.")
-            return book.get_sheet_by_name(known[str(wanted)])
+            return _load(book, known[str(wanted)])
         names = [name for name in names if name != SHEET_NAME] or names
         shown = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
         visible = [name for name in shown if name in names]
-        sheet = book.get_sheet_by_name((visible or names)[0])
-        for other in map(book.get_sheet_by_name, visible[1:] if sheet.height < _COVER_ROWS else ()):
+        sheet, merges = _load(book, (visible or names)[0])
+        for name in visible[1:] if sheet.height < _COVER_ROWS else ():
+            other, its_merges = _load(book, name)
             if other.height * other.width > 3 * sheet.height * sheet.width:
-                sheet = other
+                sheet, merges = other, its_merges
         if len(names) > 1:
             self.note("sheets", f"Read only {sheet.name!r} of the sheets {listed} (see --sheet).")
-        return sheet
+        return sheet, merges
 
     def _values(self) -> Iterator[list[Any]]:
         """A cell that is merged down a column counts for each of its rows."""
         sheet, starting = self._sheet, defaultdict(list)
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in self._merges:
             starting[top].append((left - (sheet.start or (0, 0))[1], bottom))
         running: list[tuple[int, int, Any]] = []
         for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
@@ -84,6 +95,14 @@ class SheetSource(GridSource):
 
     def _grid(self) -> Iterator[Row]:
         return (list(map(_cell, row)) for row in self._values())
+
+
+def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, Merges]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
 
 
 def _cell(value: Any) -> Cell:
