@@ -53,7 +53,11 @@ def test_a_shared_plateau_saves_nothing():
 
 def test_a_saving_is_stated_as_fact_only_where_the_seeds_agree():
     fast, slow = [0.6, 0.7, 0.9, 0.9], [0.5, 0.6, 0.7, 0.8]
-    assert "saved 15 labels: on smoothed curves" in _verdicts(made_up([fast] * 2, [slow] * 2))
+    nearly = [fast[0] + 0.004, *fast[1:]]
+    assert "saved 15 labels: on smoothed curves" in _verdicts(made_up([fast, nearly], [slow] * 2))
+    tied = _verdicts(made_up([fast] * 2, [slow] * 2))
+    assert "there is no interval" in tied
+    assert "may be chance" in tied
     assert "lost 15 labels, which may be chance" in _verdicts(made_up([slow], [fast]))
     assert "may be chance" in _verdicts(made_up([fast, fast, slow], [slow, slow, fast]))
     assert "too flat" in _verdicts(made_up([[0.3] * 4], [[0.4] * 4]))

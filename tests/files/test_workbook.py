@@ -55,6 +55,17 @@ def test_the_header_is_frozen_and_filters_and_columns_fit(trained, run, command)
     assert widths[9] > len("qbc_confidence") + 2
 
 
+def test_an_explained_workbook_on_each_engine(where):
+    with new_session(where) as session:
+        work(session, 20)
+        session.export("out.xlsx", predictions=True, explain=True)
+    header, *rows = sheet_rows(0)
+    assert len(rows) == 60
+    for row in (dict(zip(header, cells, strict=True)) for cells in rows):
+        assert row["qbc_why"].startswith(f"{row['qbc_label']}: ")
+        assert row["qbc_nearest"].count("row ") == 3
+
+
 def test_the_summary_counts_changed_votes_and_copies_and_explains_each_column():
     frame, truth = voted(60)
     rows = [*range(60), 0, 0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from math import isclose
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -136,10 +137,16 @@ def _verdicts(result: Simulation) -> str:
     )
 
 
+def _tied(found: Comparison) -> bool:
+    return isclose(found.gain_low or 0, found.gain_high or 0, abs_tol=1e-9)
+
+
 def _gain(name: str, found: Comparison) -> str:
     gain = f"{name} against random order: {100 * found.gain:+.1f} points of curve score"
     if found.gain_low is None or found.gain_high is None:
         return f"{gain}; one seed cannot tell that from chance."
+    if _tied(found):
+        return f"{gain}; every seed gave the same, so there is no interval."
     return f"{gain} (95% interval {100 * found.gain_low:+.1f} to {100 * found.gain_high:+.1f})."
 
 
@@ -148,7 +155,9 @@ def _saving(found: Comparison, first_round: int) -> str:
         return "The curves are too short or too flat to count labels saved or lost."
     saved = found.labels_saved
     change = f"{'lost' if saved < 0 else 'saved'} {abs(saved):,} label{'s' * (abs(saved) != 1)}"
-    sure = all(saved * (end or 0) > 0 for end in (found.gain_low, found.gain_high))
+    sure = not _tied(found) and all(
+        saved * (end or 0) > 0 for end in (found.gain_low, found.gain_high)
+    )
     return (
         f"It {change}{'' if sure else ', which may be chance'}: on smoothed curves it reached "
         f"{found.target:.1%} with {found.labels:,}, and random order with {found.random_labels:,}."
