@@ -64,7 +64,7 @@ ESTIMATE = ON_BOTH | {
     "a guess, if nothing was learned": setting("model.calibration._LUCKY_GAIN", -100),
     "chosen items are harder": setting("model.calibration._HARDNESS", 0),
     "the audit checks confidence": setting("estimates.accuracy._ESTIMATE_DOUBT", 1e-3),
-    "an interval as wide as the audit's": setting("estimates.accuracy._TRUST", 1e6),
+    "an interval as wide as the audit's": setting("estimates.accuracy.TRUST", 1e6),
     "room for wrong answers": setting("estimates.accuracy._MOST_LABEL_NOISE", 0),
 }
 

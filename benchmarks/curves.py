@@ -121,10 +121,14 @@ def print_scores(runs, groups):
 
 
 def labels_to_reach(runs, peer):
-    """The first checkpoint at which our mean accuracy is the peer's at the last."""
+    """Where our mean accuracy, joined by straight lines, first is the peer's at the last."""
     curves = runs.pivot_table("accuracy", "step", "method")
-    reached = curves.index[curves["qbc"] >= curves[peer].iloc[-1]]
-    return BATCH * (reached[0] + 1) if len(reached) else "not by 200"
+    ours, wanted = curves["qbc"].to_numpy(), curves[peer].iloc[-1]
+    if ours.max() < wanted:
+        return "not by 200"
+    end = np.argmax(ours >= wanted)
+    steps = np.arange(max(end - 1, 0), end + 1)
+    return round(np.interp(wanted, ours[steps], BATCH * (steps + 1)))
 
 
 def report_tables(runs):

@@ -7,7 +7,7 @@ answers. Only those items set the interval's width.
 import numpy as np
 
 from qbc_labeling.estimates.intervals import Estimate, wilson
-from qbc_labeling.estimates.pool_means import finite_pool_variance
+from qbc_labeling.estimates.pool_means import TRUST, finite_pool_variance
 from qbc_labeling.estimates.sample import AuditedSample
 from qbc_labeling.model.reliability import Posterior, Prior, reliability
 from qbc_plugin.arrays import NO_CLASS
@@ -15,7 +15,6 @@ from qbc_plugin.arrays import NO_CLASS
 # Confidence is believed unless the audit plainly belies it; the interval is slower to believe.
 _ESTIMATE_DOUBT, _INTERVAL_DOUBT = 0.06, 0.3  # in log-odds
 _DOUBT_OF_RECHECKING = 12.0
-_TRUST = 4.0  # the most that confidence may multiply the worth of an audit item
 _MOST_LABEL_NOISE = 0.12
 
 
@@ -24,7 +23,7 @@ def estimate_accuracy(sample: AuditedSample, class_count: int) -> Estimate:
     curve = _checked(sample, _ESTIMATE_DOUBT).curve()
     estimate = float(shares @ reliability(curve, votes.pool_confidence))
     believed = _checked(sample, _INTERVAL_DOUBT).accuracy_interval(votes.pool_confidence, shares)
-    counted = wilson(estimate, 1 / (1 / (_TRUST * sample.draws) + finite_pool_variance(sample)))
+    counted = wilson(estimate, 1 / (1 / (TRUST * sample.draws) + finite_pool_variance(sample)))
     low, high = min(believed[0], counted[0]), max(believed[1], counted[1])
     high = max(high, _without_label_noise(high, _possible_label_noise(sample), class_count))
     return Estimate(estimate, *sample.widened(low, high))

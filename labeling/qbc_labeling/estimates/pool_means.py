@@ -15,7 +15,7 @@ from qbc_plugin.arrays import NO_CLASS, Floats, Ints
 _BAND_EDGES = (0.03, 0.1, 0.25, 0.5)  # shares of the pool, narrow where most errors are
 _FEWEST_IN_BAND = 4
 _OTHERS_WORTH = 10  # the most audit items that a band's other labels count for
-_TRUST = 2.0  # the most that the margin may multiply the worth of an audit item
+TRUST = 2.0  # the most that the committee's doubts may multiply the worth of an audit item
 
 
 def pool_weights(sample: AuditedSample, usable: NDArray[np.bool_] | None = None) -> Floats:
@@ -43,7 +43,7 @@ def pool_mean(
         return None
     if (weights := sample.known_weights.get(usable.tobytes())) is None:
         weights = sample.known_weights[usable.tobytes()] = pool_weights(sample, usable)[usable]
-    return _weighted_mean(np.asarray(values)[usable], weights, bounds, sample, _TRUST * draws)
+    return _weighted_mean(np.asarray(values)[usable], weights, bounds, sample, TRUST * draws)
 
 
 def plain_mean(
