@@ -90,6 +90,8 @@ def test_one_quiet_round_does_not_stop_it_and_one_lively_round_does_not_restart_
 def test_a_stop_says_why_a_high_or_low_figure_may_mislead():
     w = world(ease=100)
     assert "you can stop" in figures(w)["advice"]["text"]
+    few_draws = w.with_votes(pool_ranking=np.zeros((2000, 1), int))
+    assert "may be mostly missed" in figures(few_draws)["advice"]["text"]
     lopsided = world(ease=100, audited=100).with_votes(pool_ranking=np.zeros((2000, 1), int))
     assert "rare classes" in figures(lopsided)["advice"]["text"]
     guessing = world(ease=0.001, audited=500)
