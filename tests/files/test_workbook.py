@@ -95,7 +95,8 @@ def test_the_summary_gives_the_counts_their_intervals_and_an_estimate():
         for count in counts:
             sources = frame.qbc_source[frame.qbc_label == count.name].value_counts()
             expected = [sources.human, sources.model, *map(round, count.total)]
-            assert rows[count.name] == [*expected, count.total.estimate / 200]
+            # A workbook keeps 16 digits, one fewer than a float may need.
+            assert rows[count.name] == pytest.approx([*expected, count.total.estimate / 200])
             assert count.total.low <= 100 <= count.total.high
         assert "200 rows: 30 labelled in qbc, 170 predicted by a model" in text
         assert f"An estimated {percent(estimate)} of" in text
