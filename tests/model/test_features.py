@@ -57,6 +57,13 @@ def test_a_row_does_not_depend_on_its_batch(unit, texts):
     np.testing.assert_allclose(grams.transform(texts).toarray(), alone, atol=1e-6)
 
 
+def test_thousands_of_short_texts_each_keep_their_own_row():
+    texts = ["a", "b", "c"] * 1500
+    grams = Ngrams("words").fit(texts[:3])
+    expected = np.tile(grams.transform(texts[:3]).toarray(), (1500, 1))
+    np.testing.assert_array_equal(grams.transform(texts).toarray(), expected)
+
+
 COLUMNS = [
     Column("amount", kind="number"),
     Column("shop", kind="category"),
@@ -134,3 +141,12 @@ def test_topics_are_the_principal_components_in_single_precision():
     assert {view.dtype for view in views.values()} == {np.dtype("float32")}
     exact = normalize(PCA(2, svd_solver="full").fit_transform(ngrams.toarray()))
     np.testing.assert_allclose(views["topics"] @ views["topics"].T, exact @ exact.T, atol=0.02)
+
+
+def test_ngrams_of_the_same_texts_share_their_axes():
+    texts = [" ".join(f"w{n}x{w}" for w in range(30)) for n in range(20)]
+    ngrams = Ngrams("words").fit_transform(texts)
+    views = NgramViews(ngrams, pooled=False)
+    assert len(views.axes) <= 21 < 1000 < ngrams.shape[1]
+    topics = views.transform(ngrams)["topics"]
+    np.testing.assert_allclose((topics @ topics.T)[0, 1:], -1 / 19, atol=0.02)

@@ -118,8 +118,8 @@ def test_a_crowd_of_near_duplicates_gives_one_pick():
     assert sorted(order)[1:] == [200, 201, 202]
 
 
-@given(st.sampled_from([10, 131, 132, 600]), st.sampled_from([2, 300, 10**6]), st.integers(0, 99))
+@given(st.sampled_from([10, 131, 132, 600]), st.sampled_from([1, 2, 300, 10**6]), seeds)
 def test_the_nearest_anchors_are_numpys_own_also_among_ties(width, distinct, seed):
-    values = np.random.default_rng(seed).integers(distinct, size=(20, width)).astype("f4")
+    values = np.random.default_rng(seed).integers(distinct, size=(50, width)).astype("f4")
     expected = np.argpartition(values, 9, axis=1)[:, :10]
     assert np.array_equal(np.sort(smallest(values, 10)), np.sort(expected))

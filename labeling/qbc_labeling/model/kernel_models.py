@@ -3,9 +3,9 @@
 import numpy as np
 
 from qbc_labeling.model.learned_distances import learn_metric, mapped
-from qbc_labeling.model.ridge import FEW_LABELS, Shape, kernel, solve, solve_on_features
+from qbc_labeling.model.ridge import FEW_LABELS, Shape, kernel, kernel_of, solve, solve_on_features
 from qbc_labeling.model.training_set import FOLDS, TrainingSet
-from qbc_labeling.model.views import Array, Views, sample_of
+from qbc_labeling.model.views import Array, Views, distance_blocks, sample_of
 
 Weights = tuple[Array, dict[str, Array]]  # each class's offset, and (width, classes) for each view
 
@@ -107,11 +107,10 @@ class KernelRidge:
 
     def scores(self, views: Views) -> Array:
         rows = mapped(views.matrices[self.view], self.map)
-        scores = np.empty((len(rows), self.coefficients.shape[1]), rows.dtype)
         step = max(256, _CHUNK_CELLS // len(self.landmarks))
-        for start in range(0, len(rows), step):
-            block = kernel(rows[start : start + step], self.landmarks, self.shape, self.gamma)
-            scores[start : start + step] = block @ self.coefficients
+        blocks = distance_blocks(rows, self.landmarks, step)
+        parts = [kernel_of(block, self.shape, self.gamma) @ self.coefficients for block in blocks]
+        scores = np.concatenate(parts, dtype=rows.dtype)
         return np.asarray(scores + self.coefficients.sum(axis=0))
 
     def _learn(self, training: TrainingSet, sample: Array) -> Array:

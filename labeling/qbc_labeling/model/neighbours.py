@@ -5,9 +5,9 @@ import scipy.sparse as sp
 
 from qbc_labeling.model.views import (
     Array,
+    distance_blocks,
     leading_eigenvectors,
     sample_of,
-    squared_distances,
     unit_rows,
 )
 
@@ -23,21 +23,24 @@ _RESTART = 0.03
 class Neighbours:
     """A sample of the pool, the anchors. Any row, new or not, is placed by its nearest anchors."""
 
+    smoothed: Array | None = None  # what earlier releases saved in place of the far smaller graph
+
     def __init__(self, points: Array, *, clusters: bool = False) -> None:
         self.anchors = points[sample_of(len(points), ANCHORS)]
-        links = self.links(self.anchors)
-        self.smoothed = links @ self.anchors
-        self.clusters = _diffusion_map(links) if clusters else None
+        self.graph = self.links(self.anchors)
+        self.clusters = _diffusion_map(self.graph) if clusters else None
+
+    def smoothed_anchors(self) -> Array:
+        """Each anchor as the mean of its nearest ones."""
+        return np.asarray(self.graph @ self.anchors) if self.smoothed is None else self.smoothed
 
     def links(self, points: Array) -> sp.csr_array:
         """The operator that averages over each row's nearest anchors, shape (rows, anchors)."""
         count = min(_NEIGHBOURS, len(self.anchors))
         # scikit-learn's NearestNeighbors is 2 to 3 times as quick, but breaks ties otherwise: on
         # yes-or-no columns it gives 97% of rows other anchors, so saved models' answers would move.
-        nearest = np.empty((len(points), count), np.int32)
-        for start in range(0, len(points), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            nearest[rows] = smallest(squared_distances(points[rows], self.anchors), count)
+        blocks = distance_blocks(points, self.anchors, _CHUNK_ROWS)
+        nearest = np.concatenate([smallest(block, count) for block in blocks], dtype=np.int32)
         shares = np.full(nearest.size, 1 / count, points.dtype)
         ends = np.arange(0, nearest.size + 1, count, dtype=np.int32)
         return sp.csr_array((shares, nearest.ravel(), ends), (len(points), len(self.anchors)))
@@ -46,20 +49,22 @@ class Neighbours:
 def smallest(values: Array, count: int) -> Array:
     """The columns that np.argpartition gives for each row's ``count`` smallest values.
 
-    It looks only in the groups of columns with the smallest minima, which is twice as quick.
+    The minima of groups of columns bound them, and few values are under that bound. Sorting only
+    those is about four times as quick.
     """
-    width = values.shape[1]
+    height, width = values.shape
     if width % _GROUP or width <= _GROUP * count:
         return np.argpartition(values, count - 1, axis=1)[:, :count]
-    groups = width // _GROUP
-    minima = values.reshape(-1, _GROUP, groups).min(axis=1)
-    best = np.argpartition(minima, count, axis=1)[:, : count + 1]
-    columns = (best[:, :, None] + groups * np.arange(_GROUP)).reshape(len(values), -1)
-    near = np.take_along_axis(values, columns, axis=1)
-    order = np.argpartition(near, count, axis=1)[:, : count + 1]
-    found = np.take_along_axis(columns, order[:, :count], axis=1)
-    near = np.take_along_axis(near, order, axis=1)
-    tied = near[:, :count].max(axis=1) == near[:, count]
+    minima = values.reshape(height, _GROUP, width // _GROUP).min(axis=1)
+    bound = np.sort(minima)[:, count : count + 1]
+    rows, columns = np.divmod(np.flatnonzero(values < bound), width)
+    columns = columns[np.lexsort((values[rows, columns], rows))]
+    enough = np.bincount(rows, minlength=height) >= count
+    starts = np.searchsorted(rows, np.flatnonzero(enough))
+    found = np.zeros((height, count), np.intp)
+    found[enough] = columns[starts[:, None] + np.arange(count)]
+    up_to_last = values[rows, columns] <= values[rows, found[rows, -1]]
+    tied = ~enough | (np.bincount(rows[up_to_last], minlength=height) > count)
     found[tied] = np.argpartition(values[tied], count - 1, axis=1)[:, :count]
     return found
 

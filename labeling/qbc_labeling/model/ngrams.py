@@ -20,6 +20,7 @@ READ = {"words": 10_000, "characters": 600}
 _ROW_CHARACTERS = 2400
 _BITS = 22
 _BATCH_CHARACTERS = 100_000
+_BATCH_TEXTS = 2 ** (31 - _BITS) - 1  # so that a row and a hash fit in 32 bits, which sort quickly
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _START, _SPACE = 2, 32
 _CHARACTER_SIZES = (2, 3, 4, 5)
@@ -81,7 +82,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for text in texts:
-        if size > _BATCH_CHARACTERS:
+        if size > _BATCH_CHARACTERS or len(batch) == _BATCH_TEXTS:
             yield batch
             batch, size = [], 0
         folded = unicodedata.normalize("NFKC", text).casefold()
@@ -139,8 +140,8 @@ def _runs(rows: Rows, units: Hashes, sizes: Sequence[int]) -> tuple[Rows, Hashes
 
 
 def _tally(rows: Rows, hashes: Hashes, count: int) -> sp.csr_array:
-    buckets = (hashes >> np.uint64(64 - _BITS)).astype(np.int64)
-    cells, counts = np.unique((rows << _BITS) | buckets, return_counts=True)
-    ends = np.searchsorted(cells, np.arange(count + 1) << _BITS).astype(np.int32)
-    columns = (cells & (2**_BITS - 1)).astype(np.int32)
+    buckets = (hashes >> np.uint64(64 - _BITS)).astype(np.int32)
+    cells, counts = np.unique((rows.astype(np.int32) << _BITS) | buckets, return_counts=True)
+    ends = np.searchsorted(cells, np.arange(count + 1, dtype=np.int32) << _BITS).astype(np.int32)
+    columns = cells & (2**_BITS - 1)
     return sp.csr_array((counts.astype(np.float32), columns, ends), shape=(count, 2**_BITS))

@@ -30,7 +30,11 @@ def _libraries() -> Any:
 
 
 def kernel(rows: Array, others: Array, shape: Shape, gamma: float) -> Array:
-    values = squared_distances(rows, others)
+    return kernel_of(squared_distances(rows, others), shape, gamma)
+
+
+def kernel_of(values: Array, shape: Shape, gamma: float) -> Array:
+    """Turns squared distances into the kernel, in place."""
     if shape == "exponential":
         values += _SMOOTHING
         np.sqrt(values, out=values)

@@ -85,7 +85,8 @@ class TableViews:
         if self.neighbours:
             links = self.neighbours.links(views["blend"])
             views["clusters"] = unit_rows(links @ self.neighbours.clusters)
-            views["smoothed"] = 0.8 * (links @ self.neighbours.smoothed) + 0.3 * views["blend"]
+            around = links @ self.neighbours.smoothed_anchors()
+            views["smoothed"] = 0.8 * around + 0.3 * views["blend"]
         return views
 
     def _raw(self, numbers: Array, indicators: Array) -> dict[str, Array]:

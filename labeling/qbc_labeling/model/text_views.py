@@ -23,6 +23,7 @@ class NgramViews:
     # What a model that was saved without them needs.
     frequent = 0  # so many of the ``common`` n-grams come first, and are multiplied densely
     steps: Array | float = 1.0  # for each n-gram, the unit of its row in ``axes``
+    places: Array | slice = slice(None)  # for each n-gram, which row that is
 
     def __init__(self, ngrams: sp.csr_array, *, pooled: bool, topics: int = _TOPICS) -> None:
         self.length = float(np.sqrt(ngrams.power(2).sum() / ngrams.shape[0])) or 1.0
@@ -45,8 +46,8 @@ class NgramViews:
         values, vectors = leading_eigenvectors(gram, size, topics, 3, ngrams.dtype)
         axes = by_ngram(vectors * np.where(values > 1e-4, values + 1e-4, np.inf) ** -0.5)
         self.steps = np.maximum(np.abs(axes).max(axis=1, keepdims=True), 1e-12) / _LEVELS
-        self.axes = np.rint(axes / self.steps).astype(np.int8)
-        placed = by_row(self.axes * self.steps)
+        self.axes, self.places = _distinct_rows(np.rint(axes / self.steps).astype(np.int8))
+        placed = by_row(self.axes[self.places] * self.steps)
         self.centre = placed.mean(axis=0)
         self.neighbours = Neighbours(unit_rows(placed - self.centre)) if pooled else None
 
@@ -61,7 +62,7 @@ class NgramViews:
         return ngrams * (1 / self.length)  # dividing would double the precision, and every cost
 
     def _topics(self, ngrams: sp.csr_array) -> Array:
-        axes, parts = self.axes * self.steps, []
+        axes, parts = self.axes[self.places] * self.steps, []
         for start in range(0, max(ngrams.shape[0], 1), _CHUNK_ROWS):
             frequent, rare = self._split(ngrams[start : start + _CHUNK_ROWS])
             parts.append(frequent @ axes[: self.frequent] + rare @ axes[self.frequent :])
@@ -107,5 +108,12 @@ class EncoderViews:
         }
 
 
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Them, and the place of each row among them. N-grams of the same texts have the same axes."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()  # axis=0 is far slower
+    _, first, places = np.unique(whole, return_index=True, return_inverse=True)
+    return rows[first], places.astype(np.uint16)
+
+
 def _near(neighbours: Neighbours, points: Array) -> Array:
-    return unit_rows(neighbours.links(points) @ neighbours.smoothed)
+    return unit_rows(neighbours.links(points) @ neighbours.smoothed_anchors())

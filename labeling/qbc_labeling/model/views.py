@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,12 +66,18 @@ def squared_lengths(rows: Array) -> Array:
 
 def squared_distances(rows: Array, others: Array) -> Array:
     """Shape (len(rows), len(others)), from one matrix product."""
+    return next(distance_blocks(rows, others, max(len(rows), 1)))
+
+
+def distance_blocks(rows: Array, others: Array, step: int) -> Iterator[Array]:
+    """The squared distances of ``step`` rows at a time. No rows give one empty block."""
     left = np.column_stack([rows, squared_lengths(rows), np.ones(len(rows), rows.dtype)])
     right = np.column_stack(
         [-2 * others, np.ones(len(others), rows.dtype), squared_lengths(others)]
     )
-    distances: Array = left @ right.T
-    return np.abs(distances, out=distances)  # rounding can make a zero negative
+    for start in range(0, max(len(rows), 1), step):
+        distances = left[start : start + step] @ right.T
+        yield np.abs(distances, out=distances)  # rounding can make a zero negative
 
 
 def unit_rows(rows: Array) -> Array:
