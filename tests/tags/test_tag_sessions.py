@@ -92,6 +92,20 @@ def test_predict_and_the_model_give_the_exports_lists(worked, tmp_path):
     assert json.loads((tmp_path / "out.json").read_text())[0]["qbc_label"] == [*WORDS]
 
 
+def test_predict_gives_a_column_for_each_tag_and_drops_stale_ones(worked, tmp_path):
+    new, out = tmp_path / "new.csv", tmp_path / "out.csv"
+    pd.DataFrame({"text": ["tennis now"], "qbc_tag_food": [1]}).to_csv(new, index=False)
+
+    def tag_cells(*options):
+        command = ["predict", worked.view.location, new, "-o", out, "--force", *options]
+        assert main([*map(str, command)]) == 0
+        return pd.read_csv(out, keep_default_na=False).filter(like="qbc_tag_").iloc[0].to_dict()
+
+    assert tag_cells("--tag-columns") == {f"qbc_tag_{tag}": tag != "food" for tag in WORDS}
+    assert [*tag_cells("--tag-columns", "--min-confidence", 1).values()] == [""] * 3
+    assert tag_cells() == {}
+
+
 def test_a_tags_name_predicts_it_before_it_has_an_example(tmp_path):
     with new_session(tmp_path / "s.qbc", classes=["food", "tennis"]) as session:
         for row in [row for row, text in enumerate(FRAME.text) if "tennis" not in text][:12]:

@@ -60,6 +60,15 @@ def check_confidence(confidence: float | None) -> None:
         raise QbcError(f"A confidence is from 0 to 1, not {confidence}; try 0.9.")
 
 
+def check_tag_columns(wanted: bool, answers: AnswerType) -> None:
+    if wanted and not answers.several:
+        raise QbcError("This session has one class for each item; leave out --tag-columns.")
+
+
+def tag_column(tag: str) -> Column:
+    return Column(TAG_PREFIX + tag, source_type="int64")
+
+
 def label_cell(answers: AnswerType, target: Target) -> Callable[[Any], Any]:
     """What turns a label, or None, into a cell of that file."""
     nested = holds_lists(target)
@@ -79,8 +88,7 @@ def export_rows(
     """The rows, in source order unless ranked, with their own cells and the added columns."""
     check_output(target, force)
     answers = view.classes().answer_type
-    if options.tag_columns and not answers.several:
-        raise QbcError("This session has one class for each item; leave out --tag-columns.")
+    check_tag_columns(options.tag_columns, answers)
     predictions: Predictions | None = None
     count, notices = 0, []
     with view.at_one_moment() as still, still.read() as tx:
@@ -172,7 +180,7 @@ class _Table:
         added += EXPLAINING if explainer else ()
         self._tags = self._classes.active if options.tag_columns else []
         self._unknown = unknown_on_originals(self._states.values(), self._classes)
-        added += [Column(TAG_PREFIX + tag.name, source_type="int64") for tag in self._tags]
+        added += [tag_column(tag.name) for tag in self._tags]
         replaced = {column.name for column in (*added, _RANK, *EXPLAINING)}
         self._kept = [
             n

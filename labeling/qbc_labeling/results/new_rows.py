@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import orjson
 import pandas as pd
 
-from qbc_labeling.columns import ADDED, EXPLAINING, Column
+from qbc_labeling.columns import ADDED, EXPLAINING, TAG_PREFIX, Column
 from qbc_labeling.intake.column_matching import ColumnMatch, Table, match_columns
 from qbc_labeling.intake.import_options import ImportOptions
 from qbc_labeling.intake.respelling import Respeller
@@ -20,7 +20,12 @@ from qbc_labeling.intake.unreadable import fault_warnings, faults_in
 from qbc_labeling.kinds import KINDS
 from qbc_labeling.model.parsing import missing_columns
 from qbc_labeling.model.vote_table import absence_warnings, columns_read
-from qbc_labeling.results.exporting import check_confidence, label_cell
+from qbc_labeling.results.exporting import (
+    check_confidence,
+    check_tag_columns,
+    label_cell,
+    tag_column,
+)
 from qbc_labeling.results.fitted import named_model
 from qbc_labeling.view import SessionView
 from qbc_storage.files import Row, Source, Written, write_table
@@ -59,6 +64,7 @@ def predict_file(
     options: ImportOptions,
     *,
     min_confidence: float | None = None,
+    tag_columns: bool = False,
     force: bool = False,
     raw: bool = False,
     bom: bool = False,
@@ -70,13 +76,20 @@ def predict_file(
     Returns what was written, and warnings.
     """
     check_confidence(min_confidence)
+    classes = view.classes()
+    check_tag_columns(tag_columns, classes.answer_type)
+    tags = [tag.name for tag in classes.active] if tag_columns else []
     prepare = preparer(check_output(target, force), raw)
     matched = _matched(view, table, options)
     source, model = matched.source, named_model(view)
-    as_cell = label_cell(view.classes().answer_type, target)
+    as_cell = label_cell(classes.answer_type, target)
+
+    def marks(label: Any) -> Row:
+        return [None if label is None else int(tag in label) for tag in tags]
 
     def run(matched: ColumnMatch) -> tuple[Written, list[str]]:
         replaced = {column.name for column in (*ADDED, *EXPLAINING)}
+        replaced |= {name for name in source.names if name.startswith(TAG_PREFIX)}
         kept = [n for n, name in enumerate(source.names) if name not in replaced]
         own = [_SourceField(source, source.names[position]) for position in kept]
         whole = len(kept) == len(source.names)
@@ -85,7 +98,7 @@ def predict_file(
             rows = rows if whole else [[row[position] for position in kept] for row in rows]
             return prepare(
                 [
-                    [*row, as_cell(label), *rest]
+                    [*row, as_cell(label), *rest, *marks(label)]
                     for row, (label, *rest) in zip(rows, added, strict=True)
                 ]
             )
@@ -96,7 +109,8 @@ def predict_file(
                 if progress:
                     progress(source.fraction)
 
-        written = write_table(target, [*own, *ADDED], batches(), force=force, raw=raw, bom=bom)
+        added = [*ADDED, *map(tag_column, tags)]
+        written = write_table(target, [*own, *added], batches(), force=force, raw=raw, bom=bom)
         written.notices[:0] = [*source.notices, *matched.notices()]
         return written, _warnings(matched, model)
 

@@ -27,3 +27,6 @@ OUTPUT = typer.Option(
 )
 Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with the byte-order mark for Excel.")]
 Raw = Annotated[bool, typer.Option("--raw", help="Don't guard cells that would run as formulas.")]
+TagColumns = Annotated[
+    bool, option("--tag-columns", "With tags: add a column of 0 and 1 for each.")
+]

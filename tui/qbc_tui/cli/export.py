@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_plugin.errors import QbcError
-from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Raw, SessionArgument, option
+from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Raw, SessionArgument, TagColumns, option
 from qbc_tui.cli.sessions import open_for_results
 from qbc_tui.output import progress, say, say_notices
 
@@ -21,9 +21,7 @@ def export(
     notes: Annotated[bool, option("--notes", "Add each row's flag and note.")] = False,
     ranked: Annotated[bool, option("--ranked", "With --find: order the unread rows.")] = False,
     votes: Annotated[bool, option("--votes", "Add the votes, the opinion and the doubt.")] = False,
-    tag_columns: Annotated[
-        bool, option("--tag-columns", "With tags: add a column of 0 and 1 for each.")
-    ] = False,
+    tag_columns: TagColumns = False,
     explain: Annotated[
         bool, option("--explain", "Predict, and say why each row gets its class.")
     ] = False,

@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import Annotated
 
 from qbc_labeling.intake.import_options import ImportOptions
-from qbc_tui.cli.arguments import OUTPUT, Bom, Force, Jobs, Raw, Scheduler, SessionArgument, option
+from qbc_tui.cli.arguments import (
+    OUTPUT,
+    Bom,
+    Force,
+    Jobs,
+    Raw,
+    Scheduler,
+    SessionArgument,
+    TagColumns,
+    option,
+)
 from qbc_tui.cli.import_options import MATCH_OPTIONS, FileArgument, import_options
 from qbc_tui.cli.sessions import open_for_results
 from qbc_tui.output import progress, say, say_notices
@@ -20,6 +30,7 @@ def predict(
     min_confidence: Annotated[
         float | None, option("--min-confidence", "Only predictions this sure, from 0 to 1.", "P")
     ] = None,
+    tag_columns: TagColumns = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     raw: Raw = False,
@@ -46,6 +57,7 @@ def predict(
             output,
             options,
             min_confidence=min_confidence,
+            tag_columns=tag_columns,
             force=force,
             raw=raw,
             bom=bom,
