@@ -86,8 +86,12 @@ def test_a_stray_cell_in_the_far_corner_is_refused(save, read):
         read("x.xlsx")
 
 
-def test_opendocument(save, read):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+@pytest.mark.parametrize("span", [1, 2, 12])
+def test_opendocument(save, read, span):
+    cell = (
+        f'<table:table-cell office:value-type="string" table:number-rows-spanned="{span}">'
+        "<text:p>{}</text:p></table:table-cell>"
+    )
     rows = [RECORDS[0].keys(), *(record.values() for record in RECORDS)]
     body = "".join(
         f"<table:table-row>{''.join(map(cell.format, r))}</table:table-row>" for r in rows
@@ -96,7 +100,9 @@ def test_opendocument(save, read):
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<x><table:table table:name="S">{body}</table:table></x>')
-    assert read("x.ods").rows == [["007", "café"], ["008", "NA"]]
+    found = read("x.ods")
+    assert found.rows == [["007", "café"], ["008", "NA"]]
+    assert ("counts only for the first" in found.notices) == (span > 1)
 
 
 def test_a_folder_of_texts(save, read):

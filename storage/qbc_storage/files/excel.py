@@ -32,6 +32,11 @@ from qbc_storage.files.summary import SHEET_NAME
 Merges = list[tuple[tuple[int, int], tuple[int, int]]]  # each one's first and last cell
 
 _COVER_ROWS = 30  # a first sheet shorter than this may be only a cover or a read-me
+_ROW_SPAN = re.compile(rb'number-rows-spanned="(?!1")')
+_FIRST_ROW_ONLY = (
+    "In an OpenDocument file, a cell merged over several rows counts only for the first. Save it "
+    "as .xlsx to make it count for each."
+)
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d+)"')
 
 
@@ -46,6 +51,8 @@ class SheetSource(GridSource):
                 self._sheet, self._merges = self._choose(
                     CalamineWorkbook.from_filelike(content), options.sheet
                 )
+                if _hides_merges(content):
+                    self.note("merged", _FIRST_ROW_ONLY)
             except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
                 raise QbcError(
                     f"{path} is damaged, has a password or is not a spreadsheet; save it again "
@@ -103,6 +110,15 @@ def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, Merges]:
     except MergedCellsNotSupported:  # OpenDocument
         return book.get_sheet_by_name(name, load_merged_cells=False), []
     return sheet, sheet.merged_cell_ranges
+
+
+def _hides_merges(content: IO[bytes]) -> bool:
+    if not zipfile.is_zipfile(content):
+        return False
+    with zipfile.ZipFile(content) as archive:
+        return "content.xml" in archive.namelist() and bool(
+            _ROW_SPAN.search(archive.read("content.xml"))
+        )
 
 
 def _cell(value: Any) -> Cell:
