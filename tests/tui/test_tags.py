@@ -3,6 +3,7 @@ import pytest
 from qbc_labeling.intake.planning import plan_import
 from qbc_labeling.session import Session
 from qbc_tui.app import FirstRun
+from qbc_tui.running import file_warnings
 from tests.tags.helpers import FRAME, TRUTH, WORDS, labels
 
 
@@ -25,6 +26,13 @@ async def test_keys_toggle_and_enter_confirms_even_typed_ahead(open_app, tagged)
             "21", "<enter>", "u", "3", "<enter>", "1", "s", "<enter>", "2u", "<enter>"
         )
     assert in_order(tagged) == [["urgent"], [], ["urgent"], None, [], []]
+
+
+@pytest.mark.parametrize(("keys", "warned"), [(["1"], True), (["1", "<enter>"], False)])
+async def test_quitting_says_when_toggles_were_not_confirmed(open_app, tagged, keys, warned):
+    async with open_app(tagged) as person:
+        await person.type(*keys)
+    assert any("not confirmed" in warning for warning in file_warnings(person.app)) == warned
 
 
 async def test_the_picker_stays_open_for_fifty_tags(open_app, make_session):

@@ -16,6 +16,7 @@ from qbc_tui.app import LabelApp
 from qbc_tui.output import quoted, say, status_lines, wrapped_lines
 from qbc_tui.screens.export import default_target
 from qbc_tui.signals import HANG_UP, STOPS, Stopped, Terminal, handling, restoring
+from qbc_tui.wording import row_name
 
 # Each call into the database gives up the interpreter lock. With a learner fitting in a thread,
 # the usual 5 ms to get it back would add up to a pause at every key.
@@ -109,6 +110,8 @@ def file_warnings(app: LabelApp) -> list[str]:
     state = app.labeling.state
     state.take_file_notices()
     unsaved = ["Your last change was not saved."] * state.unsaved
+    if state.item and state.input.clear():
+        unsaved.append(f"Your tags on {row_name(state.item.row)} were not confirmed, nor saved.")
     return [f"Warning: {move}" for move in state.file_notices] + unsaved
 
 
