@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.extmath import safe_sparse_dot
 
 from qbc_labeling.model.ridge import FEW_LABELS
 from qbc_labeling.model.views import DENSE_SHARE, Array, Views
@@ -82,12 +83,12 @@ def _dense_products(rows: Array, landmarks: Any) -> Array:
 
 
 def _sparse_products(rows: sp.csr_array, landmarks: Any) -> Array:
-    """Four times as quick as one sparse product, on 2,000 news items."""
+    """The n-grams that many rows hold are quicker to multiply as dense columns."""
     if rows.shape[0] <= FEW_LABELS:
-        return np.asarray((rows @ rows[landmarks].T).toarray())
+        return np.asarray(safe_sparse_dot(rows, rows[landmarks].T, dense_output=True))
     common = np.bincount(rows.indices, minlength=rows.shape[1]) > DENSE_SHARE * rows.shape[0]
     products, rare = _dense_products(rows[:, common].toarray(), landmarks), rows[:, ~common]
-    products += (rare @ rare[landmarks].T).toarray()
+    products += safe_sparse_dot(rare, rare[landmarks].T, dense_output=True)
     return products
 
 
