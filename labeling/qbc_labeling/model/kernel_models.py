@@ -59,7 +59,8 @@ class LinearRidge:
 
     def _fit_coefficients(self, training: TrainingSet) -> Array:
         parts = [share * training.products(name) for name, share in self.shares.items()]
-        gram = sum(parts[1:], parts[0]) + self.intercept
+        gram = sum(parts[1:], parts[0])
+        gram += self.intercept
         self.coefficients, held_out = solve(gram, training.targets, self.ridge, training.landmarks)
         self.landmarks = training.views.only(self.shares)[training.landmarks]
         stored = sum(matrix.size for matrix in self.landmarks.matrices.values())
