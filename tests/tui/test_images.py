@@ -56,6 +56,18 @@ async def test_each_image_is_shown_and_was_ready_before_its_key(
     assert reasons == {"audit", "cold_start" if trained else "random"}
 
 
+async def test_an_explanation_shows_the_image_beside_the_nearest_ones(open_app, session, truth):
+    names = [session.browse.item(row).values["file"] for row in range(len(truth))]
+    for row, name in enumerate(names[:-2]):
+        session.label(row, truth[name])
+    async with open_app(session) as person:
+        colour = colour_on(person)
+        await person.type(str(list(COLOURS).index(colour) + 1), "W")
+        assert colour_on(person) == colour
+        assert max(len(line.split()) for line in person.lines if "▀" in line) == 4
+        assert max(line.count(f": {colour}") for line in person.lines) == 4
+
+
 async def test_it_stays_in_view_behind_the_list_of_classes_and_in_any_window(open_app, session):
     async with open_app(session) as person:
         colour = colour_on(person)

@@ -1,6 +1,7 @@
 """Why a labelled item gets its class. The page opens at once, and is filled when that is known."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -16,11 +17,14 @@ from qbc_tui.screens import keys
 from qbc_tui.screens.dialogs import Cancelled
 from qbc_tui.screens.page import Page, back
 from qbc_tui.screens.state_screen import StateScreen
+from qbc_tui.widgets.image import thumbnails
 from qbc_tui.widgets.panel import Lines
+from qbc_tui.widgets.picture import draw_picture
 from qbc_tui.wording import describe_error, example_line, row_name
 
 _BAR = 10
 _ITEM_LINES = 2
+_TILE, _GAP, _MARGINS = 28, "  ", 6  # in cells
 _WAITING = "Training on all the labels so far… Esc goes back to labeling."
 
 
@@ -32,6 +36,7 @@ class ExplanationScreen(Page):
         self._main, self._item = main, item
         self._found: Explanation | str = _WAITING
         self._nearest: list[Item] = []
+        self._pictures: list[Content] = []
         self._lines = Lines(lambda width: [*self._draw(width)])
 
     def parts(self) -> ComposeResult:
@@ -54,6 +59,8 @@ class ExplanationScreen(Page):
             with watching(stop_if_closed):
                 found = session.explain(self._item)
             self._nearest = [session.browse.item(near.row) for near in found.nearest]
+            answered = session.browse.item(self._item.row)  # as asked, it had no label yet
+            self._pictures = self._side_by_side([answered, *self._nearest])
             self._found = found
         except Exception as error:  # noqa: BLE001 (whatever fails here, labeling can go on)
             self._found = describe_error(error)
@@ -74,16 +81,41 @@ class ExplanationScreen(Page):
             yield from _section(f"What counts most for {name}", _bars(features), width)
         nearest = [[row_name(i.row), str(i.label), self._in_short(i)] for i in self._nearest]
         yield from _section("The nearest labelled rows", nearest, width)
+        if self._pictures:
+            yield from (BLANK, *(clip(line, width) for line in self._pictures))
         tally = [[f"{share:4.0%}", vote, names] for vote, share, names in found.tally()]
         yield from _section(found.members_heading, tally, width)
         for note in found.notes:
             yield from (BLANK, *wrapped(note, width, QUIET))
+
+    def _side_by_side(self, items: Sequence[Item]) -> list[Content]:
+        """Their pictures or images, each above its row and its label."""
+        width = min((self.app.size.width - _MARGINS) // len(items) - len(_GAP), _TILE)
+        tiles = [self._tile(item, max(width, 2)) for item in items]
+        if not any(tiles):
+            return []
+        names = [plain(f"{row_name(i.row)}: {i.label}", QUIET) for i in items]
+        return [
+            Content("").join(_centred(part, width) + _GAP for part in line)
+            for line in (*zip_longest(*tiles, fillvalue=BLANK), names)
+        ]
+
+    def _tile(self, item: Item, width: int) -> list[Content]:
+        shown = self._main.presenter(item)
+        if shown.pixels:
+            return [*map(Content, draw_picture(shown.pixels, width, width // 2))]
+        coloured = shown.images and not self.app.no_color
+        return thumbnails(shown.images, width, width // 2) if coloured else []
 
     def _in_short(self, item: Item) -> str:
         """The columns that count come first, so that rows can be compared in them."""
         features = () if isinstance(self._found, str) else self._found.features
         first = {feature.name: "counts" for feature in features if feature.kind == "column"}
         return example_line(self._main.presenter(item).cells or item.values, first)
+
+
+def _centred(line: Content, width: int) -> Content:
+    return clip(line.pad_left(max(width - line.cell_length, 0) // 2), width, pad=True)
 
 
 def _bars(features: Sequence[Feature]) -> list[list[str]]:
