@@ -1,7 +1,7 @@
 """Word and character n-grams of text in any script.
 
 N-grams are hashed in NumPy over a whole batch of texts at once, which on news items is 3.7 times
-as quick as scikit-learn's HashingVectorizer, and spares a new session its import.
+as quick as scikit-learn's HashingVectorizer.
 """
 
 import unicodedata

@@ -16,7 +16,8 @@ from qbc_plugin.arrays import shuffled_by_class
 # N-grams span more directions than a table's columns do, so they need more landmarks.
 TABLE_LANDMARKS, TEXT_LANDMARKS = 1000, 2000
 _ROWS_PER_LANDMARK = 2.1  # with fewer rows, the exact solution is the quicker one
-_DENSE_SHARE = 0.1  # of the rows; the quickest cut on four text sets, at 2,000 labels
+# Of the rows. Higher than `DENSE_SHARE`, since here both factors are made dense.
+_COMMON_SHARE = 0.1
 FOLDS = 4
 
 
@@ -87,7 +88,7 @@ def _sparse_products(rows: sp.csr_array, landmarks: Any) -> Array:
     """The n-grams that many rows hold are quicker to multiply as dense columns."""
     if rows.shape[0] <= FEW_LABELS:
         return np.asarray(safe_sparse_dot(rows, rows[landmarks].T, dense_output=True))
-    common = np.bincount(rows.indices, minlength=rows.shape[1]) > _DENSE_SHARE * rows.shape[0]
+    common = np.bincount(rows.indices, minlength=rows.shape[1]) > _COMMON_SHARE * rows.shape[0]
     products, rare = _dense_products(rows[:, common].toarray(), landmarks), rows[:, ~common]
     products += safe_sparse_dot(rare, rare[landmarks].T, dense_output=True)
     return products

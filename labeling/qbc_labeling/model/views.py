@@ -103,8 +103,7 @@ def leading_eigenvectors(
     """The largest eigenvalues and vectors of a positive semi-definite operator, largest first.
 
     Subspace iteration from a fixed start: unlike ARPACK, it is repeatable and cannot fail. On a
-    4,000 × 96 table it is 2.7 times as quick as scikit-learn's `randomized_svd`, whose import
-    would also delay a new session's first item by 0.9 s.
+    4,000 × 96 table it is 2.7 times as quick as scikit-learn's `randomized_svd`.
     """
     basis = np.random.default_rng(0).standard_normal((size, min(size, count + 8))).astype(dtype)
     for _ in range(passes):
